@@ -1,0 +1,3 @@
+//! The `irstream` command.
+
+fn main() {}

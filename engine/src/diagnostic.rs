@@ -1,0 +1,157 @@
+//! What the engine tells its caller about the input.
+
+use std::fmt;
+use std::ops::Range;
+
+/// Whether a [`Diagnostic`] fails the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Severity {
+    /// The input is wrong.
+    Error,
+    /// Worth a look. It never fails a run.
+    Warning,
+}
+
+/// One fault or warning, with everything needed to show it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Diagnostic {
+    /// Whether it fails the run.
+    pub severity: Severity,
+    /// The stable name of the rule, such as `duplicate-symbol`.
+    pub rule: &'static str,
+    /// The cause. It quotes the input, so it may hold control characters.
+    pub message: String,
+    /// Where it is.
+    pub place: Place,
+    /// The function that it is in, without `@`.
+    pub function: Option<String>,
+    /// Other places that explain it, such as the first of two definitions.
+    pub notes: Vec<Note>,
+    /// What to do about it.
+    pub help: Option<String>,
+}
+
+/// A second place that a [`Diagnostic`] points to.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Note {
+    /// What is there.
+    pub message: String,
+    /// Where it is.
+    pub place: Place,
+}
+
+/// A place in the input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Place {
+    /// The file, or for a module in a pipe, the name that its header gives.
+    pub file: String,
+    /// The line, from 1. For a named module in a pipe it counts from the module's start.
+    pub line: u64,
+    /// The column in bytes, from 1.
+    pub column: u64,
+    /// The source line, unless it has already streamed past.
+    pub snippet: Option<Snippet>,
+}
+
+/// A source line, clipped to fit a terminal, with control characters escaped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Snippet {
+    /// The text.
+    pub text: String,
+    /// The bytes of `text` to underline.
+    pub highlight: Range<usize>,
+}
+
+impl Snippet {
+    /// How many bytes are kept on each side of the highlight, and of the highlight itself.
+    const REACH: usize = 72;
+
+    /// The line of `text` in which `span` starts.
+    pub(crate) fn around(text: &[u8], span: Range<usize>) -> Self {
+        let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
+        let before = &text[span.start.saturating_sub(Self::REACH)..span.start];
+        let after = &text[span.start..text.len().min(span.start + 2 * Self::REACH)];
+        let (open, before) = match before.iter().rposition(is_break) {
+            Some(line_break) => ("", &before[line_break + 1..]),
+            None => (if before.len() < span.start { "..." } else { "" }, before),
+        };
+        let (after, close) = match after.iter().position(is_break) {
+            Some(line_break) => (&after[..line_break], ""),
+            None => (after, if span.start + after.len() < text.len() { "..." } else { "" }),
+        };
+        let (marked, after) = after.split_at(span.len().min(after.len()).min(Self::REACH));
+        let [before, marked, after] =
+            [before, marked, after].map(|part| printable(&String::from_utf8_lossy(part)));
+        let start = open.len() + before.len();
+        let highlight = start..start + marked.len();
+        Self { text: format!("{open}{before}{marked}{after}{close}"), highlight }
+    }
+}
+
+/// `text` with every character escaped that a terminal would act on, except tabs.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders = matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        if (character.is_control() && character != '\t') || reorders {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", printable(&self.file), self.line, self.column)
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}: {}", self.place, self.severity, printable(&self.message))?;
+        for note in &self.notes {
+            write!(f, "\n{}: note: {}", note.place, printable(&note.message))?;
+        }
+        self.help.iter().try_for_each(|help| write!(f, "\nhelp: {}", printable(help)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_snippet_is_one_line() {
+        let snippet = Snippet::around(b"one\r\ntwo three\r\nfour", 9..18);
+        assert_eq!((&*snippet.text, snippet.highlight), ("two three", 4..9));
+    }
+
+    #[test]
+    fn a_long_line_is_clipped_around_the_highlight() {
+        let text = format!("{}HERE{}", "a".repeat(9000), "b".repeat(9000));
+        let snippet = Snippet::around(text.as_bytes(), 9000..9004);
+        assert_eq!(&snippet.text[snippet.highlight], "HERE");
+        assert!(snippet.text.len() < 250 && snippet.text.starts_with("...a"));
+    }
+
+    #[test]
+    fn control_characters_are_escaped() {
+        assert_eq!(Snippet::around(b"a\x1b[2J\xff", 0..1).text, "a\\u{1b}[2J\u{fffd}");
+    }
+}

@@ -1,0 +1,10 @@
+//! Links, verifies and rewrites LLVM IR text, with no LLVM.
+#![allow(dead_code)]
+
+mod diagnostic;
+mod edit;
+mod finding;
+mod position;
+mod source;
+
+pub use diagnostic::{Diagnostic, Note, Place, Severity, Snippet, printable};

@@ -1,0 +1,330 @@
+//! Tokens. These are the lexical rules of the whole crate.
+//!
+//! A string ends at the next `"`, whatever precedes it. Newlines mean nothing, except that they
+//! end a `;` comment.
+
+use memchr::{memchr, memchr2, memmem};
+use nom::Parser;
+use nom::bytes::complete::{tag, take_while, take_while1};
+use nom::character::complete::{digit0, digit1, hex_digit1, one_of};
+use nom::combinator::{opt, recognize};
+
+use crate::name::{Name, decimal};
+use crate::{Parsed, Problem};
+
+/// What a [`Token`] is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A keyword or a primitive type: `define`, `i32`, `DW_TAG_member`, `u0x1F`.
+    Word,
+    /// A block label or a field name, with its colon: `entry:`, `"a b":`, `7:`, `line:`.
+    Label,
+    /// `@foo`, `@"foo"` or `@7`.
+    Global,
+    /// `%foo`, `%"foo"` or `%7`: a value, a block or a type.
+    Local,
+    /// `$foo` or `$"foo"`.
+    Comdat,
+    /// `!dbg` or `!DILocation`.
+    MetadataName,
+    /// `!7`. LLVM allows blanks and comments between the two parts.
+    MetadataId,
+    /// `#7`.
+    AttributeGroup,
+    /// `#dbg_value` and its kin.
+    DebugRecord,
+    /// `^7`.
+    SummaryId,
+    /// A string with its quotes.
+    String,
+    /// `7` or `-7`.
+    Integer,
+    /// `1.5e3` or `0x3FF0000000000000`.
+    Float,
+    /// `...`
+    Ellipsis,
+    /// One of `= , * | : ! ( ) [ ] { } < >`.
+    Punct(u8),
+    /// The end of the text.
+    End,
+}
+
+/// A token and its text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token<'a> {
+    /// What it is.
+    pub kind: Kind,
+    /// Its bytes, with any sigil, quotes and colon.
+    pub text: &'a [u8],
+}
+
+impl<'a> Token<'a> {
+    /// Whether this is the keyword `word`.
+    #[inline]
+    pub fn is_word(&self, word: &str) -> bool {
+        self.kind == Kind::Word && self.text == word.as_bytes()
+    }
+
+    /// Whether this is the punctuation `byte`.
+    #[inline]
+    pub fn is(&self, byte: u8) -> bool {
+        self.kind == Kind::Punct(byte)
+    }
+
+    /// The name in a label, or in a token that starts with a sigil.
+    #[inline]
+    pub fn name(&self) -> Name<'a> {
+        match self.kind {
+            Kind::Label => Name::new(&self.text[..self.text.len() - 1]),
+            _ => Name::after_sigil(self.text),
+        }
+    }
+
+    /// The number in `!7` or `#7`, if it fits 32 bits as LLVM requires.
+    #[inline]
+    pub fn id(&self) -> Option<u32> {
+        let digits = self.text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        decimal(&self.text[self.text.len() - digits..])?.try_into().ok()
+    }
+
+    /// The text between a string's quotes, still escaped.
+    #[inline]
+    pub fn contents(&self) -> &'a [u8] {
+        &self.text[1..self.text.len() - 1]
+    }
+}
+
+const NAME_BYTES: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut index = 0;
+    while index < 256 {
+        let byte = index as u8;
+        table[index] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
+        index += 1;
+    }
+    table
+};
+
+/// Whether `byte` may stand in a name or a label without quotes.
+#[inline]
+pub fn is_name_byte(byte: u8) -> bool {
+    NAME_BYTES[usize::from(byte)]
+}
+
+/// Whether `byte` only separates tokens. LLVM counts NUL.
+#[inline]
+pub fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\n' | b'\t' | b'\r' | 0)
+}
+
+/// Whether `word` names a primitive type.
+pub fn is_type_word(word: &[u8]) -> bool {
+    match word {
+        [b'i', width @ ..] => !width.is_empty() && width.iter().all(u8::is_ascii_digit),
+        b"ptr" | b"void" | b"half" | b"bfloat" | b"float" | b"double" | b"fp128" | b"x86_fp80"
+        | b"ppc_fp128" | b"x86_mmx" | b"x86_amx" | b"label" | b"token" | b"metadata" => true,
+        _ => false,
+    }
+}
+
+/// A `;` comment without its line end, or a `/* */` comment.
+#[inline]
+pub fn comment(input: &[u8]) -> Parsed<'_, &[u8]> {
+    let length = match input {
+        [b';', ..] => memchr2(b'\n', b'\r', input).unwrap_or(input.len()),
+        [b'/', b'*', body @ ..] => match memmem::find(body, b"*/") {
+            Some(close) => close + 4,
+            None => return Err(Problem::Unclosed("comment").at(input)),
+        },
+        _ => return Err(Problem::Expected("a comment").at(input)),
+    };
+    Ok((&input[length..], &input[..length]))
+}
+
+/// What follows any blanks and comments. It stops at a comment that is never closed.
+#[inline]
+pub fn skip_trivia(mut input: &[u8]) -> &[u8] {
+    loop {
+        input = match input {
+            [byte, rest @ ..] if is_blank(*byte) => rest,
+            [b';' | b'/', ..] => match comment(input) {
+                Ok((rest, _)) => rest,
+                Err(_) => return input,
+            },
+            _ => return input,
+        };
+    }
+}
+
+/// The next token, after any blanks and comments.
+#[inline]
+pub fn token(input: &[u8]) -> Parsed<'_, Token<'_>> {
+    let input = skip_trivia(input);
+    let Some((&first, after)) = input.split_first() else {
+        return Ok((input, Token { kind: Kind::End, text: input }));
+    };
+    let (rest, kind) = match first {
+        b'=' | b',' | b'*' | b'|' | b':' | b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<'
+        | b'>' => (after, Kind::Punct(first)),
+        b'@' => (name(after)?.0, Kind::Global),
+        b'%' => (name(after)?.0, Kind::Local),
+        b'!' => after_exclamation(after),
+        b'#' => after_hash(after).map_err(|_| Problem::Expected("`#N` or `#dbg_`").at(input))?,
+        b'^' => (digit1(after)?.0, Kind::SummaryId),
+        b'"' => match string(input)?.0 {
+            [b':', rest @ ..] => (rest, Kind::Label),
+            rest => (rest, Kind::String),
+        },
+        b'/' if after.starts_with(b"*") => return Err(Problem::Unclosed("comment").at(input)),
+        _ => bare(input)?,
+    };
+    Ok((rest, Token { kind, text: &input[..input.len() - rest.len()] }))
+}
+
+/// The tokens of `text`, up to its end or to the first thing that is not a token.
+pub fn tokens(mut text: &[u8]) -> impl Iterator<Item = Token<'_>> + Clone {
+    std::iter::from_fn(move || {
+        let (rest, token) = token(text).ok()?;
+        text = rest;
+        (token.kind != Kind::End).then_some(token)
+    })
+}
+
+/// A string with its quotes.
+#[inline]
+pub fn string(input: &[u8]) -> Parsed<'_, &[u8]> {
+    let [b'"', body @ ..] = input else {
+        return Err(Problem::Expected("a string").at(input));
+    };
+    let close = memchr(b'"', body).ok_or_else(|| Problem::Unclosed("string").at(input))?;
+    Ok((&input[close + 2..], &input[..close + 2]))
+}
+
+/// What follows `@` or `%`: a string, a number or a bare name.
+#[inline]
+pub fn name(input: &[u8]) -> Parsed<'_, &[u8]> {
+    match input.first() {
+        Some(b'"') => string(input),
+        Some(b'0'..=b'9') => digit1(input),
+        Some(&first) if is_name_byte(first) => Ok(name_bytes(input)),
+        _ => Err(Problem::Expected("a name").at(input)),
+    }
+}
+
+/// Splits off the leading name bytes, in nom's order: the rest comes first.
+#[inline]
+fn name_bytes(input: &[u8]) -> (&[u8], &[u8]) {
+    let length = input.iter().position(|&byte| !is_name_byte(byte)).unwrap_or(input.len());
+    (&input[length..], &input[..length])
+}
+
+#[inline]
+fn after_exclamation(input: &[u8]) -> (&[u8], Kind) {
+    let in_name = |byte: u8| is_name_byte(byte) || byte == b'\\';
+    if input.first().is_some_and(|&first| in_name(first) && !first.is_ascii_digit()) {
+        let length = input.iter().take_while(|&&byte| in_name(byte)).count();
+        return (&input[length..], Kind::MetadataName);
+    }
+    let number: Parsed<'_, _> = digit1(skip_trivia(input));
+    number.map_or((input, Kind::Punct(b'!')), |(rest, _)| (rest, Kind::MetadataId))
+}
+
+#[inline]
+fn after_hash(input: &[u8]) -> Parsed<'_, Kind> {
+    let group = digit1.map(|_| Kind::AttributeGroup);
+    let record = (tag("dbg_"), take_while(is_word_byte)).map(|_| Kind::DebugRecord);
+    group.or(record).parse(input)
+}
+
+/// A token that starts with no sigil of its own. Any run of name bytes before a colon is a label.
+#[inline]
+fn bare(input: &[u8]) -> Parsed<'_, Kind> {
+    let word: Parsed<'_, _> = take_while1(is_word_byte).parse(input);
+    let after_word = word.map_or(input, |(rest, _)| rest);
+    if let ([b':', rest @ ..], _) = name_bytes(after_word) {
+        return Ok((rest, Kind::Label));
+    }
+    match input {
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => Ok((after_word, Kind::Word)),
+        [b'0'..=b'9', ..] | [b'-' | b'+', b'0'..=b'9', ..] => number(input),
+        [b'.', b'.', b'.', rest @ ..] => Ok((rest, Kind::Ellipsis)),
+        [b'$', after @ ..] => Ok((name(after)?.0, Kind::Comdat)),
+        _ => Err(Problem::Invalid("this character cannot start a token").at(input)),
+    }
+}
+
+#[inline]
+fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+fn number(input: &[u8]) -> Parsed<'_, Kind> {
+    let hexadecimal = (tag("0x"), opt(one_of("KLMHR")), hex_digit1).map(|_| Kind::Float);
+    let exponent = (one_of("eE"), opt(one_of("+-")), digit1);
+    let fraction = recognize((tag("."), digit0, opt(exponent)));
+    let decimal = (opt(one_of("+-")), digit1, opt(fraction))
+        .map(|(_, _, fraction)| if fraction.is_some() { Kind::Float } else { Kind::Integer });
+    hexadecimal.or(decimal).parse(input)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Kind::*;
+    use super::*;
+
+    fn lexed(text: &str) -> Vec<(Kind, &str)> {
+        tokens(text.as_bytes()).map(|t| (t.kind, std::str::from_utf8(t.text).unwrap())).collect()
+    }
+
+    #[test]
+    fn a_backslash_does_not_escape_a_quote() {
+        assert_eq!(lexed(r#"c"a\" @n"#), [(Word, "c"), (String, r#""a\""#), (Global, "@n")]);
+    }
+
+    #[test]
+    fn only_digits_make_a_reference() {
+        assert_eq!(
+            lexed("!dbg !12 ! /* */ 3 !{ #dbg_value #4"),
+            [
+                (MetadataName, "!dbg"),
+                (MetadataId, "!12"),
+                (MetadataId, "! /* */ 3"),
+                (Punct(b'!'), "!"),
+                (Punct(b'{'), "{"),
+                (DebugRecord, "#dbg_value"),
+                (AttributeGroup, "#4"),
+            ]
+        );
+    }
+
+    #[test]
+    fn a_dollar_may_be_in_a_name_or_start_a_label() {
+        assert_eq!(lexed("@a$b $c: $d"), [(Global, "@a$b"), (Label, "$c:"), (Comdat, "$d")]);
+    }
+
+    #[test]
+    fn numbers() {
+        assert_eq!(
+            lexed("-7 1.5e+3 0xK1F 7: ..."),
+            [
+                (Integer, "-7"),
+                (Float, "1.5e+3"),
+                (Float, "0xK1F"),
+                (Label, "7:"),
+                (Ellipsis, "...")
+            ]
+        );
+    }
+
+    #[test]
+    fn a_carriage_return_ends_a_comment() {
+        assert_eq!(lexed("; \"\r@a /* ; */ @b"), [(Global, "@a"), (Global, "@b")]);
+    }
+
+    #[test]
+    fn an_open_string_is_reported_where_it_opens() {
+        let text = b"  \"abc";
+        let error = crate::Error::from(token(text).unwrap_err());
+        assert_eq!((error.offset(text), error.problem), (2, Problem::Unclosed("string")));
+    }
+}
