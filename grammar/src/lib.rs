@@ -10,6 +10,8 @@ pub mod keyword;
 pub mod lex;
 pub mod limits;
 pub mod name;
+pub mod outline;
+pub mod scan;
 mod span;
 
 pub use error::{Error, Parsed, Problem};

@@ -1,0 +1,63 @@
+//! Numbered and named metadata.
+
+use nom::Parser;
+use nom::combinator::opt;
+
+use super::EntityKind;
+use super::atom::{self, group, inline_node, punct, word};
+use crate::lex::{self, Kind};
+use crate::{Parsed, Span};
+
+/// Definitions of `!first`, `!first + 1` and so on, one to a line.
+///
+/// Nodes are most of a module with debug info, and a linker seldom looks at one. As runs they
+/// take little memory and are patched in bulk.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Nodes {
+    /// The first id.
+    pub first: u32,
+    /// How many there are: at least one.
+    pub count: u32,
+}
+
+/// Finding one node means reading its run again, so runs are kept short.
+const LONGEST_RUN: u32 = 128;
+
+/// `!N = node`: the id, and the node with any `distinct`.
+#[inline]
+pub fn node(input: &[u8]) -> Parsed<'_, (u32, &[u8])> {
+    let (value, (id, _)) = (atom::id(Kind::MetadataId), punct(b'=')).parse(input)?;
+    let (rest, _) = (opt(word("distinct")), inline_node).parse(value)?;
+    Ok((rest, (id, atom::consumed(value, rest))))
+}
+
+pub(super) fn nodes(input: &[u8]) -> Parsed<'_, EntityKind> {
+    let (mut rest, (first, _)) = node(input)?;
+    let mut count = 1;
+    while count < LONGEST_RUN
+        && let [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] = rest
+        && let Some((id, after)) = printed_node(line)
+        && first.checked_add(count) == Some(id)
+    {
+        (rest, count) = (after, count + 1);
+    }
+    Ok((rest, EntityKind::Nodes(Nodes { first, count })))
+}
+
+/// A shortcut through [`node`], for the spacing that compilers print.
+#[inline(always)]
+fn printed_node(line: &[u8]) -> Option<(u32, &[u8])> {
+    let (id, length) = lex::short_metadata_id(line)?;
+    let value = line[length..].strip_prefix(b" = ")?;
+    let name = value.strip_prefix(b"distinct ").unwrap_or(value).strip_prefix(b"!")?;
+    let letters = name.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let open = if letters == 0 { b'{' } else { b'(' };
+    let fields = Some(&name[letters..]).filter(|fields| fields.first() == Some(&open))?;
+    Some((id, crate::scan::group(fields).ok()?.0))
+}
+
+pub(super) fn named<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parsed<'a, EntityKind> {
+    (punct(b'='), punct(b'!'), group(b'{'))
+        .map(|(_, _, list)| EntityKind::NamedMetadata { name, operands: Span::of(text, list) })
+        .parse(input)
+}

@@ -1,0 +1,94 @@
+//! What follows `@name =`: variables, aliases and ifuncs.
+
+use nom::Parser;
+use nom::combinator::opt;
+
+use super::atom::{self, attached_node, group, punct, word};
+use super::function::attribute;
+use super::{EntityKind, Global, GlobalKind};
+use crate::keyword::Linkage;
+use crate::lex::{self, Kind};
+use crate::{Parsed, Problem, Span};
+
+pub(super) fn variable<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parsed<'a, EntityKind> {
+    let (input, _) = punct(b'=').parse(input)?;
+    let (rest, mut global) = Global::prefix(text, GlobalKind::Variable, input)?;
+    global.name = name;
+    let (rest, _) = opt((word("thread_local"), opt(group(b'(')))).parse(rest)?;
+    let (rest, ()) = global.address(text, rest)?;
+    let (rest, (_, kind, ty)) =
+        (opt(word("externally_initialized")), kind, atom::ty).parse(rest)?;
+    (global.kind, global.ty) = (kind, Span::of(text, ty));
+
+    let says_external = text[global.prefix].starts_with(b"external");
+    let (rest, value) = if kind.is_indirect() {
+        target(punct(b',').parse(rest)?.0)?
+    } else if says_external || global.linkage == Linkage::ExternWeak {
+        (rest, &rest[..0])
+    } else {
+        atom::constant(rest)?
+    };
+    global.value = Span::of(text, value);
+    let (rest, ()) = tail(text, &mut global, rest)?;
+    Ok((rest, EntityKind::Global(global)))
+}
+
+fn kind(input: &[u8]) -> Parsed<'_, GlobalKind> {
+    atom::token_as("`global`, `constant`, `alias` or `ifunc`", |token| match token.text {
+        b"global" => Some(GlobalKind::Variable),
+        b"constant" => Some(GlobalKind::Constant),
+        b"alias" => Some(GlobalKind::Alias),
+        b"ifunc" => Some(GlobalKind::IFunc),
+        _ => None,
+    })
+    .parse(input)
+}
+
+/// An aliasee or a resolver. A cast or a `getelementptr` is written there with no type.
+fn target(input: &[u8]) -> Parsed<'_, &[u8]> {
+    let (rest, _) = match lex::token(input)?.1.text {
+        b"bitcast" | b"getelementptr" | b"addrspacecast" | b"inttoptr" => atom::constant(input)?,
+        _ => atom::constant(atom::ty(input)?.0)?,
+    };
+    Ok((rest, atom::consumed(input, rest)))
+}
+
+/// Properties after commas, then attributes, up to the next entity.
+fn tail<'a>(text: &'a [u8], global: &mut Global, mut rest: &'a [u8]) -> Parsed<'a, ()> {
+    let here = |rest: &[u8]| Span::of(text, &rest[..0]);
+    global.comdat_place = here(rest);
+    let (mut is_past_comdat, mut has_attributes) = (false, false);
+    loop {
+        let (after, next) = atom::continuation(rest)?;
+        if !next.is(b',') {
+            let Some(after) = attribute(next.kind, rest, after)? else { return Ok((rest, ())) };
+            (rest, is_past_comdat, has_attributes) = (after, true, true);
+            continue;
+        }
+        let (value, property) = atom::continuation(after)?;
+        rest = match (property.kind, property.text) {
+            (Kind::Word, b"comdat") => {
+                let (after, ()) = global.comdat(text, rest, value)?;
+                // LLVM prints it before the attachments, but reads it after them too.
+                if !has_attributes {
+                    (global.comdat_place, is_past_comdat) = (global.comdat, true);
+                }
+                after
+            }
+            (Kind::Word, b"section" | b"partition" | b"code_model") => {
+                let (after, _) = atom::of_kind(Kind::String, "a string").parse(value)?;
+                if !is_past_comdat {
+                    global.comdat_place = here(after);
+                }
+                after
+            }
+            (Kind::Word, b"align") => atom::constant(value)?.0,
+            (Kind::Word, _) => value,
+            (Kind::MetadataName, _) => {
+                is_past_comdat = true;
+                attached_node(value)?.0
+            }
+            _ => return Err(Problem::Expected("a property").at(lex::skip_trivia(after))),
+        };
+    }
+}

@@ -1,0 +1,104 @@
+//! A block in two AVX2 registers. This is the only `unsafe` code in the project.
+//!
+//! A build for any x86-64 processor may use AVX2 only after asking for it at run time, and the
+//! compiler cannot check that we did. [`Portable`](super::portable::Portable) is the safe twin.
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::{
+    __m256i, _mm256_cmpeq_epi8, _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8,
+    _mm256_or_si256, _mm256_set1_epi8,
+};
+use std::sync::LazyLock;
+
+use super::block::{Block, WIDTH};
+use super::{Locals, brackets, site};
+use crate::Error;
+
+/// Proof that this processor has AVX2, and the bit instructions that came with it.
+#[derive(Clone, Copy, Debug)]
+pub struct Detected(());
+
+impl Detected {
+    #[inline]
+    pub(super) fn new() -> Option<Self> {
+        static PRESENT: LazyLock<bool> = LazyLock::new(|| {
+            is_x86_feature_detected!("avx2")
+                && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("popcnt")
+        });
+        PRESENT.then_some(Self(()))
+    }
+
+    #[inline]
+    pub(super) fn group_length(self, input: &[u8]) -> Result<usize, Error> {
+        #[target_feature(enable = "avx2,bmi1,popcnt")]
+        fn compiled(input: &[u8]) -> Result<usize, Error> {
+            brackets::group_length::<Avx2>(input)
+        }
+        // SAFETY: `self` proves that the features are present.
+        unsafe { compiled(input) }
+    }
+
+    #[inline]
+    pub(super) fn find_sigils(self, text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
+        #[target_feature(enable = "avx2,bmi1,popcnt")]
+        fn compiled(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
+            site::find_sigils::<Avx2>(text, locals, found)
+        }
+        // SAFETY: `self` proves that the features are present.
+        unsafe { compiled(text, locals, found) }
+    }
+}
+
+/// Private to this file, so that only the two functions above can make one.
+#[derive(Clone, Copy)]
+struct Avx2(__m256i, __m256i);
+
+impl Avx2 {
+    /// The top bit of each byte.
+    #[inline(always)]
+    fn mask(self) -> u64 {
+        // SAFETY: an `Avx2` exists only where AVX2 was detected.
+        let (low, high) = unsafe { (_mm256_movemask_epi8(self.0), _mm256_movemask_epi8(self.1)) };
+        u64::from(low as u32) | u64::from(high as u32) << 32
+    }
+
+    #[inline(always)]
+    fn compare(self, byte: u8) -> Self {
+        // SAFETY: an `Avx2` exists only where AVX2 was detected.
+        unsafe {
+            let wanted = _mm256_set1_epi8(byte as i8);
+            Self(_mm256_cmpeq_epi8(self.0, wanted), _mm256_cmpeq_epi8(self.1, wanted))
+        }
+    }
+}
+
+impl Block for Avx2 {
+    #[inline(always)]
+    fn load(bytes: &[u8; WIDTH]) -> Self {
+        let halves = bytes.as_ptr().cast::<__m256i>();
+        // SAFETY: AVX2 was detected, the array holds both halves, and these loads need no alignment.
+        unsafe { Self(_mm256_loadu_si256(halves), _mm256_loadu_si256(halves.add(1))) }
+    }
+
+    #[inline(always)]
+    fn equal(self, byte: u8) -> u64 {
+        self.compare(byte).mask()
+    }
+
+    #[inline(always)]
+    fn either(self, one: u8, other: u8) -> u64 {
+        let (a, b) = (self.compare(one), self.compare(other));
+        // SAFETY: an `Avx2` exists only where AVX2 was detected.
+        unsafe { Self(_mm256_or_si256(a.0, b.0), _mm256_or_si256(a.1, b.1)) }.mask()
+    }
+
+    #[inline(always)]
+    fn under(self, limit: u8) -> u64 {
+        // SAFETY: an `Avx2` exists only where AVX2 was detected.
+        unsafe {
+            let limit = _mm256_set1_epi8(limit as i8);
+            Self(_mm256_cmpgt_epi8(limit, self.0), _mm256_cmpgt_epi8(limit, self.1)).mask()
+        }
+    }
+}

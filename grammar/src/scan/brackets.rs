@@ -1,0 +1,40 @@
+//! Finds the bracket that closes another.
+
+use super::block::Block;
+use super::code::Walk;
+use crate::{Error, Problem};
+
+/// The bracket that starts `input`, its partner, and what to call it.
+#[inline(always)]
+pub(super) fn pair(input: &[u8]) -> Result<(u8, u8, &'static str), Error> {
+    match input.first() {
+        Some(b'(') => Ok((b'(', b')', "`(`")),
+        Some(b'{') => Ok((b'{', b'}', "`{`")),
+        Some(b'[') => Ok((b'[', b']', "`[`")),
+        Some(b'<') => Ok((b'<', b'>', "`<`")),
+        _ => Err(Error::new(input, Problem::Expected("an opening bracket"))),
+    }
+}
+
+#[inline(always)]
+pub(super) fn group_length<B: Block>(input: &[u8]) -> Result<usize, Error> {
+    let (open, close, name) = pair(input)?;
+    let mut walk = Walk::new(input);
+    // Opening brackets in earlier blocks, less the closing ones so far. It dips below zero
+    // inside a block, since that block's opening brackets are added after it.
+    let mut depth = 0i64;
+    while let Some(step) = walk.step::<B>() {
+        let opens = step.block.equal(open) & step.code;
+        let mut closes = step.block.equal(close) & step.code;
+        while closes != 0 {
+            depth -= 1;
+            let before = !closes & (closes - 1);
+            if depth + i64::from((opens & before).count_ones()) == 0 {
+                return Ok(step.offset + closes.trailing_zeros() as usize + 1);
+            }
+            closes &= closes - 1;
+        }
+        depth += i64::from(opens.count_ones());
+    }
+    Err(Error::new(input, Problem::Unclosed(name)))
+}
