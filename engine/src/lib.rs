@@ -1,6 +1,7 @@
 //! Links, verifies and rewrites LLVM IR text, with no LLVM.
 #![allow(dead_code)]
 
+mod analysis;
 mod diagnostic;
 mod edit;
 mod finding;

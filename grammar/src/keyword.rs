@@ -29,6 +29,8 @@ macro_rules! keywords {
     };
 }
 
+pub(crate) use keywords;
+
 keywords! {
     /// How a global symbol links.
     Linkage {

@@ -6,6 +6,7 @@
 //! This crate is a part of `irstream-engine`, which pins its exact version. It has no stable API.
 
 mod error;
+pub mod full;
 pub mod keyword;
 pub mod lex;
 pub mod limits;
