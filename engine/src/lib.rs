@@ -2,10 +2,21 @@
 #![allow(dead_code)]
 
 mod analysis;
+pub mod barriers;
+mod context;
 mod diagnostic;
 mod edit;
+mod error;
 mod finding;
+pub mod generate;
+mod options;
+mod passes;
 mod position;
 mod source;
+mod stats;
+mod verify;
 
 pub use diagnostic::{Diagnostic, Note, Place, Severity, Snippet, printable};
+pub use error::Error;
+pub use options::{LocalNames, Options};
+pub use stats::{Counter, KeptObject, Stats};

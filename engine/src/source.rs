@@ -1,6 +1,7 @@
 //! One whole module in memory, as the verifier and the passes see it.
 
 use std::cell::OnceCell;
+use std::path::PathBuf;
 
 use irstream_grammar::Span;
 
@@ -13,6 +14,8 @@ use crate::position::Position;
 #[derive(Debug)]
 pub(crate) struct Source {
     name: String,
+    /// The file that holds the text, if there is one.
+    pub(crate) path: Option<PathBuf>,
     start: Position,
     original: Vec<u8>,
     edited: Option<Vec<u8>>,
@@ -24,7 +27,15 @@ impl Source {
     /// The module `text`, which begins at `start` in the file, or piped module, called `name`.
     pub(crate) fn new(name: String, start: Position, text: Vec<u8>) -> Self {
         let line_breaks = OnceCell::new();
-        Self { name, start, original: text, edited: None, history: Vec::new(), line_breaks }
+        Self {
+            name,
+            path: None,
+            start,
+            original: text,
+            edited: None,
+            history: Vec::new(),
+            line_breaks,
+        }
     }
 
     /// The file's path as it was given, or in a pipe the module's own name.

@@ -4,3 +4,4 @@ pub(crate) mod cfg;
 pub(crate) mod data_layout;
 pub(crate) mod dominators;
 pub(crate) mod layout;
+pub(crate) mod safepoint;

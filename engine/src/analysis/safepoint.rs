@@ -1,0 +1,1 @@
+//! Whether a path between two instructions crosses a safepoint.

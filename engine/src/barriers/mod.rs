@@ -1,0 +1,1 @@
+//! Finds writes of references that need a garbage collector's barrier.

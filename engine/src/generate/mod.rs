@@ -1,0 +1,1 @@
+//! Stress modules for the barrier analysis.

@@ -1,0 +1,63 @@
+//! What a caller may ask of a link.
+
+use std::path::PathBuf;
+
+/// How to link. Start from [`Options::default`] and set fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// Renumber and aggregate metadata, and touch nothing else.
+    pub metadata_only: bool,
+    /// Give weak and linkonce definitions a comdat.
+    pub weak_comdat: bool,
+    /// How local symbols are kept apart. `None` keeps names in a file and suffixes them in a stream.
+    pub local_names: Option<LocalNames>,
+    /// Mend debug info that LLVM would throw away.
+    pub repair_debug: bool,
+    /// Add line tables where there are none. It implies `repair_debug`.
+    pub dwarf: bool,
+    /// Glob patterns for the modules that `dwarf` leaves out.
+    pub dwarf_skip: Vec<String>,
+    /// Where to save input that is not a file, so that line tables can point at it.
+    pub dwarf_source: Option<PathBuf>,
+    /// Remove debug info. It acts before `dwarf`.
+    pub strip_debug: bool,
+    /// Replace struct objects by one object per field.
+    pub split_structs: bool,
+    /// Verify each module after parsing and after each pass, and then the output.
+    pub verify: bool,
+    /// The most threads to use, or 0 to choose. The output does not depend on it.
+    pub threads: usize,
+    /// About how many bytes of text to keep in memory before using a temporary file.
+    /// The output does not depend on it.
+    pub memory_budget: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            metadata_only: false,
+            weak_comdat: false,
+            local_names: None,
+            repair_debug: false,
+            dwarf: false,
+            dwarf_skip: Vec::new(),
+            dwarf_source: None,
+            strip_debug: false,
+            split_structs: false,
+            verify: false,
+            threads: 0,
+            memory_budget: 24 << 20,
+        }
+    }
+}
+
+/// How the `private` and `internal` symbols of different modules are kept apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LocalNames {
+    /// Rename one only if it collides. The output is not written until the input ends.
+    Keep,
+    /// Give each its module's number, as in `@helper.m3`.
+    Suffix,
+}

@@ -1,0 +1,45 @@
+//! Rewrites of one whole module, made before it is linked. Each is a set of span edits.
+
+mod debug;
+mod structs;
+
+use crate::context::Context;
+use crate::diagnostic::Diagnostic;
+use crate::error::Result;
+use crate::options::Options;
+use crate::source::Source;
+use crate::verify;
+
+struct Pass {
+    is_wanted: fn(&Options) -> bool,
+    run: fn(&mut Source, &mut Context) -> Result<(), Box<Diagnostic>>,
+    /// What a failed verification calls the moment after it.
+    stage: &'static str,
+}
+
+/// In the order in which they run.
+const PASSES: [Pass; 4] = [
+    Pass { is_wanted: |o| o.strip_debug, run: debug::strip, stage: "after stripping debug info" },
+    Pass { is_wanted: |o| o.split_structs, run: structs::split, stage: "after splitting structs" },
+    Pass {
+        is_wanted: |o| o.repair_debug || o.dwarf,
+        run: debug::repair,
+        stage: "after repairing debug info",
+    },
+    Pass { is_wanted: |o| o.dwarf, run: debug::add_line_tables, stage: "after adding line tables" },
+];
+
+/// Whether modules must be read whole.
+pub(crate) fn any_wanted(options: &Options) -> bool {
+    options.verify || PASSES.iter().any(|pass| (pass.is_wanted)(options))
+}
+
+pub(crate) fn run(source: &mut Source, context: &mut Context) -> Result<()> {
+    let mut gate = verify::Gate::default();
+    gate.pass(source, "after parsing", context)?;
+    for pass in PASSES.iter().filter(|pass| (pass.is_wanted)(context.options)) {
+        (pass.run)(source, context)?;
+        gate.pass(source, pass.stage, context)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,54 @@
+//! What a run merged, renamed, dropped and mended.
+
+use crate::diagnostic::Place;
+
+/// What a run did.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Stats {
+    /// The counts, in the order in which they were first made.
+    pub counters: Vec<Counter>,
+    /// The struct objects that could not be split.
+    pub kept_objects: Vec<KeptObject>,
+}
+
+/// One count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counter {
+    /// A stable name, such as `modules`.
+    pub key: &'static str,
+    /// What it counts, for people.
+    pub label: &'static str,
+    /// The count.
+    pub value: u64,
+}
+
+/// A struct object that `split_structs` left whole.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KeptObject {
+    /// Its name, with its sigil.
+    pub name: String,
+    /// The function that it is in, without `@`.
+    pub function: Option<String>,
+    /// Why it was kept.
+    pub reason: String,
+    /// The text that gives the reason.
+    pub place: Place,
+}
+
+impl Stats {
+    /// The count called `key`, or 0.
+    pub fn get(&self, key: &str) -> u64 {
+        self.counters.iter().find(|counter| counter.key == key).map_or(0, |counter| counter.value)
+    }
+
+    /// Adds to a count. Adding 0 lists it.
+    pub(crate) fn add(&mut self, key: &'static str, label: &'static str, amount: usize) {
+        match self.counters.iter_mut().find(|counter| counter.key == key) {
+            Some(counter) => counter.value += amount as u64,
+            None => self.counters.push(Counter { key, label, value: amount as u64 }),
+        }
+    }
+}
