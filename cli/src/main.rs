@@ -1,3 +1,22 @@
-//! The `irstream` command.
+//! The `irstream` command: arguments in, diagnostics and an exit code out.
 
-fn main() {}
+mod arguments;
+mod commands;
+mod definition;
+mod outcome;
+mod progress;
+mod report;
+mod streams;
+
+use std::process::ExitCode;
+
+use crate::report::Reporter;
+
+fn main() -> ExitCode {
+    let mut reporter = Reporter::default();
+    let outcome = arguments::parse(std::env::args_os()).and_then(|cli| {
+        reporter.configure(&cli.terminal);
+        commands::run(cli, &mut reporter)
+    });
+    outcome::conclude(outcome, reporter)
+}

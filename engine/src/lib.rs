@@ -9,14 +9,18 @@ mod edit;
 mod error;
 mod finding;
 pub mod generate;
+mod input;
 mod options;
 mod passes;
 mod position;
+mod run;
 mod source;
 mod stats;
 mod verify;
 
 pub use diagnostic::{Diagnostic, Note, Place, Severity, Snippet, printable};
 pub use error::Error;
+pub use input::Input;
 pub use options::{LocalNames, Options};
+pub use run::{link, link_to_file, verify};
 pub use stats::{Counter, KeptObject, Stats};

@@ -1,0 +1,40 @@
+//! From the words on the command line to a [`Cli`].
+
+mod llvm_link;
+mod response_file;
+mod wildcards;
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
+
+pub(crate) use wildcards::expand as expand_wildcards;
+
+use crate::definition::Cli;
+use crate::outcome::{Failure, Outcome};
+
+pub(crate) fn parse(mut words: impl Iterator<Item = OsString>) -> Outcome<Cli> {
+    let program = words.next();
+    let words = response_file::expand(words)?;
+    llvm_link::refuse_its_flags(&words)?;
+    let would_wait_for_typing = words.is_empty() && io::stdin().is_terminal();
+    let mut command = Cli::command().arg_required_else_help(would_wait_for_typing);
+    let matches = command.try_get_matches_from_mut(program.into_iter().chain(words));
+    let matches = matches.map_err(Failure::Arguments)?;
+    if let Some(message) = misplaced_option(&command, &matches) {
+        return Err(Failure::Arguments(command.error(ErrorKind::ArgumentConflict, message)));
+    }
+    Cli::from_arg_matches(&matches).map_err(Failure::Arguments)
+}
+
+/// An option of the link job before a command's name would be parsed, and then have no effect.
+fn misplaced_option(command: &clap::Command, matches: &ArgMatches) -> Option<String> {
+    let name = matches.subcommand_name()?;
+    let is_given = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
+    let mut local = command.get_arguments().filter(|argument| !argument.is_global_set());
+    let misplaced = local.find(|argument| is_given(argument.get_id().as_str()))?;
+    Some(format!("'{misplaced}' must come after '{name}'; give a file of that name as './{name}'"))
+}

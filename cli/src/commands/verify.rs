@@ -1,0 +1,50 @@
+//! `irstream verify`.
+
+use std::io::{self, BufWriter, Write};
+
+use irstream_engine::Severity;
+
+use crate::definition::Files;
+use crate::outcome::{Failure, Outcome};
+use crate::progress;
+use crate::report::{Format, Reporter, counted, json};
+
+#[derive(Debug, clap::Args)]
+pub(crate) struct Arguments {
+    #[command(flatten)]
+    files: Files,
+    /// json prints one object per finding, on standard output
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+pub(super) fn run(arguments: &Arguments, reporter: &mut Reporter) -> Outcome {
+    reporter.format = arguments.format;
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    let mut written = Ok(());
+    let (mut errors, mut warnings) = (0, 0);
+    progress::watch(&arguments.files, reporter.wants_progress(), |inputs| {
+        irstream_engine::verify(inputs, |finding| {
+            let is_error = finding.severity == Severity::Error;
+            *(if is_error { &mut errors } else { &mut warnings }) += 1;
+            if arguments.format == Format::Text {
+                reporter.diagnostic(finding);
+            } else if written.is_ok() && (is_error || !reporter.is_quiet()) {
+                written = writeln!(stdout, "{}", json::diagnostic(&finding));
+            }
+        })
+    })?;
+    if errors + warnings > 0 {
+        reporter.summary(&format!(
+            "{}, {}",
+            counted(errors, "error"),
+            counted(warnings, "warning")
+        ));
+    }
+    match written.and_then(|()| stdout.flush()) {
+        // A reader that leaves early must not turn the verdict.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::stdout(error)),
+        _ if errors > 0 => Err(Failure::Check),
+        _ => Ok(()),
+    }
+}

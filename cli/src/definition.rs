@@ -1,0 +1,161 @@
+//! The command line, defined once for the parser, `--help`, completions and the manual page.
+
+use std::path::PathBuf;
+
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
+use irstream_engine::{LocalNames, Options};
+
+use crate::commands::{barriers, check, generate, verify};
+use crate::report::Format;
+
+const EXAMPLES: &str = "\
+Examples:
+  cat *.ll | irstream | llc -o all.s
+  irstream a.ll b.ll --dwarf -o all.ll";
+
+/// Links LLVM IR text as it streams, with no LLVM inside
+#[derive(Debug, Parser)]
+#[command(name = "irstream", version, after_help = EXAMPLES, disable_help_subcommand = true)]
+#[command(override_usage = "irstream [COMMAND] [OPTIONS] [FILE]...")]
+#[command(disable_help_flag = true, disable_version_flag = true)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) link: Link,
+    #[command(flatten)]
+    pub(crate) terminal: Terminal,
+    /// Print the version
+    #[arg(short = 'V', long, action = clap::ArgAction::Version, help_heading = "Messages")]
+    version: (),
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Link twice, and fail if the second run changes a byte
+    Check(check::Arguments),
+    /// Report every fault in each module
+    Verify(verify::Arguments),
+    /// Find writes that need a garbage collector's barrier
+    Barriers(barriers::Arguments),
+    /// Write stress modules for `barriers`
+    Gen(generate::Arguments),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+}
+
+/// The files that a command reads.
+#[derive(Debug, Args)]
+pub(crate) struct Files {
+    /// IR text; none or - is standard input; @FILE lists arguments
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub(crate) paths: Vec<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Link {
+    #[command(flatten)]
+    pub(crate) files: Files,
+
+    /// Write FILE, whole or not at all
+    #[arg(short, long, value_name = "FILE", help_heading = "Linking")]
+    pub(crate) output: Option<PathBuf>,
+    /// Accepted as by llvm-link; the output is always text
+    #[arg(short = 'S', help_heading = "Linking", overrides_with = "text")]
+    text: bool,
+    /// keep (the default with -o) or suffix local symbols
+    #[arg(long, value_name = "HOW", hide_possible_values = true, help_heading = "Linking")]
+    local_names: Option<Naming>,
+    /// Renumber and aggregate metadata, and touch nothing else
+    #[arg(long, help_heading = "Linking", conflicts_with_all = ["weak_comdat", "local_names"])]
+    metadata_only: bool,
+    /// Give weak definitions a comdat (on COFF, a strong one can then not override them)
+    #[arg(long, help_heading = "Linking")]
+    weak_comdat: bool,
+    /// Use at most N threads
+    #[arg(long, value_name = "N", help_heading = "Linking")]
+    threads: Option<std::num::NonZeroUsize>,
+
+    /// Add line tables where there are none; implies --repair-debug
+    #[arg(long, help_heading = "Passes")]
+    dwarf: bool,
+    /// Leave the modules that match out of --dwarf
+    #[arg(long, value_name = "GLOB", requires = "dwarf", help_heading = "Passes")]
+    dwarf_skip: Vec<String>,
+    /// Save piped input to PATH, and point --dwarf at it
+    #[arg(long, value_name = "PATH", requires = "dwarf", help_heading = "Passes")]
+    dwarf_source: Option<PathBuf>,
+    /// Mend debug info that LLVM would throw away
+    #[arg(long, help_heading = "Passes")]
+    repair_debug: bool,
+    /// Remove debug info
+    #[arg(long, help_heading = "Passes")]
+    strip_debug: bool,
+    /// Replace struct objects by one object per field
+    #[arg(long, help_heading = "Passes")]
+    split_structs: bool,
+    /// Verify after parsing, after each pass, and the output
+    #[arg(long, help_heading = "Passes")]
+    verify_ir: bool,
+
+    /// Say what was merged, renamed and dropped; =json for JSON
+    #[arg(long, value_name = "FORMAT", help_heading = "Messages", hide_possible_values = true)]
+    #[arg(num_args = 0..=1, require_equals = true)]
+    pub(crate) stats: Option<Option<Format>>,
+    /// Print messages as text (the default) or json
+    #[arg(long, value_enum, default_value_t, help_heading = "Messages")]
+    #[arg(hide_possible_values = true, hide_default_value = true)]
+    pub(crate) format: Format,
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Messages")]
+pub(crate) struct Terminal {
+    /// Use colour: auto (the default), always or never
+    #[arg(long, global = true, value_name = "WHEN", default_value_t)]
+    #[arg(hide_possible_values = true, hide_default_value = true)]
+    pub(crate) color: ColorChoice,
+    /// Show no warnings and no progress
+    #[arg(short, long, global = true)]
+    pub(crate) quiet: bool,
+    /// Print help
+    #[arg(short, long, global = true, action = clap::ArgAction::HelpShort)]
+    help: (),
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Naming {
+    Keep,
+    Suffix,
+}
+
+impl Link {
+    pub(crate) fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.local_names = self.local_names.map(|naming| match naming {
+            Naming::Keep => LocalNames::Keep,
+            Naming::Suffix => LocalNames::Suffix,
+        });
+        options.metadata_only = self.metadata_only;
+        options.weak_comdat = self.weak_comdat;
+        options.threads = self.threads.map_or(0, usize::from);
+        options.dwarf = self.dwarf;
+        options.dwarf_skip.clone_from(&self.dwarf_skip);
+        options.dwarf_source.clone_from(&self.dwarf_source);
+        options.repair_debug = self.repair_debug;
+        options.strip_debug = self.strip_debug;
+        options.split_structs = self.split_structs;
+        options.verify = self.verify_ir;
+        options
+    }
+
+    /// The file to write. As with llvm-link, `-o -` is standard output.
+    pub(crate) fn output_file(&self) -> Option<&PathBuf> {
+        self.output.as_ref().filter(|path| path.as_os_str() != "-")
+    }
+}
