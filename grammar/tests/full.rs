@@ -45,6 +45,7 @@ fn nesting_is_bounded_on_a_small_stack() {
         ("@g = global ", "{} {"),
         ("@g = global ", "ptr getelementptr (i8, ptr null, "),
         ("@g = global ", "i8 add ("),
+        ("@g = global ", "i8 select ("),
         ("@g = global ", "i8 splat ("),
         ("!0 = ", "!{"),
         ("!0 = ", "!DILocation(scope: "),
@@ -57,5 +58,7 @@ fn nesting_is_bounded_on_a_small_stack() {
             assert_eq!(error.problem, Problem::TooDeep, "{opener}");
         }
     };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
+    // A test thread's stack, and the main thread's on Windows.
+    let stack = if cfg!(debug_assertions) { 2 << 20 } else { 1 << 20 };
+    std::thread::Builder::new().stack_size(stack).spawn(check).unwrap().join().unwrap();
 }

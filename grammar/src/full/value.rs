@@ -1,5 +1,6 @@
 //! Values: names, constants and constant expressions.
 
+use bumpalo::Bump;
 use nom::Parser as _;
 use nom::sequence::separated_pair;
 
@@ -9,7 +10,7 @@ use super::operation::Operation;
 use super::parser::{Ident, Parser, Text, eat, expected, flag, parenthesized, punct};
 use super::types::{Type, TypeKind};
 use crate::lex::{Kind, token};
-use crate::{Name, Parsed, Span};
+use crate::{Error, Name, Parsed, Span};
 
 /// A value without its type.
 #[derive(Clone, Copy, Debug)]
@@ -98,6 +99,13 @@ pub struct Operand<'a> {
     pub ty: Type<'a>,
     /// The value.
     pub value: Value<'a>,
+}
+
+impl<'a> Operand<'a> {
+    /// The type and value that start at `offset` in `text`.
+    pub fn parse_at(text: &'a [u8], offset: usize, arena: &'a Bump) -> Result<Self, Error> {
+        Ok(Parser::new(text, arena).operand(&text[offset..])?.1)
+    }
 }
 
 impl<'a> Value<'a> {
@@ -227,7 +235,9 @@ impl<'a> Parser<'a> {
                 let Some(opcode) = Opcode::from_word(word).filter(|op| op.can_be_constant()) else {
                     return expected("a value", input);
                 };
-                let (rest, operation) = self.deeper(input)?.expression(opcode, rest)?;
+                // An expression takes twice the stack of anything else that nests.
+                let inner = self.deeper(input)?.deeper(input)?;
+                let (rest, operation) = inner.expression(opcode, rest)?;
                 return Ok((rest, ValueKind::Expression(operation)));
             }
         };
