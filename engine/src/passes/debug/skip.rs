@@ -1,0 +1,104 @@
+//! `--dwarf-skip`: which modules get no line tables.
+
+use glob::{MatchOptions, Pattern};
+use irstream_grammar::full::EntityKind;
+use irstream_grammar::lex::skip_trivia;
+
+use super::additions::{Additions, quoted};
+use super::module::{Module, string};
+use crate::context::Context;
+use crate::source::Source;
+
+/// Named metadata with the patterns under which a part of a linked module was left out. Linking
+/// loses the parts' names, so without it a second run would give that part line tables after all.
+pub(super) const MARK: &str = "irstream.dwarf.skip";
+
+const SEEN: &str = "dwarf_modules_matched_against";
+const SKIPPED: &str = "dwarf_modules_skipped";
+
+/// Whether to leave `module` out. Adds the [`MARK`] once it is known to be needed: when some
+/// module is left out and there are two or more.
+pub(super) fn decide(
+    module: &Module,
+    source: &Source,
+    additions: &mut Additions,
+    context: &mut Context,
+) -> bool {
+    let patterns = &context.options.dwarf_skip;
+    if patterns.is_empty() {
+        return false;
+    }
+    let names = names(module, source);
+    let is_skipped = patterns.iter().any(|pattern| {
+        is_marked_with(module, pattern)
+            || Pattern::new(pattern).is_ok_and(|glob| names.iter().any(|name| matches(&glob, name)))
+    });
+
+    let needs_mark =
+        |context: &Context| context.stats.get(SEEN) > 1 && context.stats.get(SKIPPED) > 0;
+    let has_mark = needs_mark(context);
+    context.stats.add(SEEN, "modules tested against --dwarf-skip", 1);
+    context.stats.add(SKIPPED, "modules left without line tables", is_skipped.into());
+    if needs_mark(context) && !has_mark {
+        for pattern in patterns {
+            let id = additions.node(format_args!("!{{!{}}}", quoted(pattern.as_bytes())));
+            additions.list(MARK, id);
+        }
+    }
+    is_skipped
+}
+
+pub(super) fn is_marked(module: &Module) -> bool {
+    module.lists(MARK).next().is_some()
+}
+
+fn is_marked_with(module: &Module, pattern: &str) -> bool {
+    let mut marks = module.listed(MARK).flat_map(|node| node.operands).filter_map(string);
+    marks.any(|mark| *mark == *pattern.as_bytes())
+}
+
+/// All that a user may call `module`: its file, its `ModuleID` and its `source_filename`.
+fn names(module: &Module, source: &Source) -> Vec<String> {
+    let lossy = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let mut names = vec![source.name().to_owned()];
+    names.extend(module_id(module.text).map(lossy));
+    names.extend(module.syntax.entities.iter().filter_map(|entity| match entity.kind {
+        EntityKind::SourceFilename(name) => Some(lossy(&name.bytes())),
+        _ => None,
+    }));
+    names
+}
+
+/// The name in a `; ModuleID = 'name'` comment before the first entity.
+fn module_id(text: &[u8]) -> Option<&[u8]> {
+    let comments = &text[..text.len() - skip_trivia(text).len()];
+    comments.split(|&byte| byte == b'\n').find_map(|line| {
+        match line.trim_ascii().strip_prefix(b"; ModuleID =")?.trim_ascii() {
+            [b'\'', name @ .., b'\''] | [b'"', name @ .., b'"'] | name => Some(name),
+        }
+    })
+}
+
+/// Whether `glob` matches all of `path`, or its last components. In those a `*` stops at a
+/// separator, so that `lib*` does not take `/usr/lib/main.ll`.
+fn matches(glob: &Pattern, path: &str) -> bool {
+    let by_component = MatchOptions { require_literal_separator: true, ..MatchOptions::new() };
+    let mut tails = path.match_indices(['/', '\\']).map(|(at, _)| &path[at + 1..]);
+    glob.matches(path) || tails.any(|tail| glob.matches_with(tail, by_component))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_matches_a_path_or_its_last_components() {
+        let matches = |glob, path| matches(&Pattern::new(glob).unwrap(), path);
+        assert!(matches("lib*.ll", "build/libm.ll"));
+        assert!(matches("std/*", "./std/io.ll"));
+        assert!(matches("std/*", "std/io/file.ll"));
+        assert!(matches("*/vendor/*", "/src/vendor/zlib/crc.ll"));
+        assert!(!matches("lib*", "/usr/lib/main.ll"));
+        assert!(!matches("m.ll", "libm.ll"));
+    }
+}
