@@ -2,14 +2,32 @@
 
 use foldhash::HashMap;
 use irstream_grammar::Span;
-use irstream_grammar::full::{Body, Function, Node, NodeKind};
+use irstream_grammar::full::{Body, EntityKind, Function, Node, NodeKind};
 
+use super::nodes::is_definition;
 use super::{Mend, Repairer};
+use crate::passes::debug::erase;
 use crate::passes::debug::graph::NodeSet;
-use crate::passes::debug::module::{dbg, string_field};
+use crate::passes::debug::module::{dbg, is_named, string_field};
 
 impl<'a> Repairer<'_, 'a> {
-    /// Mends every function, and gives the subprograms that are then attached to one.
+    /// Takes the subprogram of a definition off each `declare`, where it describes no code.
+    pub(super) fn declarations(&mut self) {
+        for entity in &self.module.syntax.entities {
+            let EntityKind::Function(Function { body: None, symbol, .. }) = entity.kind else {
+                continue;
+            };
+            for attachment in symbol.attachments.iter().filter(|one| is_named(one, "dbg")) {
+                let subprogram = self.module.node_of(NodeKind::Subprogram, &attachment.node);
+                if subprogram.is_some_and(|one| one.distinct || is_definition(one)) {
+                    erase::attachment(&mut self.additions.edits, attachment);
+                    self.count(Mend::Detachment);
+                }
+            }
+        }
+    }
+
+    /// Mends every `define`, and gives the subprograms that are then attached to one.
     pub(super) fn functions(&mut self) -> NodeSet<'a> {
         let module = self.module;
         let subprogram_of = |function: &Function<'a>| {

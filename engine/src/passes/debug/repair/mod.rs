@@ -29,6 +29,7 @@ enum Mend {
     Signature,
     DefinitionFlag,
     Attachment,
+    Detachment,
 }
 
 impl Mend {
@@ -44,6 +45,7 @@ impl Mend {
             Self::Signature => ("repaired_subprogram_types", "subprograms given a type"),
             Self::DefinitionFlag => ("repaired_definitions", "subprograms marked as definitions"),
             Self::Attachment => ("repaired_attachments", "subprograms attached to their function"),
+            Self::Detachment => ("repaired_declarations", "subprograms taken off a declaration"),
         }
     }
 }
@@ -73,6 +75,7 @@ pub(super) fn edits(module: &Module, stats: &mut Stats) -> Edits {
     let (additions, scopes) = (Additions::to(module), Scopes::new(module));
     let mut repairer = Repairer { module, additions, scopes, filled: HashSet::default(), stats };
     repairer.count_total(0);
+    repairer.declarations();
     let attached = repairer.functions();
     repairer.units();
     let made_unit = repairer.subprograms(&attached);

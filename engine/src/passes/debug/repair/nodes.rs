@@ -29,17 +29,21 @@ impl<'a> Repairer<'_, 'a> {
     /// Mends subprograms, of which some are `attached` to a `define`. Tells whether that took a
     /// new compile unit.
     pub(super) fn subprograms(&mut self, attached: &NodeSet<'a>) -> bool {
-        let units = Units::of(self.module);
+        let module = self.module;
+        let units = Units::of(module);
+        let subprograms = || module.nodes_of(NodeKind::Subprogram).map(|(_, node)| node);
+        let declarations: NodeSet =
+            subprograms().filter_map(|one| module.follow(one, "declaration")).collect();
         let mut new_unit = None;
-        for (_, subprogram) in self.module.nodes_of(NodeKind::Subprogram) {
+        for subprogram in subprograms() {
             if lacks(subprogram, "type") {
                 let signature = self.additions.untyped_signature();
                 self.set_field(subprogram, "type", &format!("!{signature}"), Mend::Signature);
             }
             if !is_definition(subprogram) {
-                // A plain declaration may be a member of a type as well, and must then stay one.
+                // What a type or another subprogram may hold as a declaration must stay one.
                 let is_plain = !subprogram.distinct && lacks(subprogram, "unit");
-                if is_plain || !attached.contains(subprogram) {
+                if is_plain || declarations.contains(subprogram) || !attached.contains(subprogram) {
                     continue;
                 }
                 self.mark_as_definition(subprogram);
@@ -48,7 +52,7 @@ impl<'a> Repairer<'_, 'a> {
             if lacks(subprogram, "unit") {
                 let unit = match units.ids.is_empty() {
                     true => Some(*new_unit.get_or_insert_with(|| self.unit_for(subprogram))),
-                    false => units.owner_of(self.module, subprogram),
+                    false => units.owner_of(module, subprogram),
                 };
                 if let Some(unit) = unit {
                     self.set_field(subprogram, "unit", &format!("!{unit}"), Mend::Unit);
@@ -131,7 +135,7 @@ fn lacks(node: &Node, field: &str) -> bool {
 }
 
 /// `spFlags:` overrides the older `isDefinition:`, which is true unless it says otherwise.
-fn is_definition(subprogram: &Node) -> bool {
+pub(super) fn is_definition(subprogram: &Node) -> bool {
     const DEFINITION_BIT: u64 = 1 << 3;
     match literal_field(subprogram, "spFlags") {
         Some(flags) => tokens(flags).any(|flag| {

@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 use irstream_grammar::full::{Attachment, Node, NodeKind};
 
-use super::erase;
 use crate::edit::Edits;
+use crate::passes::debug::erase;
 use crate::passes::debug::graph::{NodeSet, Parents};
 use crate::passes::debug::module::Module;
 

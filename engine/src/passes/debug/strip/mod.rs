@@ -1,6 +1,5 @@
 //! `--strip-debug`: first the references to debug info go, and then the nodes that they held.
 
-mod erase;
 mod loops;
 mod sweep;
 
@@ -14,7 +13,7 @@ use self::loops::Loops;
 use self::sweep::{Reference, Sweep};
 use super::additions::Flag;
 use super::module::{FLAGS, Module, debug_call, is_debug_intrinsic, is_named, string};
-use super::skip;
+use super::{erase, skip};
 use crate::edit::Edits;
 use crate::stats::Stats;
 

@@ -7,9 +7,9 @@
 use foldhash::HashSet;
 use irstream_grammar::full::{Attachment, EntityKind, Metadata, Node, NodeKind};
 
-use super::erase;
 use super::loops::Loops;
 use crate::edit::Edits;
+use crate::passes::debug::erase;
 use crate::passes::debug::graph::NodeSet;
 use crate::passes::debug::module::Module;
 
