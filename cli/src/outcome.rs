@@ -28,6 +28,16 @@ impl Failure {
     pub(crate) fn stdout(error: io::Error) -> Self {
         Self::Io("write to standard output".into(), error)
     }
+
+    /// The outcome of a check that has `written` its report to standard output.
+    pub(crate) fn verdict(passed: bool, written: io::Result<()>) -> Outcome {
+        match written {
+            // A reader that leaves early must not turn the verdict.
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Self::stdout(error)),
+            _ if passed => Ok(()),
+            _ => Err(Self::Check),
+        }
+    }
 }
 
 impl From<Error> for Failure {

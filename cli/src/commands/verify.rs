@@ -41,10 +41,5 @@ pub(super) fn run(arguments: &Arguments, reporter: &mut Reporter) -> Outcome {
             counted(warnings, "warning")
         ));
     }
-    match written.and_then(|()| stdout.flush()) {
-        // A reader that leaves early must not turn the verdict.
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Failure::stdout(error)),
-        _ if errors > 0 => Err(Failure::Check),
-        _ => Ok(()),
-    }
+    Failure::verdict(errors == 0, written.and_then(|()| stdout.flush()))
 }
