@@ -3,7 +3,7 @@
 use std::fmt::{Display, Write};
 
 use foldhash::HashSet;
-use irstream_grammar::full::{Function, Instruction, MetadataKind};
+use irstream_grammar::full::{EntityKind, Function, Instruction, MetadataKind};
 use irstream_grammar::name::write_string;
 use irstream_grammar::scan::{self, Locals, SiteKind};
 
@@ -141,8 +141,11 @@ impl<'m, 'a> Additions<'m, 'a> {
             }
         }
         if !new_lists.is_empty() || !self.nodes.is_empty() {
-            let end = self.module.text.len();
-            if !self.module.text.ends_with(b"\n") {
+            // After some summary entries, LLVM's lexer no longer reads the name of a field.
+            let mut entities = self.module.syntax.entities.iter();
+            let summary = entities.find(|entity| matches!(entity.kind, EntityKind::Summary));
+            let end = summary.map_or(self.module.text.len(), |summary| summary.span.start());
+            if !self.module.text[..end].ends_with(b"\n") {
                 self.edits.insert(end, self.line_break);
             }
             self.edits.insert(end, new_lists);
