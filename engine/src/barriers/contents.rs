@@ -11,7 +11,7 @@ use super::pointers::{Kind, Pointers};
 
 /// How many pointers are looked at for one copy. It keeps many copies along one chain linear, and
 /// ends the walk round a loop that moves a pointer.
-const MAX_VIEWS: usize = 1024;
+const MAX_VIEWS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct View {
@@ -29,6 +29,9 @@ pub(super) fn of_copy<'a>(
     write: u32,
     length: i128,
 ) -> Contents {
+    if !matches!(pointers.get(write).ty.kind, TypeKind::Pointer { pointee: Some(_), .. }) {
+        return Contents::Unknown;
+    }
     let mut views = vec![View { pointer: write, offset: Some(0), is_plain: false }];
     let mut seen = HashSet::default();
     let (mut contents, mut any_plain) = (Contents::Plain, false);
