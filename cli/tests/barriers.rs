@@ -177,6 +177,24 @@ fn the_data_layout_places_the_references() {
 }
 
 #[test]
+fn a_phi_carries_the_object_only_where_it_is_live_across_the_allocation() {
+    for (back_to, reason) in [("outer", "fresh"), ("inner", "safepoint")] {
+        let body = format!(
+            "br label %outer
+             outer: %last = phi i8& [null, %entry], [%new, %latch], [%new, %other]
+             br label %inner
+             inner: %alias = freeze i8& %last{}{NEW}
+             br i1 %c, label %latch, label %other
+             other: br i1 %c, label %outer, label %{back_to}
+             latch: br i1 %c, label %outer, label %done
+             done:",
+            copy("i8& %alias", 8)
+        );
+        assert_eq!(reasons(&body), [reason], "{body}");
+    }
+}
+
+#[test]
 fn a_long_chain_with_many_writes_is_answered() {
     let mut body = format!("{NEW}%p0 = freeze i8& %new\nbr label %b0\nb0:\n");
     for (last, next) in (0..5000).zip(1..) {
