@@ -1,5 +1,7 @@
 //! Sizes, alignments and field offsets of types.
 
+use std::collections::hash_map::Entry;
+
 use foldhash::HashMap;
 use irstream_grammar::Name;
 use irstream_grammar::full::{Type, TypeKind};
@@ -60,9 +62,9 @@ impl<'a, F: FnMut(Name<'a>) -> Option<&'a Type<'a>>> Layouts<'a, F> {
         while let Some((name, body)) = stack.pop() {
             if let Some(body) = body {
                 self.named.insert(name, self.known(body));
-            } else if !self.named.contains_key(&name) {
+            } else if let Entry::Vacant(entry) = self.named.entry(name) {
                 // Until it is finished it has no layout, which is what a cycle then finds.
-                self.named.insert(name, None);
+                entry.insert(None);
                 if let Some(body) = (self.body_of)(name) {
                     stack.push((name, Some(body)));
                     self.push_new_names(body, &mut stack);

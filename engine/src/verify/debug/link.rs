@@ -1,0 +1,101 @@
+//! Whether each field refers to the class of node that the schema names.
+
+use foldhash::HashSet;
+use irstream_grammar::full::NodeKind;
+
+use super::node::{is_definition, tag};
+use crate::verify::metadata::{Class, Form, Item, Node};
+use crate::verify::report::{Checked, require};
+
+#[derive(Default)]
+pub(super) struct Links {
+    /// Long lists that have been checked. Any number of nodes may share one.
+    lists: HashSet<(u32, Class)>,
+}
+
+impl Links {
+    pub(super) fn check(&mut self, node: Node<'_>) -> Checked {
+        for (rule, item) in node.fields() {
+            let fits = match (rule.form, item) {
+                (_, Item::Null | Item::Unknown | Item::Number(_)) => true,
+                (Form::Link(class), _) => belongs(item, class),
+                (Form::List(class), Item::Node(list)) if list.kind().is_none() => {
+                    (list.operands().len() > 16 && !self.lists.insert((list.index, class)))
+                        || list.operands().all(|item| belongs(item, class))
+                }
+                (Form::List(_), _) => false,
+                (Form::Bound | Form::Size, _) => {
+                    is_computed(item) || node.kind() == Some(NodeKind::SubrangeType)
+                }
+                _ => true,
+            };
+            require!(
+                fits,
+                DebugField,
+                node.span_of(rule.name),
+                "`{}` takes {}",
+                rule.name,
+                rule.form
+            );
+        }
+        Ok(())
+    }
+}
+
+fn is_computed(item: Item<'_>) -> bool {
+    use NodeKind::*;
+    matches!(item, Item::Constant(_))
+        || matches!(
+            item.node().and_then(Node::kind),
+            Some(LocalVariable | GlobalVariable | Expression)
+        )
+}
+
+pub(super) fn belongs(item: Item<'_>, class: Class) -> bool {
+    use NodeKind::*;
+    let (node, kind) = match (item, class) {
+        (Item::Unknown, _) | (_, Class::Anything) | (Item::Null, Class::TypeOrNull) => return true,
+        (_, Class::Present) => return !item.is_null(),
+        (Item::Node(node), _) => match node.kind() {
+            Some(kind) => (node, kind),
+            None => return false,
+        },
+        _ => return false,
+    };
+    let is_type = matches!(
+        kind,
+        BasicType
+            | DerivedType
+            | CompositeType
+            | SubroutineType
+            | StringType
+            | SubrangeType
+            | FixedPointType
+    );
+    let is_block = matches!(kind, LexicalBlock | LexicalBlockFile);
+    let is_declaration = || kind == Subprogram && !is_definition(node);
+    match class {
+        Class::Anything | Class::Present => true,
+        Class::Kind(expected) => kind == expected,
+        Class::DebugNode => !matches!(
+            kind,
+            Location | Expression | GlobalVariableExpression | AssignID | Macro | MacroFile
+        ),
+        Class::Scope => {
+            is_type
+                || is_block
+                || matches!(
+                    kind,
+                    File | CompileUnit | Subprogram | Namespace | Module | CommonBlock
+                )
+        }
+        Class::LocalScope => is_block || kind == Subprogram,
+        Class::Type | Class::TypeOrNull => is_type,
+        Class::Enumeration => kind == CompositeType && tag(node) == "enumeration_type",
+        Class::Declaration => is_declaration(),
+        Class::RetainedType => is_type || is_declaration(),
+        Class::RetainedNode => matches!(kind, LocalVariable | Label | ImportedEntity),
+        Class::TemplateParameter => matches!(kind, TemplateTypeParameter | TemplateValueParameter),
+        Class::Macros => matches!(kind, Macro | MacroFile),
+    }
+}

@@ -1,0 +1,204 @@
+//! Debug records, and the calls of `llvm.dbg.*` that LLVM reads as records.
+
+use irstream_grammar::Span;
+use irstream_grammar::full::{
+    Call, Instruction, Metadata, MetadataKind, Node as NodeSyntax, NodeKind, Op, Opcode,
+    RecordKind, ValueKind,
+};
+
+use super::body::Frame;
+use super::{DebugInfo, REPAIR, check_kind, expression, subprogram_of};
+use crate::verify::metadata::{Datum, Graph, Item, Node};
+use crate::verify::report::{Checked, fail, require};
+use crate::verify::rule::Rule;
+
+/// A record has at most this many operands, with its location.
+const MOST_OPERANDS: usize = 7;
+
+fn record_kind(call: &Call<'_>) -> Option<RecordKind> {
+    Some(match call.direct_callee()?.bytes().strip_prefix(b"llvm.dbg.")? {
+        b"value" | b"addr" => RecordKind::Value,
+        b"declare" => RecordKind::Declare,
+        b"assign" => RecordKind::Assign,
+        b"label" => RecordKind::Label,
+        _ => return None,
+    })
+}
+
+pub(in crate::verify) fn is_debug_call(instruction: &Instruction<'_>) -> bool {
+    matches!(instruction.operation.op, Op::Call(call) if record_kind(call).is_some())
+}
+
+/// Adds `metadata` to the graph, unless it holds the function's values.
+fn root(graph: &mut Graph<'_>, metadata: &Metadata<'_>) -> (Span, Datum) {
+    let datum = match metadata.kind {
+        MetadataKind::Value(_)
+        | MetadataKind::Node(NodeSyntax { kind: Some(NodeKind::ArgList), .. }) => Datum::Null,
+        _ => graph.root(metadata),
+    };
+    (metadata.span, datum)
+}
+
+impl<'m> DebugInfo<'_, 'm> {
+    /// Checks the records before `instruction`, and the instruction itself if it stands for one.
+    pub(super) fn check_records(
+        &mut self,
+        graph: &mut Graph<'m>,
+        frame: &mut Frame<'_>,
+        instruction: &Instruction<'_>,
+    ) {
+        let report = self.module.report;
+        for record in instruction.records {
+            self.first_of_form[0].get_or_insert(record.span);
+            if instruction.operation.opcode == Opcode::Phi {
+                report.add(
+                    Rule::DebugRecord.at(record.span, "a debug record cannot come before a `phi`"),
+                );
+            }
+            report.take(self.check_record(graph, frame, record.kind, record.span, record.operands));
+        }
+        let Op::Call(call) = instruction.operation.op else { return };
+        let arguments =
+            call.arguments.iter().filter_map(|argument| match argument.operand.value.kind {
+                ValueKind::Metadata(metadata) => Some(*metadata),
+                _ => None,
+            });
+        let Some(kind) = record_kind(call) else {
+            return arguments.for_each(|argument| _ = root(graph, &argument));
+        };
+        self.first_of_form[1].get_or_insert(instruction.span);
+        let location = instruction.attachment("dbg").map(|attachment| attachment.node);
+        if location.is_none() && self.is_kept() {
+            let finding = Rule::DebugCallLocation
+                .at(instruction.span, "a call of a debug intrinsic needs `!dbg`");
+            report.add(if frame.subprogram.is_some() { finding.help(REPAIR) } else { finding });
+        }
+        let absent = Metadata { span: instruction.span, kind: MetadataKind::Null };
+        let operands: Vec<_> = arguments.chain([location.unwrap_or(absent)]).collect();
+        report.take(self.check_record(graph, frame, kind, instruction.span, &operands));
+    }
+
+    /// LLVM drops the records of a module that has no other debug info, and says nothing.
+    fn is_kept(&self) -> bool {
+        self.named.version.is_some() || self.named.unit_list.is_some()
+    }
+
+    fn check_record(
+        &mut self,
+        graph: &mut Graph<'m>,
+        frame: &mut Frame<'_>,
+        kind: RecordKind,
+        span: Span,
+        written: &[Metadata<'_>],
+    ) -> Checked {
+        let mut operands = [(span, Datum::Null); MOST_OPERANDS];
+        for (operand, metadata) in operands.iter_mut().zip(written) {
+            *operand = root(graph, metadata);
+        }
+        if !self.is_kept() {
+            return Ok(());
+        }
+        let graph = &*graph;
+        let node = |index: usize, what, kind| {
+            check_kind(operands[index].0, what, graph.item(operands[index].1), kind)
+        };
+        let subject = match (kind, written.len()) {
+            (RecordKind::Label, 2) => node(0, "the label of a record", NodeKind::Label)?,
+            (RecordKind::Label, _) | (_, 0..=3 | 5 | 6 | 8..) => {
+                fail!(DebugRecord, span, "this debug intrinsic has the wrong number of arguments")
+            }
+            (_, count) => {
+                check_value(graph, operands[0])?;
+                let variable = node(1, "the variable of a record", NodeKind::LocalVariable)?;
+                let expression = node(2, "the expression of a record", NodeKind::Expression)?;
+                if count == MOST_OPERANDS {
+                    node(3, "the assignment of a record", NodeKind::AssignID)?;
+                    check_value(graph, operands[4])?;
+                    node(5, "the address expression of a record", NodeKind::Expression)?;
+                }
+                expression::check_fragment(variable, expression, span)?;
+                if expression::is_entry_value(expression) {
+                    check_entry_value(frame, &written[0])?;
+                }
+                variable
+            }
+        };
+        if matches!(written.last(), Some(Metadata { kind: MetadataKind::Null, .. })) {
+            return Ok(());
+        }
+        let location = node(written.len() - 1, "a location", NodeKind::Location)?;
+        self.check_scope(frame, location, operands[written.len() - 1].0)?;
+        if let Some((own, located)) = subprogram_of(subject).zip(subprogram_of(location)) {
+            require!(
+                own.index == located.index,
+                DebugScope,
+                span,
+                "what this describes and its location are in different subprograms"
+            );
+        }
+        check_argument(graph, frame, subject, location, span)
+    }
+}
+
+/// What a record gives as a value is a value, a `!DIArgList`, or `!{}` for none.
+fn check_value(graph: &Graph<'_>, (span, datum): (Span, Datum)) -> Checked {
+    let item = graph.item(datum).known()?;
+    // As an argument, a tuple of one constant stands for that constant.
+    let is_none = |node: Node<'_>| {
+        node.operands().len() < 2
+            && node.operands().all(|one| matches!(one, Item::Null | Item::Constant(_)))
+    };
+    require!(
+        item.is_null() || item.node().is_some_and(is_none),
+        DebugRecord,
+        span,
+        "expected a value, `!DIArgList` or `!{{}}`"
+    );
+    Ok(())
+}
+
+fn check_entry_value(frame: &Frame<'_>, described: &Metadata<'_>) -> Checked {
+    let MetadataKind::Value(operand) = described.kind else { return Ok(()) };
+    let is_allowed = match operand.value.kind {
+        ValueKind::Local(name) => frame.head.parameters.iter().any(|parameter| {
+            parameter.id == name.into()
+                && parameter.attributes.iter().any(|one| one.is("swiftasync"))
+        }),
+        other => matches!(other, ValueKind::Undef | ValueKind::Poison),
+    };
+    require!(
+        is_allowed,
+        DebugExpression,
+        described.span,
+        "in IR an entry value can only describe a `swiftasync` parameter"
+    );
+    Ok(())
+}
+
+/// One argument has one variable.
+fn check_argument(
+    graph: &Graph<'_>,
+    frame: &mut Frame<'_>,
+    variable: Node<'_>,
+    location: Node<'_>,
+    span: Span,
+) -> Checked {
+    let number = variable.number("arg");
+    if number == 0 || frame.subprogram.is_none() || !location.get("inlinedAt").is_null() {
+        return Ok(());
+    }
+    let (first, at) = *frame.arguments.entry(number).or_insert((Datum::Node(variable.index), span));
+    // LLVM merges nodes with equal contents, so two ids may be one variable.
+    let differs = |first: Node<'_>| {
+        first.index != variable.index
+            && (first.is_distinct()
+                || first.get("name").text() != variable.get("name").text()
+                || first.number("line") != variable.number("line"))
+    };
+    if graph.item(first).node().is_some_and(differs) {
+        let finding =
+            Rule::DebugRecord.at(span, format!("two variables claim to be argument {number}"));
+        return Err(finding.note(at, "the first is described here").into());
+    }
+    Ok(())
+}

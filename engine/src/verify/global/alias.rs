@@ -1,0 +1,111 @@
+//! Aliases and ifuncs.
+
+use irstream_grammar::full::{Alias, EntityKind, Op, Opcode, Value, ValueKind};
+use irstream_grammar::keyword::Linkage;
+
+use crate::verify::module::{Global, Module};
+use crate::verify::report::{Checked, Fault, fail, require};
+
+/// What `value` points to, under any casts and offsets of zero.
+pub(in crate::verify) fn without_casts<'a>(mut value: &'a Value<'a>) -> &'a Value<'a> {
+    while let ValueKind::Expression(operation) = value.kind {
+        value = match (operation.opcode, operation.op) {
+            (Opcode::BitCast | Opcode::AddrSpaceCast, Op::Cast { value, .. }) => &value.value,
+            (_, Op::GetElementPtr { pointer, indices, .. })
+                if indices.iter().all(|index| index.value.integer() == Some(0)) =>
+            {
+                &pointer.value
+            }
+            _ => break,
+        };
+    }
+    value
+}
+
+pub(super) fn check<'m>(module: &Module<'m>, alias: &'m Alias<'m>) -> Checked {
+    module.types.resolve(&alias.ty)?;
+    let target = &alias.target;
+    let ty = match (&alias.target_type, target.kind) {
+        (None, ValueKind::Expression(operation)) => {
+            module.types.result_of(operation, target.span)?
+        }
+        (ty, _) => module.types.resolve(ty.as_ref().ok_or(Fault::Known)?)?,
+    };
+    require!(ty.is_pointer(), Alias, target.span, "an alias or ifunc needs a pointer, not {ty}");
+    module.check_constant(target, ty)?;
+    let end = follow(module, alias)?;
+    if alias.is_ifunc {
+        return check_resolver(end, target);
+    }
+    let is_address = matches!(target.kind, ValueKind::Global(_) | ValueKind::Expression(_));
+    require!(is_address, Alias, target.span, "an alias must point to a global");
+    let mut globals = Vec::new();
+    target.walk(&mut |value| {
+        if let ValueKind::Global(name) = value.kind {
+            globals.extend(module.find(name).map(|global| (global, name, value.span)));
+        }
+    });
+    let available = Some(Linkage::AvailableExternally);
+    for (global, name, span) in globals {
+        if alias.symbol.linkage == available {
+            require!(
+                global.symbol.linkage == available,
+                Alias,
+                span,
+                "`@{name}` must be `available_externally`, as its alias is"
+            );
+        } else {
+            require!(
+                !global.is_external(),
+                Alias,
+                span,
+                "an alias must point to a definition, and `@{name}` is not one"
+            );
+        }
+        let is_alias = matches!(global.kind, EntityKind::Alias(next) if !next.is_ifunc);
+        require!(
+            !(is_alias && global.is_interposable()),
+            Alias,
+            span,
+            "an alias cannot point to `@{name}`, an alias that the linker may replace"
+        );
+    }
+    Ok(())
+}
+
+/// The global at the end of the chain of aliases that starts at `start`. Each link is followed once.
+fn follow<'m>(module: &Module<'m>, start: &'m Alias<'m>) -> Checked<Option<Global<'m>>> {
+    let mut ends = module.alias_ends.borrow_mut();
+    let (mut chain, mut alias) = (Vec::new(), start);
+    let end = loop {
+        let span = alias.symbol.name.span;
+        match ends.get(&span) {
+            Some(&end) if !chain.contains(&span) => break end,
+            Some(_) => fail!(Alias, span, "`@{}` is an alias of itself", alias.symbol.name.name),
+            None => _ = ends.insert(span, None),
+        }
+        chain.push(span);
+        let ValueKind::Global(name) = without_casts(&alias.target).kind else { break None };
+        match module.find(name) {
+            Some(Global { kind: EntityKind::Alias(next), .. }) if !next.is_ifunc => alias = next,
+            other => break other,
+        }
+    };
+    ends.extend(chain.into_iter().map(|span| (span, end)));
+    Ok(end)
+}
+
+fn check_resolver(resolver: Option<Global<'_>>, target: &Value<'_>) -> Checked {
+    let defined = resolver.filter(|found| found.function().is_some() && !found.is_external());
+    let Some(resolver) = defined else {
+        fail!(Alias, target.span, "the resolver of an ifunc must be a function definition")
+    };
+    let result = resolver.signature.ok_or(Fault::Known)?.result;
+    require!(
+        result.is_pointer(),
+        Alias,
+        target.span,
+        "the resolver of an ifunc must return a pointer, not {result}"
+    );
+    Ok(())
+}

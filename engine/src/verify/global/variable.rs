@@ -1,0 +1,117 @@
+//! Global variables, and the lists among them that LLVM reads.
+
+use irstream_grammar::Name;
+use irstream_grammar::full::{AddressSpace, Value, ValueKind, Variable};
+use irstream_grammar::keyword::Linkage;
+
+use super::alias::without_casts;
+use crate::verify::module::Module;
+use crate::verify::report::{Checked, fail, require};
+use crate::verify::types::Ty;
+
+pub(in crate::verify) fn is_special_list(name: Name<'_>) -> bool {
+    matches!(
+        &*name.bytes(),
+        b"llvm.global_ctors" | b"llvm.global_dtors" | b"llvm.used" | b"llvm.compiler.used"
+    )
+}
+
+pub(super) fn check<'m>(module: &Module<'m>, variable: &Variable<'m>) -> Checked {
+    let (ty, symbol) = (module.types.resolve(&variable.ty)?, &variable.symbol);
+    let is_data = !matches!(ty, Ty::Void | Ty::Label | Ty::Metadata | Ty::Token | Ty::Amx);
+    require!(
+        is_data && ty.signature().is_none() && !ty.is_scalable(),
+        InvalidType,
+        variable.ty.span,
+        "a global variable cannot hold {ty}"
+    );
+    let Some(initializer) = &variable.initializer else { return Ok(()) };
+    require!(
+        ty.is_sized(),
+        InvalidType,
+        variable.ty.span,
+        "{ty} has no size, so it cannot be initialised"
+    );
+    module.check_constant(initializer, ty)?;
+    match symbol.linkage {
+        Some(Linkage::Appending) => {
+            require!(
+                ty.array().is_some(),
+                Linkage,
+                variable.ty.span,
+                "only an array can be `appending`, not {ty}"
+            );
+        }
+        Some(Linkage::Common) => {
+            require!(
+                !variable.constant,
+                Linkage,
+                symbol.name.span,
+                "a `common` variable cannot be constant"
+            );
+            require!(
+                may_be_zero(initializer),
+                Linkage,
+                initializer.span,
+                "a `common` variable must start as zero"
+            );
+        }
+        _ => {}
+    }
+    if is_special_list(symbol.name.name) {
+        check_list(module, variable, ty, initializer)?;
+    }
+    Ok(())
+}
+
+fn may_be_zero(value: &Value<'_>) -> bool {
+    match value.kind {
+        ValueKind::Aggregate(_, elements) => elements.iter().all(|one| may_be_zero(&one.value)),
+        ValueKind::Global(_) | ValueKind::Undef | ValueKind::Poison => false,
+        _ => value.integer().is_none_or(|number| number == 0),
+    }
+}
+
+fn check_list<'m>(
+    module: &Module<'m>,
+    variable: &Variable<'m>,
+    ty: Ty<'m>,
+    initializer: &Value<'m>,
+) -> Checked {
+    let (name, span) = (variable.symbol.name.name, variable.symbol.name.span);
+    require!(
+        variable.symbol.linkage == Some(Linkage::Appending),
+        SpecialGlobal,
+        span,
+        "`@{name}` must be `appending`"
+    );
+    let Some((length, element)) = ty.array() else { return Ok(()) };
+    if name.bytes().ends_with(b"tors") {
+        let code = module.types.pointer(AddressSpace::Program);
+        let fits = matches!(element.structure(), Some((&[Ty::Int(32), function, Ty::Ptr(_)], _)) if function == code);
+        require!(
+            fits,
+            SpecialGlobal,
+            variable.ty.span,
+            "`@{name}` holds `{{ i32, ptr, ptr }}`, not {element}"
+        );
+        return Ok(());
+    }
+    require!(
+        element.is_pointer(),
+        SpecialGlobal,
+        variable.ty.span,
+        "`@{name}` holds pointers, not {element}"
+    );
+    let ValueKind::Aggregate(_, members) = initializer.kind else {
+        require!(length == 0, SpecialGlobal, initializer.span, "`@{name}` must list its members");
+        return Ok(());
+    };
+    for member in members {
+        match without_casts(&member.value).kind {
+            ValueKind::Global(global) if !global.is_number() => {}
+            _ => fail!(SpecialGlobal, member.span, "a member of `@{name}` must be a named global"),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,126 @@
+//! The rules. Their names are stable, and `docs/verifier.md` describes each.
+
+use irstream_grammar::Span;
+
+use crate::diagnostic::Severity;
+use crate::finding::Finding;
+
+macro_rules! rules {
+    ($($severity:ident { $($variant:ident = $name:literal,)+ })+) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(super) enum Rule {
+            $($($variant,)+)+
+        }
+
+        impl Rule {
+            #[cfg(test)]
+            const ALL: &[Self] = &[$($(Self::$variant,)+)+];
+
+            pub(super) fn name(self) -> &'static str {
+                match self {
+                    $($(Self::$variant => $name,)+)+
+                }
+            }
+
+            fn severity(self) -> Severity {
+                match self {
+                    $($(Self::$variant)|+ => Severity::$severity,)+
+                }
+            }
+        }
+    };
+}
+
+rules! {
+    Error {
+        Syntax = "syntax",
+        UndefinedValue = "undefined-value",
+        Dominance = "dominance",
+        DuplicateValue = "duplicate-value",
+        Numbering = "numbering",
+        VoidResult = "void-result",
+        EmptyFunction = "empty-function",
+        MissingTerminator = "missing-terminator",
+        UndefinedLabel = "undefined-label",
+        DuplicateLabel = "duplicate-label",
+        EntryPredecessor = "entry-predecessor",
+        PhiPosition = "phi-position",
+        PhiEdges = "phi-edges",
+        SwitchCase = "switch-case",
+        ExceptionPad = "exception-pad",
+        BlockAddress = "block-address",
+        InvalidType = "invalid-type",
+        TypeMismatch = "type-mismatch",
+        OperandType = "operand-type",
+        Constant = "constant",
+        Cast = "cast",
+        Index = "index",
+        Atomic = "atomic",
+        ReturnType = "return-type",
+        Call = "call",
+        MustTail = "musttail",
+        Bundle = "operand-bundle",
+        InlineAsm = "inline-asm",
+        Intrinsic = "intrinsic",
+        UndefinedSymbol = "undefined-symbol",
+        DuplicateSymbol = "duplicate-symbol",
+        UndefinedType = "undefined-type",
+        DuplicateType = "duplicate-type",
+        UndefinedComdat = "undefined-comdat",
+        DuplicateComdat = "duplicate-comdat",
+        UndefinedMetadata = "undefined-metadata",
+        DuplicateMetadata = "duplicate-metadata",
+        Header = "header",
+        Linkage = "linkage",
+        Comdat = "comdat",
+        Alias = "alias",
+        SpecialGlobal = "special-global",
+        Convention = "calling-convention",
+        Attribute = "attribute",
+        UseListOrder = "use-list-order",
+        ModuleFlag = "module-flag",
+        Metadata = "metadata",
+        DebugVersion = "debug-version",
+        DebugUnit = "debug-unit",
+        DebugDistinct = "debug-distinct",
+        DebugField = "debug-field",
+        DebugExpression = "debug-expression",
+        DebugAttachment = "debug-attachment",
+        DebugScope = "debug-scope",
+        DebugCallLocation = "debug-call-location",
+        DebugRecord = "debug-record",
+    }
+    Warning {
+        UnknownConvention = "unknown-convention",
+        CallSignature = "call-signature",
+        AttributeGroup = "attribute-group",
+        DebugSubprogramType = "debug-subprogram-type",
+    }
+}
+
+impl Rule {
+    #[cold]
+    pub(super) fn at(self, span: Span, message: impl Into<String>) -> Finding {
+        Finding::new(self.severity(), self.name(), span, message)
+    }
+
+    /// The finding for a second definition of `name`.
+    pub(super) fn repeated(self, name: impl std::fmt::Display, at: Span, first: Span) -> Finding {
+        self.at(at, format!("`{name}` is defined twice")).note(first, "first defined here")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_rule_with_its_severity() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/verifier.md");
+        let manual = std::fs::read_to_string(path).unwrap();
+        for rule in Rule::ALL {
+            let row = format!("| `{}` | {} |", rule.name(), rule.severity());
+            assert!(manual.contains(&row), "{row}");
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! From types as they are written to types by meaning.
+
+use std::cell::RefCell;
+use std::collections::hash_map::Entry;
+
+use foldhash::{HashMap, HashSet};
+use irstream_grammar::full::{AddressSpace, Bump, Call, Entity, EntityKind, Ident, Type, TypeKind};
+use irstream_grammar::{Name, Span};
+
+use super::ty::{Compound, Form, Lanes, Signature, Ty};
+use crate::analysis::data_layout::DataLayout;
+use crate::verify::report::{Checked, Fault, Report, require};
+use crate::verify::rule::Rule;
+
+pub(in crate::verify) struct Types<'m> {
+    arena: &'m Bump,
+    report: &'m Report<'m>,
+    pub(in crate::verify) layout: DataLayout,
+    /// `None` for a definition with a fault.
+    named: HashMap<Name<'m>, Option<Ty<'m>>>,
+    compounds: RefCell<HashMap<(Form<'m>, &'m [Ty<'m>]), Ty<'m>>>,
+}
+
+type Definition<'m> = (Ident<'m>, Option<&'m Type<'m>>);
+
+impl<'m> Types<'m> {
+    pub(in crate::verify) fn new(
+        arena: &'m Bump,
+        report: &'m Report<'m>,
+        layout: DataLayout,
+        entities: &[Entity<'m>],
+    ) -> Self {
+        let (mut definitions, mut order) = (HashMap::<_, Definition<'m>>::default(), Vec::new());
+        for entity in entities {
+            let EntityKind::Type(ident, body) = entity.kind else { continue };
+            match definitions.entry(ident.name) {
+                Entry::Vacant(vacant) => order.push(vacant.insert((ident, body)).0.name),
+                Entry::Occupied(first) => {
+                    let (name, first) = (format_args!("%{}", ident.name), first.get().0.span);
+                    report.add(Rule::DuplicateType.repeated(name, ident.span, first));
+                }
+            }
+        }
+        let named = order.iter().map(|&name| (name, None)).collect();
+        let mut types = Self { arena, report, layout, named, compounds: RefCell::default() };
+        types.define_all(definitions, &order);
+        types
+    }
+
+    /// Defines each type after those that it holds. Chains of names are as long as the input makes
+    /// them, so this keeps its own stack.
+    fn define_all(&mut self, mut waiting: HashMap<Name<'m>, Definition<'m>>, order: &[Name<'m>]) {
+        enum Step<'m> {
+            Enter(Name<'m>, Span),
+            Define(Definition<'m>),
+        }
+        fn enter_held<'m>(ty: &Type<'m>, stack: &mut Vec<Step<'m>>) {
+            match ty.kind {
+                TypeKind::Named(name) => stack.push(Step::Enter(name, ty.span)),
+                TypeKind::Pointer { .. } => {}
+                _ => ty.for_each_child(|child| enter_held(child, stack)),
+            }
+        }
+        let mut open = HashSet::default();
+        let mut stack: Vec<_> = order.iter().rev().map(|&n| Step::Enter(n, Span::at(0))).collect();
+        while let Some(step) = stack.pop() {
+            match step {
+                Step::Enter(name, span) if open.contains(&name) => {
+                    self.report
+                        .add(Rule::InvalidType.at(span, format!("`%{name}` contains itself")));
+                }
+                Step::Enter(name, _) => {
+                    let Some(definition) = waiting.remove(&name) else { continue };
+                    open.insert(name);
+                    stack.push(Step::Define(definition));
+                    definition.1.into_iter().for_each(|body| enter_held(body, &mut stack));
+                }
+                Step::Define((ident, body)) => {
+                    open.remove(&ident.name);
+                    self.named.insert(ident.name, self.report.take(self.define(ident, body)));
+                }
+            }
+        }
+    }
+
+    fn define(&self, ident: Ident<'m>, body: Option<&Type<'m>>) -> Checked<Ty<'m>> {
+        let (form, parts) = match body {
+            None => (Form::Opaque(ident.name), Vec::new()),
+            Some(&Type { kind: TypeKind::Struct { packed, fields }, .. }) => {
+                (Form::Struct { name: Some(ident.name), packed }, self.fields(fields)?)
+            }
+            Some(alias) => return self.resolve(alias),
+        };
+        let parts = self.arena.alloc_slice_copy(&parts);
+        Ok(Ty::Compound(self.arena.alloc(Compound::new(form, parts, ident.span.start()))))
+    }
+
+    #[inline]
+    pub(in crate::verify) fn resolve(&self, ty: &Type<'_>) -> Checked<Ty<'m>> {
+        match ty.kind {
+            TypeKind::Integer(bits) => Ok(Ty::Int(bits)),
+            TypeKind::Pointer { address_space, pointee: None } => Ok(self.pointer(address_space)),
+            _ => self.resolve_any(ty),
+        }
+    }
+
+    fn resolve_any(&self, ty: &Type<'_>) -> Checked<Ty<'m>> {
+        Ok(match ty.kind {
+            TypeKind::Void => Ty::Void,
+            TypeKind::Label => Ty::Label,
+            TypeKind::Token => Ty::Token,
+            TypeKind::Metadata => Ty::Metadata,
+            TypeKind::X86Amx => Ty::Amx,
+            TypeKind::X86Mmx => self.vector(Some(Lanes { count: 1, scalable: false }), Ty::Int(64)),
+            TypeKind::Integer(bits) => Ty::Int(bits),
+            TypeKind::Float(kind) => Ty::Float(kind),
+            TypeKind::Pointer { address_space, .. } => {
+                self.check_pointees(ty)?;
+                self.pointer(address_space)
+            }
+            TypeKind::Named(name) => self.lookup(name, ty.span)?.ok_or(Fault::Known)?,
+            TypeKind::Array { length, element: written } => {
+                let element = self.member(written, "an array")?;
+                require!(
+                    element != Ty::Amx,
+                    InvalidType,
+                    written.span,
+                    "an array cannot hold {element}"
+                );
+                self.intern(Form::Array(length), &[element])
+            }
+            TypeKind::Vector { length: count, scalable, element } => {
+                let element = self.resolve(element)?;
+                let is_scalar = element.is_int() || element.is_float() || element.is_pointer();
+                require!(
+                    is_scalar || element.is_target(),
+                    InvalidType,
+                    ty.span,
+                    "a vector cannot hold {element}"
+                );
+                require!(count > 0, InvalidType, ty.span, "a vector cannot be empty");
+                self.vector(Some(Lanes { count, scalable }), element)
+            }
+            TypeKind::Struct { packed, fields } => {
+                self.intern(Form::Struct { name: None, packed }, &self.fields(fields)?)
+            }
+            TypeKind::Function(ty) => self.function(&ty.result, ty.parameters, ty.variadic)?,
+            TypeKind::Target(target) => {
+                let name = self.arena.alloc_slice_copy(&target.name.bytes());
+                let integers = self.arena.alloc_slice_copy(target.integers);
+                let parts: Checked<Vec<_>> = target.types.iter().map(|t| self.resolve(t)).collect();
+                self.intern(Form::Target { name, integers }, &parts?)
+            }
+        })
+    }
+
+    fn lookup(&self, name: Name<'_>, span: Span) -> Checked<Option<Ty<'m>>> {
+        let undefined =
+            || self.report.undefined(Rule::UndefinedType, span, format_args!("%{name}"));
+        self.named.get(&name).copied().ok_or_else(undefined)
+    }
+
+    /// A pointee has no meaning, and may be the type that is being defined. It must still exist.
+    fn check_pointees(&self, ty: &Type<'_>) -> Checked {
+        match ty.kind {
+            TypeKind::Named(name) => return self.lookup(name, ty.span).map(drop),
+            TypeKind::Pointer { pointee: Some(pointee), .. } => {
+                use TypeKind::*;
+                let is_valid = !matches!(pointee.kind, Void | Label | Metadata | Token | X86Amx);
+                require!(
+                    is_valid,
+                    InvalidType,
+                    ty.span,
+                    "nothing can point to {}: write `ptr` or `i8*`",
+                    self.resolve(pointee)?
+                );
+            }
+            _ => {}
+        }
+        let mut checked = Ok(());
+        ty.for_each_child(|child| {
+            if checked.is_ok() {
+                checked = self.check_pointees(child);
+            }
+        });
+        checked
+    }
+
+    fn member(&self, written: &Type<'_>, of: &str) -> Checked<Ty<'m>> {
+        let ty = self.resolve(written)?;
+        let is_data = !matches!(ty, Ty::Void | Ty::Label | Ty::Metadata | Ty::Token);
+        require!(
+            is_data && ty.signature().is_none(),
+            InvalidType,
+            written.span,
+            "{of} cannot hold {ty}"
+        );
+        Ok(ty)
+    }
+
+    fn fields(&self, fields: &[Type<'_>]) -> Checked<Vec<Ty<'m>>> {
+        fields.iter().map(|field| self.member(field, "a struct")).collect()
+    }
+
+    /// The type that a function or a call gives.
+    pub(in crate::verify) fn result(&self, written: &Type<'_>) -> Checked<Ty<'m>> {
+        let ty = self.resolve(written)?;
+        let is_valid = !matches!(ty, Ty::Label | Ty::Metadata) && ty.signature().is_none();
+        require!(is_valid, InvalidType, written.span, "a function cannot return {ty}");
+        Ok(ty)
+    }
+
+    /// The type of a parameter or an argument.
+    pub(in crate::verify) fn parameter(&self, written: &Type<'_>) -> Checked<Ty<'m>> {
+        let ty = self.resolve(written)?;
+        require!(
+            ty.is_first_class() && ty != Ty::Label,
+            InvalidType,
+            written.span,
+            "a function cannot take {ty}"
+        );
+        Ok(ty)
+    }
+
+    fn function<'t>(
+        &self,
+        result: &Type<'_>,
+        parameters: impl IntoIterator<Item = &'t Type<'t>>,
+        variadic: bool,
+    ) -> Checked<Ty<'m>> {
+        let parameters = parameters.into_iter().map(|parameter| self.parameter(parameter));
+        let parts: Checked<Vec<_>> = [self.result(result)].into_iter().chain(parameters).collect();
+        Ok(self.intern(Form::Function { variadic }, &parts?))
+    }
+
+    pub(in crate::verify) fn signature<'t>(
+        &self,
+        result: &Type<'_>,
+        parameters: impl IntoIterator<Item = &'t Type<'t>>,
+        variadic: bool,
+    ) -> Checked<Signature<'m>> {
+        self.function(result, parameters, variadic)?.signature().ok_or(Fault::Known)
+    }
+
+    /// The type that `call` takes its callee to have.
+    pub(in crate::verify) fn call_signature(&self, call: &Call<'_>) -> Checked<Signature<'m>> {
+        let arguments = call.arguments.iter().map(|argument| &argument.operand.ty);
+        self.resolve(&call.ty)?
+            .signature()
+            .map_or_else(|| self.signature(&call.ty, arguments, false), Ok)
+    }
+
+    #[inline]
+    pub(in crate::verify) fn pointer(&self, space: AddressSpace) -> Ty<'m> {
+        Ty::Ptr(self.layout.address_space(space))
+    }
+
+    /// A vector of `element`, or with no lanes `element` itself.
+    pub(super) fn vector(&self, lanes: Option<Lanes>, element: Ty<'m>) -> Ty<'m> {
+        lanes.map_or(element, |lanes| self.intern(Form::Vector(lanes), &[element]))
+    }
+
+    pub(super) fn intern(&self, form: Form<'m>, parts: &[Ty<'m>]) -> Ty<'m> {
+        if let Some(&known) = self.compounds.borrow().get(&(form, parts)) {
+            return known;
+        }
+        let parts = &*self.arena.alloc_slice_copy(parts);
+        let ty = Ty::Compound(self.arena.alloc(Compound::new(form, parts, 0)));
+        self.compounds.borrow_mut().insert((form, parts), ty);
+        ty
+    }
+}
