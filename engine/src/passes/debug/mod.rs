@@ -1,7 +1,7 @@
 //! Debug info: strip it, mend it, add it.
 
 mod additions;
-mod erase;
+pub(super) mod erase;
 mod graph;
 mod line_tables;
 mod module;
