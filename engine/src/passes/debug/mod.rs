@@ -10,13 +10,15 @@ mod skip;
 mod strip;
 
 use irstream_grammar::full::Bump;
+use memchr::memmem;
 
 use self::module::Module;
 use crate::context::Context;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::edit::Edits;
 use crate::finding::Finding;
 use crate::source::Source;
+use crate::verify;
 
 type Outcome = Result<(), Box<Diagnostic>>;
 
@@ -33,14 +35,38 @@ pub(super) fn strip(source: &mut Source, context: &mut Context) -> Outcome {
 
 pub(super) fn repair(source: &mut Source, context: &mut Context) -> Outcome {
     rewrite(source, |module, _| repair::edits(module, &mut context.stats))?;
-    for finding in repair::remaining_faults(source.text()) {
-        context.report(source.diagnose(finding));
+    // Line tables replace the debug info of some functions, and with it their faults.
+    if !context.options.dwarf && may_have_debug_info(source) {
+        report_faults(source, context);
     }
     Ok(())
 }
 
 pub(super) fn add_line_tables(source: &mut Source, context: &mut Context) -> Outcome {
-    rewrite(source, |module, source| line_tables::edits(module, source, context))
+    let may_have_faults = may_have_debug_info(source);
+    rewrite(source, |module, source| line_tables::edits(module, source, context))?;
+    if may_have_faults {
+        report_faults(source, context);
+    }
+    Ok(())
+}
+
+fn may_have_debug_info(source: &Source) -> bool {
+    ["!DI", "dbg"].iter().any(|word| memmem::find(source.text(), word.as_bytes()).is_some())
+}
+
+/// Warns of what is still wrong with the debug info, unless verification is about to say it.
+fn report_faults(source: &Source, context: &mut Context) {
+    if context.options.verify {
+        return;
+    }
+    for fault in
+        verify::check(source.text()).into_iter().filter(|one| one.rule.starts_with("debug-"))
+    {
+        let warning = Finding { severity: Severity::Warning, ..fault }
+            .help("this cannot be mended safely: fix it, or use `--strip-debug`");
+        context.report(source.diagnose(warning));
+    }
 }
 
 /// Parses `source`, and makes the edits that `pass` asks for.

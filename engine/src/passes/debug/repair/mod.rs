@@ -12,11 +12,8 @@ use irstream_grammar::full::NodeKind;
 use self::scopes::Scopes;
 use super::additions::Additions;
 use super::module::Module;
-use crate::diagnostic::Severity;
 use crate::edit::Edits;
-use crate::finding::Finding;
 use crate::stats::Stats;
-use crate::verify;
 
 #[derive(Clone, Copy)]
 enum Mend {
@@ -84,13 +81,4 @@ pub(super) fn edits(module: &Module, stats: &mut Stats) -> Edits {
         repairer.count(Mend::Version);
     }
     repairer.additions.finish()
-}
-
-/// What is still wrong with the debug info in `text`, as warnings.
-pub(super) fn remaining_faults(text: &[u8]) -> impl Iterator<Item = Finding> {
-    let faults = verify::check(text).into_iter().filter(|one| one.rule.starts_with("debug-"));
-    faults.map(|fault| {
-        Finding { severity: Severity::Warning, ..fault }
-            .help("this cannot be mended safely: fix it, or use --strip-debug")
-    })
 }
