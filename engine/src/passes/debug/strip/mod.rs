@@ -136,7 +136,9 @@ impl<'m, 'a> Stripper<'m, 'a> {
         let loops = Loops::of(self.module, &self.loop_attachments);
         loops.erase_locations(self.module, self.edits);
         for attachment in std::mem::take(&mut self.loop_attachments) {
-            if self.module.node(&attachment.node).is_some_and(|node| loops.is_spent(node)) {
+            // LLVM crashes on an empty loop node in a module with no version flag.
+            let is_empty = |node: &Node| node.operands.is_empty() || loops.is_spent(node);
+            if self.module.node(&attachment.node).is_some_and(is_empty) {
                 self.drop_attachment(attachment);
             } else {
                 self.kept.push(Reference::Attachment(attachment));
