@@ -5,9 +5,10 @@
 
 use memchr::{memchr, memchr2, memmem};
 use nom::Parser;
-use nom::bytes::complete::{tag, take_while, take_while1};
+use nom::bytes::complete::{tag, take_while};
 use nom::character::complete::{digit0, digit1, hex_digit1, one_of};
 use nom::combinator::{opt, recognize};
+use wide::i8x16;
 
 use crate::name::{Name, decimal};
 use crate::{Parsed, Problem};
@@ -143,7 +144,16 @@ pub fn comment(input: &[u8]) -> Parsed<'_, &[u8]> {
 
 /// What follows any blanks and comments. It stops at a comment that is never closed.
 #[inline]
-pub fn skip_trivia(mut input: &[u8]) -> &[u8] {
+pub fn skip_trivia(input: &[u8]) -> &[u8] {
+    // Nearly every token follows another directly, or after one space.
+    let input = &input[usize::from(input.first() == Some(&b' '))..];
+    match input.first() {
+        Some(0..=b' ' | b';' | b'/') => skip_any_trivia(input),
+        _ => input,
+    }
+}
+
+fn skip_any_trivia(mut input: &[u8]) -> &[u8] {
     loop {
         input = match input {
             [byte, rest @ ..] if is_blank(*byte) => rest,
@@ -236,8 +246,56 @@ pub fn short_metadata_id(input: &[u8]) -> Option<(u32, usize)> {
 /// Splits off the leading name bytes, in nom's order: the rest comes first.
 #[inline]
 fn name_bytes(input: &[u8]) -> (&[u8], &[u8]) {
-    let length = input.iter().position(|&byte| !is_name_byte(byte)).unwrap_or(input.len());
+    let length = run_length::<true>(input);
     (&input[length..], &input[..length])
+}
+
+/// How many name bytes, or else word bytes, start `input`.
+///
+/// A loop over bytes ends on a branch that no processor predicts, so this tests 16 at once.
+#[inline(always)]
+fn run_length<const NAME: bool>(input: &[u8]) -> usize {
+    let splat = |byte: u8| i8x16::splat(byte as i8);
+    let within = |bytes: i8x16, low: u8, high: u8| {
+        bytes.simd_gt(splat(low - 1)) & bytes.simd_lt(splat(high + 1))
+    };
+    let mut length = 0;
+    while let Some(chunk) = input[length..].first_chunk::<16>() {
+        let bytes = i8x16::from_array(chunk.map(u8::cast_signed));
+        let mut fits = within(bytes | splat(0x20), b'a', b'z')
+            | within(bytes, b'0', b'9')
+            | bytes.simd_eq(splat(b'_'));
+        if NAME {
+            fits |= within(bytes, b'-', b'.') | bytes.simd_eq(splat(b'$'));
+        }
+        let run = fits.to_bitmask().trailing_ones() as usize;
+        if run < 16 {
+            return length + run;
+        }
+        length += 16;
+    }
+    let fits = if NAME { is_name_byte } else { is_word_byte };
+    length + input[length..].iter().take_while(|&&byte| fits(byte)).count()
+}
+
+/// The [`Kind::Word`] that starts `input`, if one does, in nom's order: the rest comes first.
+#[inline(always)]
+pub fn word(input: &[u8]) -> Option<(&[u8], &[u8])> {
+    if !matches!(input, [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..]) {
+        return None;
+    }
+    let (word, rest) = input.split_at(run_length::<false>(input));
+    let may_go_on = matches!(rest, [b':' | b'-' | b'.' | b'$', ..]);
+    (!may_go_on || bare_label(input).is_none()).then_some((rest, word))
+}
+
+/// The name of the unquoted [`Kind::Label`] that starts `input`, if one does, after the rest.
+#[inline(always)]
+pub fn bare_label(input: &[u8]) -> Option<(&[u8], &[u8])> {
+    match name_bytes(input) {
+        ([b':', rest @ ..], name @ [_, ..]) => Some((rest, name)),
+        _ => None,
+    }
 }
 
 #[inline]
@@ -261,13 +319,13 @@ fn after_hash(input: &[u8]) -> Parsed<'_, Kind> {
 /// A token that starts with no sigil of its own. Any run of name bytes before a colon is a label.
 #[inline]
 fn bare(input: &[u8]) -> Parsed<'_, Kind> {
-    let word: Parsed<'_, _> = take_while1(is_word_byte).parse(input);
-    let after_word = word.map_or(input, |(rest, _)| rest);
-    if let ([b':', rest @ ..], _) = name_bytes(after_word) {
+    if let Some((rest, _)) = word(input) {
+        return Ok((rest, Kind::Word));
+    }
+    if let Some((rest, _)) = bare_label(input) {
         return Ok((rest, Kind::Label));
     }
     match input {
-        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => Ok((after_word, Kind::Word)),
         [b'0'..=b'9', ..] | [b'-' | b'+', b'0'..=b'9', ..] => number(input),
         [b'.', b'.', b'.', rest @ ..] => Ok((rest, Kind::Ellipsis)),
         [b'$', after @ ..] => Ok((name(after)?.0, Kind::Comdat)),
@@ -281,6 +339,10 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 fn number(input: &[u8]) -> Parsed<'_, Kind> {
+    let digits = input.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    if digits > 0 && !matches!(input[digits..], [b'.' | b'x', ..]) {
+        return Ok((&input[digits..], Kind::Integer));
+    }
     let hexadecimal = (tag("0x"), opt(one_of("KLMHR")), hex_digit1).map(|_| Kind::Float);
     let exponent = (one_of("eE"), opt(one_of("+-")), digit1);
     let fraction = recognize((tag("."), digit0, opt(exponent)));
@@ -322,6 +384,16 @@ mod tests {
     #[test]
     fn a_dollar_may_be_in_a_name_or_start_a_label() {
         assert_eq!(lexed("@a$b $c: $d"), [(Global, "@a$b"), (Label, "$c:"), (Comdat, "$d")]);
+    }
+
+    #[test]
+    fn runs_are_the_same_in_vectors_and_in_bytes() {
+        for (byte, at) in (0..=u8::MAX).flat_map(|byte| [0, 15, 16, 35].map(|at| (byte, at))) {
+            let mut text = [b'a'; 40];
+            text[at] = byte;
+            assert_eq!(run_length::<true>(&text), if is_name_byte(byte) { 40 } else { at });
+            assert_eq!(run_length::<false>(&text), if is_word_byte(byte) { 40 } else { at });
+        }
     }
 
     #[test]

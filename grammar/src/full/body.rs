@@ -12,7 +12,7 @@ use super::opcode::Opcode;
 use super::operation::Operation;
 use super::parser::{Ident, Parser, eat, eat_word, expected, punct};
 use super::reader::SyntaxError;
-use crate::lex::{Kind, Token, skip_trivia};
+use crate::lex::{Kind, Token, bare_label, skip_trivia};
 use crate::{Name, Parsed, Span};
 
 /// What tells the values and blocks of one function apart.
@@ -192,7 +192,7 @@ impl<'a> Builder<'a> {
         if input.is_empty() {
             return expected("`}` at the end of the function", input);
         }
-        if input[0] != b'%'
+        if (input[0] == b'"' || bare_label(input).is_some())
             && let Ok((rest, label)) = parser.ident(Kind::Label, "a label", input)
         {
             self.close_block();

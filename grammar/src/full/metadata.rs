@@ -4,7 +4,7 @@ use super::parser::{Parser, eat, expected, flag, id, invalid, of_kind};
 use super::types::starts_type;
 use super::value::Operand;
 use crate::keyword::keywords;
-use crate::lex::{Kind, Token, token};
+use crate::lex::{Kind, Token, bare_label, short_metadata_id, skip_trivia, token};
 use crate::{Parsed, Span};
 
 keywords! {
@@ -154,9 +154,22 @@ pub struct DebugRecord<'a> {
 
 impl<'a> Parser<'a> {
     /// Metadata as the operand of a call or a record: anything but `null`.
+    #[inline]
     pub(super) fn metadata(self, input: &'a [u8]) -> Parsed<'a, Metadata<'a>> {
+        if let Some(found) = self.short_id(input) {
+            return Ok(found);
+        }
         let (rest, token) = token(input)?;
         self.metadata_from(token, input, rest)
+    }
+
+    /// `!7` in its usual form, which is most of all metadata.
+    #[inline(always)]
+    fn short_id(self, input: &'a [u8]) -> Option<(&'a [u8], Metadata<'a>)> {
+        let input = skip_trivia(input);
+        let (id, length) = short_metadata_id(input)?;
+        let span = Span::new(self.offset(input), self.offset(input) + length);
+        Some((&input[length..], Metadata { span, kind: MetadataKind::Id(id) }))
     }
 
     /// The metadata at `input`, whose first token is `first` and goes on at `rest`.
@@ -218,7 +231,11 @@ impl<'a> Parser<'a> {
         Ok((end, self.alloc(node)))
     }
 
+    #[inline]
     fn element(self, input: &'a [u8]) -> Parsed<'a, Metadata<'a>> {
+        if let Some(found) = self.short_id(input) {
+            return Ok(found);
+        }
         let (rest, token) = token(input)?;
         if token.is_word("null") {
             let span = self.token_span(token, rest);
@@ -229,11 +246,17 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn field(self, input: &'a [u8]) -> Parsed<'a, Field<'a>> {
-        let (rest, label) = of_kind(Kind::Label, "a field name", input)?;
-        let (start, name) = (self.token_span(label, rest), label.name().spelling());
+        let input = skip_trivia(input);
+        let (rest, name) = match bare_label(input) {
+            Some(found) => found,
+            None => self
+                .ident(Kind::Label, "a field name", input)
+                .map(|(rest, label)| (rest, label.name.spelling()))?,
+        };
+        let start = Span::at(self.offset(input));
         let (rest, value) = match name {
             b"operands" => self.generic_operands(rest),
-            _ => self.field_value(rest),
+            _ => self.short_id(rest).map_or_else(|| self.field_value(rest), Ok),
         }?;
         Ok((rest, Field { span: start.to(value.span), name, value }))
     }

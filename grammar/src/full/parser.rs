@@ -9,7 +9,7 @@ use bumpalo::collections::Vec;
 use nom::Parser as _;
 use nom::sequence::{delimited, preceded};
 
-use crate::lex::{Kind, Token, skip_trivia, token};
+use crate::lex::{self, Kind, Token, short_metadata_id, skip_trivia, token};
 use crate::limits::MAX_NESTING;
 use crate::name::{decimal, unescape};
 use crate::{Error, Name, Parsed, Problem, Span};
@@ -210,7 +210,7 @@ pub(super) fn eat_word<'a>(word: &str, input: &'a [u8]) -> Option<&'a [u8]> {
     if !input.starts_with(word.as_bytes()) {
         return None;
     }
-    token(input).ok().filter(|(_, token)| token.is_word(word)).map(|(rest, _)| rest)
+    lex::word(input).filter(|(_, found)| found.len() == word.len()).map(|(rest, _)| rest)
 }
 
 /// What follows a comma that is not the start of an attachment.
@@ -231,8 +231,7 @@ pub(super) fn keyword<'a, T>(
     lookup: impl Fn(&'a [u8]) -> Option<T>,
     input: &'a [u8],
 ) -> (&'a [u8], Option<T>) {
-    if skip_trivia(input).first().is_some_and(u8::is_ascii_lowercase)
-        && let Ok((rest, Token { kind: Kind::Word, text })) = token(input)
+    if let Some((rest, text)) = lex::word(skip_trivia(input))
         && let Some(found) = lookup(text)
     {
         return (rest, Some(found));
@@ -337,7 +336,7 @@ pub(super) fn power_of_two(input: &[u8]) -> Parsed<'_, u64> {
 #[inline]
 pub(super) fn id(token: Token<'_>, input: &[u8]) -> Result<u32, nom::Err<Error>> {
     let too_large = || Problem::Invalid("this number does not fit 32 bits").at(skip_trivia(input));
-    token.id().ok_or_else(too_large)
+    short_metadata_id(input).map(|(id, _)| id).or_else(|| token.id()).ok_or_else(too_large)
 }
 
 /// The text inside a pair of parentheses, which may hold others.

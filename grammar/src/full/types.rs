@@ -9,7 +9,7 @@ use super::parser::{
     unsigned32, word,
 };
 use crate::keyword::keywords;
-use crate::lex::{Kind, is_type_word, skip_trivia, token};
+use crate::lex::{self, Kind, Token, is_type_word, skip_trivia, token};
 use crate::name::decimal;
 use crate::{Error, Name, Parsed, Span};
 
@@ -216,7 +216,10 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn simple_type(self, input: &'a [u8]) -> Parsed<'a, TypeKind<'a>> {
-        let (rest, token) = token(input)?;
+        let (rest, token) = match lex::word(input) {
+            Some((rest, text)) => (rest, Token { kind: Kind::Word, text }),
+            None => token(input)?,
+        };
         let kind = match (token.kind, token.text) {
             (Kind::Local, _) => TypeKind::Named(token.name()),
             (Kind::Word, b"ptr") => {

@@ -79,6 +79,7 @@ fn ensure(holds: bool, node: Node<'_>, name: &str, complaint: &str) -> Checked {
     Ok(())
 }
 
+#[inline(always)]
 fn has(node: Node<'_>, name: &str) -> bool {
     !matches!(node.get(name), Item::Null | Item::Text(b""))
 }

@@ -194,10 +194,10 @@ fn read_literal(form: Form, literal: &[u8]) -> Option<u64> {
             let listed = words.iter().position(|one| one.as_bytes() == literal).map(|i| i as u64);
             listed.or_else(|| unsigned(literal).filter(|&number| number < words.len() as u64))
         }
-        Form::Flags(prefix) => {
+        Form::Flags(prefix) => word(prefix, literal).or_else(|| {
             let mut flags = tokens(literal).filter(|token| !token.is(b'|'));
             flags.try_fold(0, |all, flag| Some(all | word(prefix, flag.text)?))
-        }
+        }),
         Form::Text | Form::Link(_) | Form::List(_) => None,
     }
 }

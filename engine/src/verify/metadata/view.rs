@@ -98,7 +98,7 @@ impl<'g> Node<'g> {
         self.field_data().map(move |(rule, datum)| (rule, self.graph.item(datum)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn field_data(self) -> impl Iterator<Item = (&'static FieldRule, Datum)> {
         let (rules, range) = (self.kind().map_or(&[][..], fields_of), self.record().range());
         let places = self.graph.fields[range.clone()].iter();
@@ -108,14 +108,14 @@ impl<'g> Node<'g> {
     }
 
     /// The field called `name`. One that is not written is null.
-    #[inline]
+    #[inline(always)]
     pub(in crate::verify) fn get(self, name: &str) -> Item<'g> {
         let found = self.field_data().find(|(rule, _)| rule.name == name);
         found.map_or(Item::Null, |(_, datum)| self.graph.item(datum))
     }
 
     /// The number in the field called `name`, or zero.
-    #[inline]
+    #[inline(always)]
     pub(in crate::verify) fn number(self, name: &str) -> u64 {
         match self.get(name) {
             Item::Number(number) => number,
