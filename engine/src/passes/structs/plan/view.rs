@@ -158,7 +158,14 @@ impl<'a> Walk<'a> {
         }
         let placed = |own: Option<Bounds>| own.map_or(view.bounds, |own| own.shifted(origin));
         let mut walk = Self::at(View { bounds: placed(address.bounds), ..view });
-        walk.terms.extend(address.terms.iter().map(|t| (t.index, t.stride, placed(t.bounds))));
+        for term in address.terms {
+            let mut bounds = placed(term.bounds);
+            if bounds.is_vague && !term.is_inbounds {
+                // The constant may have come from this index, and lead to any field.
+                bounds = bounds.or(Bounds::named(steps * size as i64, size));
+            }
+            walk.terms.push((term.index, term.stride, bounds));
+        }
         walk.take_index(steps, size, |_, stride| match view.room {
             Room::Alone => false,
             Room::Array { .. } => !view.bounds.is_vague || stride == size,

@@ -1,6 +1,6 @@
 //! A pointer as a root plus an offset, however many `getelementptr` and casts spell it.
 
-use irstream_grammar::full::{Op, Opcode, Operand, Operation, Type, TypeKind};
+use irstream_grammar::full::{Flags, Op, Opcode, Operand, Operation, Type, TypeKind};
 
 use super::{RootId, Tracer};
 use crate::passes::structs::limits::{MAX_SIZE, MAX_TERMS};
@@ -26,6 +26,8 @@ pub(crate) struct Term<'a> {
     pub(crate) stride: u64,
     /// Those of the pointer that it was added to.
     pub(crate) bounds: Option<Bounds>,
+    /// An optimiser drops `inbounds` when it turns `a[i - 5]` into `(a - 5)[i]`.
+    pub(crate) is_inbounds: bool,
 }
 
 /// What the text says of the part of an object that a pointer is meant to stay in.
@@ -115,7 +117,8 @@ impl<'a> Tracer<'a, '_> {
         match operation.op {
             Op::GetElementPtr { source, indices, pointer } => {
                 let source = self.catalog.of(source)?;
-                let address = self.offset(base, source, indices)?;
+                let is_inbounds = operation.flags.contains(Flags::INBOUNDS);
+                let address = self.offset(base, source, indices, is_inbounds)?;
                 self.note_view(base.root, source, indices);
                 let space = self.program.pointer_space(&pointer.ty)?;
                 let index_bits = self.program.data.pointer(space).index_bits;
@@ -141,10 +144,11 @@ impl<'a> Tracer<'a, '_> {
         mut address: Address<'a>,
         mut shape: &'a Shape<'a>,
         indices: &'a [Operand<'a>],
+        is_inbounds: bool,
     ) -> Option<Address<'a>> {
         let Some((first, inner)) = indices.split_first() else { return Some(address) };
         address.counts_bytes |= shape.size == 1 && first.value.integer().is_some_and(|n| n != 0);
-        self.step(&mut address, first, shape.size)?;
+        self.step(&mut address, first, shape.size, is_inbounds)?;
         let mut may_be_cast = false;
         for index in inner {
             let outer = shape;
@@ -162,7 +166,7 @@ impl<'a> Tracer<'a, '_> {
                     let named = Bounds::named(address.constant, outer.size);
                     let is_vague = may_be_cast && outer.is_plain;
                     address.bounds = Some(if is_vague { Bounds::VAGUE } else { named });
-                    self.step(&mut address, index, element.size)?;
+                    self.step(&mut address, index, element.size, is_inbounds)?;
                     element
                 }
                 ShapeKind::Scalar(_) => return None,
@@ -171,7 +175,13 @@ impl<'a> Tracer<'a, '_> {
         Some(address)
     }
 
-    fn step(&self, address: &mut Address<'a>, index: &'a Operand<'a>, stride: u64) -> Option<()> {
+    fn step(
+        &self,
+        address: &mut Address<'a>,
+        index: &'a Operand<'a>,
+        stride: u64,
+        is_inbounds: bool,
+    ) -> Option<()> {
         let TypeKind::Integer(bits @ ..=64) = index.ty.kind else { return None };
         if let Some(number) = index.value.integer() {
             let signed = (number as i64) << (64 - bits) >> (64 - bits);
@@ -179,7 +189,7 @@ impl<'a> Tracer<'a, '_> {
             address.constant = Some(sum).filter(|sum| sum.unsigned_abs() <= MAX_SIZE)?;
         } else if stride > 0 {
             (address.terms.len() < MAX_TERMS).then_some(())?;
-            let term = Term { index, stride, bounds: address.bounds };
+            let term = Term { index, stride, bounds: address.bounds, is_inbounds };
             address.terms = self.arena.alloc_slice_copy(&[address.terms, &[term]].concat());
         }
         Some(())

@@ -1,0 +1,118 @@
+#!/usr/bin/env python3
+"""Measures --split-structs. Needs csmith, and clang and LLVM in versions 14 and 22.
+
+counts   the struct objects left in the test programs, beside LLVM's passes
+csmith   random programs print the same checksum before and after, at -O0 and -O1
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+PROGRAMS = Path(__file__).resolve().parent.parent / "cli/tests/structs/programs"
+STRUCT_OBJECT = re.compile(rb"(?:= alloca|\b(?:global|constant)) (?:\[\d+ x )*(?:%|<?\{)")
+LLVM_PIPELINES = {
+    "`sroa`": "sroa",
+    "`sroa`, `globalopt`, `argpromotion`": "function(sroa),globalopt,argpromotion,function(sroa)",
+    "`opt -O2`": "default<O2>",
+}
+
+
+def run(
+    *command: str | Path, stdin: bytes = b"", seconds: float = 120, folder: str | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(
+        command, input=stdin, capture_output=True, check=True, timeout=seconds, cwd=folder
+    )
+
+
+def compile_c(clang: str, source: bytes, *flags: str) -> bytes:
+    emit = ["-w", "-Xclang", "-disable-O0-optnone", "-S", "-emit-llvm", "-o", "-", "-x", "c", "-"]
+    return run(clang, *flags, *emit, stdin=source).stdout
+
+
+def counts(irstream: Path) -> bool:
+    rows: dict[str, list[int]] = {}
+    for path in sorted(PROGRAMS.glob("*.c")):
+        if not path.name.startswith("keep_"):
+            before = compile_c("clang-22", path.read_bytes(), "-O0")
+            commands: list[list[str | Path]] = [
+                *(["opt-22", "-S", f"-passes={passes}"] for passes in LLVM_PIPELINES.values()),
+                [irstream, "--split-structs"],
+            ]
+            texts = [before, *(run(*command, stdin=before).stdout for command in commands)]
+            rows[f"`{path.name}`"] = [len(STRUCT_OBJECT.findall(text)) for text in texts]
+    rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
+    heads = ["program", "before", *LLVM_PIPELINES, "`--split-structs`"]
+    print("|", " | ".join(heads), "|\n|---" + "|--:" * (len(heads) - 1) + "|")
+    for name, row in rows.items():
+        print("|", " | ".join([name, *map(str, row)]), "|")
+    return rows["all"][-1] == 0
+
+
+def check(irstream: Path, version: int, before: bytes, checksum: bytes) -> Counter[str]:
+    """Splits one module, and gives the counts. Raises an error if anything is wrong."""
+    flags = ["--split-structs", "--verify-ir"]
+    split = run(irstream, *flags, "--stats=json", stdin=before)
+    if run(f"llvm-as-{version}", "-disable-output", stdin=split.stdout).stderr:
+        raise ValueError("LLVM drops the debug info")
+    if run(f"lli-{version}", "-O0", stdin=split.stdout).stdout != checksum:
+        raise ValueError("the checksum differs")
+    if run(irstream, *flags, stdin=split.stdout).stdout != split.stdout:
+        raise ValueError("a second run changes the output")
+    stats = json.loads(split.stderr)
+    return Counter(split=stats["structs_split"], kept=stats["structs_kept"])
+
+
+def csmith(irstream: Path, programs: int, seed: int, options: list[str]) -> bool:
+    totals: dict[str, Counter[str]] = {"-O0": Counter(), "-O1": Counter()}
+    done = endless = failed = 0
+    while done < programs:
+        seed += 1
+        with tempfile.TemporaryDirectory() as folder:  # csmith leaves a file where it runs.
+            source = run("csmith", "--seed", str(seed), *options, folder=folder).stdout
+        if b"struct S" not in source and b"union U" not in source:
+            continue
+        version, debug = (14, 22)[seed % 2], ("-g0", "-g")[seed // 2 % 2]
+        for level, total in totals.items():
+            before = compile_c(f"clang-{version}", source, level, debug, "-I/usr/include/csmith")
+            try:
+                checksum = run(f"lli-{version}", "-O0", stdin=before, seconds=5).stdout
+            except subprocess.TimeoutExpired:
+                endless += 1
+                break
+            try:
+                total += check(irstream, version, before, checksum)
+            except (ValueError, subprocess.SubprocessError) as error:
+                print(f"seed {seed}, clang {version} {level} {debug}: {error}", flush=True)
+                failed += 1
+        else:
+            done += 1
+    print(f"{done} programs, {failed} failures; {endless} more ran too long to compare")
+    for level, total in totals.items():
+        print(f"{level}: {total['split']} objects split, {total['kept']} kept")
+    return failed == 0
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("irstream", type=lambda path: Path(path).resolve(strict=True))
+    parser.add_argument("job", choices=["counts", "csmith"])
+    parser.add_argument("--programs", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=0, help="the seed before the first one")
+    parser.add_argument("--options", default="", help="for csmith, as in --options=--no-pointers")
+    args = parser.parse_args()
+    if args.job == "counts":
+        return counts(args.irstream)
+    return csmith(args.irstream, args.programs, args.seed, args.options.split())
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)
