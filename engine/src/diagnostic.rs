@@ -67,6 +67,34 @@ pub struct Snippet {
     pub highlight: Range<usize>,
 }
 
+impl Diagnostic {
+    pub(crate) fn error(rule: &'static str, place: Place, message: impl Into<String>) -> Self {
+        let (severity, message) = (Severity::Error, message.into());
+        Self { severity, rule, message, place, function: None, notes: Vec::new(), help: None }
+    }
+
+    pub(crate) fn warning(rule: &'static str, place: Place, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(rule, place, message) }
+    }
+
+    pub(crate) fn note(mut self, place: Place, message: impl Into<String>) -> Self {
+        self.notes.push(Note { message: message.into(), place });
+        self
+    }
+
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+}
+
+/// Input as a message quotes it: readable, and not too long.
+pub(crate) fn quoted(text: &[u8]) -> String {
+    const LONGEST: usize = 200;
+    let more = if text.len() > LONGEST { "..." } else { "" };
+    format!("`{}{more}`", String::from_utf8_lossy(&text[..text.len().min(LONGEST)]))
+}
+
 impl Snippet {
     /// How many bytes are kept on each side of the highlight, and of the highlight itself.
     const REACH: usize = 72;

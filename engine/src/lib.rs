@@ -15,6 +15,7 @@ mod passes;
 mod position;
 mod run;
 mod source;
+mod spill;
 mod stats;
 mod verify;
 

@@ -52,6 +52,18 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// The share of the memory budget for the module being read.
+    pub(crate) fn module_budget(&self) -> usize {
+        self.memory_budget - self.held_budget()
+    }
+
+    /// The share for text that waits for the end of the input.
+    pub(crate) fn held_budget(&self) -> usize {
+        self.memory_budget / 3
+    }
+}
+
 /// How the `private` and `internal` symbols of different modules are kept apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -12,6 +12,13 @@ pub(crate) struct Position {
 impl Position {
     pub(crate) const START: Self = Self { line: 1, column: 1 };
 
+    /// This position, as if the text began at `start`.
+    pub(crate) fn counted_from(self, start: Self) -> Self {
+        let skipped = if self.line == start.line { start.column } else { 1 };
+        let line = self.line.saturating_sub(start.line) + 1;
+        Self { line, column: self.column.saturating_sub(skipped) + 1 }
+    }
+
     /// The position just after `text`, which starts here.
     pub(crate) fn after(self, text: &[u8]) -> Self {
         match memrchr(b'\n', text) {

@@ -1,25 +1,58 @@
 //! From bytes to modules.
+//!
+//! [`reader`] decodes and outlines the input in blocks, and [`boundary`] cuts those into modules.
 
+mod block;
+mod boundary;
+mod decode;
+mod ids;
+mod module;
 mod origin;
+mod reader;
+mod saved;
+mod sniff;
+mod text;
 
+pub(crate) use block::Tolerance;
+pub(crate) use boundary::GIVE_FILES;
+pub(crate) use module::Module;
 pub use origin::Input;
+pub(crate) use saved::SavedStream;
+pub(crate) use text::{Extent, Part};
 
 use crate::error::Result;
-use crate::position::Position;
+use crate::options::Options;
 use crate::source::Source;
+
+/// What [`read`] has to tell.
+pub(crate) enum Event {
+    Module(Box<Module>),
+    /// It may now wait for input, so this is the time to flush.
+    Pause,
+}
+
+/// Calls `receive` with each module of the inputs, as soon as the next one is seen to start.
+pub(crate) fn read<'a>(
+    inputs: impl IntoIterator<Item = Input<'a>>,
+    tolerance: Tolerance,
+    options: &Options,
+    receive: impl FnMut(Event) -> Result<()>,
+) -> Result<()> {
+    let mut splitter = boundary::Splitter::new(tolerance, options.module_budget(), receive);
+    let inputs = inputs.into_iter().collect();
+    reader::read(inputs, tolerance, options.threads, |arrival| splitter.push(arrival))?;
+    splitter.finish()
+}
 
 /// Calls `visit` with each module of the inputs, whole. Text that does not parse is passed on.
 pub(crate) fn for_each_source<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     mut visit: impl FnMut(Source) -> Result<()>,
 ) -> Result<()> {
-    for input in inputs {
-        let (origin, mut reader) = input.open()?;
-        let mut text = Vec::new();
-        reader.read_to_end(&mut text).map_err(|error| origin.unreadable(error))?;
-        let mut source = Source::new(origin.name, Position::START, text);
-        source.path = origin.path;
-        visit(source)?;
-    }
-    Ok(())
+    // A module is about to be copied, so more of it in blocks would only double its memory.
+    let options = Options { memory_budget: 4 << 20, ..Options::default() };
+    read(inputs, Tolerance::Faults, &options, |event| match event {
+        Event::Module(mut module) => visit(module.take_source()?),
+        Event::Pause => Ok(()),
+    })
 }

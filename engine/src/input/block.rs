@@ -1,0 +1,176 @@
+//! A stretch of input that holds whole entities, with its outline.
+
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use irstream_grammar::outline::{self, Entity, EntityKind};
+use irstream_grammar::{Problem, Span, lex};
+use memchr::{memchr_iter, memmem};
+
+use super::decode::Mark;
+use super::sniff;
+use crate::finding::Finding;
+use crate::position::Position;
+
+/// What a reader does with text that is not an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tolerance {
+    /// Refuses it.
+    None,
+    /// Passes it on for the verifier to report, unless it is not IR at all.
+    Faults,
+    /// Passes on any text.
+    Fragments,
+}
+
+/// An entity, with what is cheap to learn while its text is in the cache.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Item {
+    pub(crate) entity: Entity,
+    /// Where its extent starts in its input.
+    pub(crate) position: Position,
+    /// Whether it is a function that may hold inline assembly.
+    pub(crate) may_hold_assembly: bool,
+}
+
+/// Items that cover the start of `buffer` with no gaps.
+#[derive(Debug)]
+pub(super) struct Block {
+    pub(super) buffer: Vec<u8>,
+    pub(super) items: Vec<Item>,
+    /// Where it starts in all of the input.
+    pub(super) offset: u64,
+    /// Where the buffer goes afterwards.
+    pub(super) pool: Option<Pool>,
+}
+
+/// Buffers to use again: touching a fresh page costs as much as scanning it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Pool(Arc<Mutex<Vec<Vec<u8>>>>);
+
+impl Pool {
+    pub(super) fn take(&self) -> Vec<u8> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Some(Pool(free)) = &self.pool {
+            let buffer = std::mem::take(&mut self.buffer);
+            free.lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
+        }
+    }
+}
+
+/// Why an [`Outliner`] stopped.
+pub(super) enum Stop {
+    /// The text is used up, or the rest needs more.
+    Exhausted,
+    /// A byte-order mark stands at this span.
+    Mark(Mark, Span),
+    Fault(Finding),
+}
+
+/// Parses a text into items, and can go on when the text has grown.
+pub(super) struct Outliner {
+    pub(super) items: Vec<Item>,
+    /// The end of the items, in the text and in the input.
+    pub(super) end: usize,
+    pub(super) position: Position,
+    tolerance: Tolerance,
+    /// How many more unclosed entities may be passed on. Each costs a search to the end.
+    unclosed_left: u32,
+}
+
+impl Outliner {
+    pub(super) fn new(position: Position, tolerance: Tolerance) -> Self {
+        Self { items: Vec::new(), end: 0, position, tolerance, unclosed_left: 256 }
+    }
+
+    /// Adds the entities that more text cannot change, or all of them if the text `is_whole`.
+    pub(super) fn run(&mut self, text: &[u8], is_whole: bool) -> Stop {
+        static ASM: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("asm"));
+        while self.end < text.len() {
+            let entity = match outline::entity(text, self.end) {
+                Ok(entity) if !is_whole && entity.may_continue(text) => break,
+                Ok(entity) => entity,
+                Err(error) => match self.recover(text, is_whole, error) {
+                    Ok(unknown) => unknown,
+                    Err(stop) => return stop,
+                },
+            };
+            let may_hold_assembly = matches!(&entity.kind, EntityKind::Global(global)
+                if global.has_body() && ASM.find(&text[global.value]).is_some());
+            self.items.push(Item { entity, position: self.position, may_hold_assembly });
+            self.position = self.position.after(&text[entity.extent]);
+            self.end = entity.extent.end();
+        }
+        Stop::Exhausted
+    }
+
+    #[cold]
+    fn recover(
+        &mut self,
+        text: &[u8],
+        is_whole: bool,
+        error: irstream_grammar::Error,
+    ) -> Result<Entity, Stop> {
+        let start = text.len() - lex::skip_trivia(&text[self.end..]).len();
+        let at = error.offset(text);
+        if let Some((mark, length)) = Mark::starting(&text[at..]) {
+            return Err(Stop::Mark(mark, Span::new(at, at + length)));
+        }
+        let is_refused = |kind: &sniff::Foreign| match self.tolerance {
+            Tolerance::None => true,
+            Tolerance::Faults => !kind.is_text || self.position == Position::START,
+            Tolerance::Fragments => !kind.is_text,
+        };
+        if let Some(kind) = sniff::foreign(&text[start..]).filter(is_refused) {
+            let message = format!("this looks like {}, not LLVM IR text", kind.what);
+            return Err(Stop::Fault(
+                Finding::error("not-ir", Span::at(start), message).help(kind.remedy),
+            ));
+        }
+        let is_cut_short = outline::is_cut_short(&error, text);
+        if is_cut_short && !is_whole {
+            return Err(Stop::Exhausted);
+        }
+        let is_unclosed = matches!(error.problem, Problem::Unclosed(_));
+        self.unclosed_left = self.unclosed_left.saturating_sub(is_unclosed.into());
+        if self.tolerance == Tolerance::None || self.unclosed_left == 0 {
+            let length = lex::token(&text[at..]).map_or(0, |(_, token)| token.text.len());
+            let fault =
+                Finding::error("syntax", Span::new(at, at + length), error.problem.to_string());
+            let help = "the input may be cut off: check that what wrote it ran to its end";
+            return Err(Stop::Fault(if is_cut_short { fault.help(help) } else { fault }));
+        }
+        let end = next_likely_entity(text, start).or(is_whole.then_some(text.len()));
+        let end = end.ok_or(Stop::Exhausted)?;
+        let (span, extent) = (Span::new(start, end), Span::new(self.end, end));
+        Ok(Entity { span, extent, kind: EntityKind::Unknown })
+    }
+}
+
+/// The first line after `start` that looks like the start of an entity.
+fn next_likely_entity(text: &[u8], start: usize) -> Option<usize> {
+    const STARTS: &[&str] = &[
+        "@",
+        "!",
+        "$",
+        "^",
+        "define ",
+        "declare ",
+        "attributes ",
+        "module ",
+        "target ",
+        "source_filename",
+        "; ModuleID",
+    ];
+    memchr_iter(b'\n', &text[start..]).map(|line_end| start + line_end + 1).find(|&at| {
+        let line = &text[at..];
+        let code = &line[line.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..];
+        STARTS.iter().any(|start| code.starts_with(start.as_bytes()))
+            || line.starts_with(b"%")
+            || Mark::starting(line).is_some()
+    })
+}

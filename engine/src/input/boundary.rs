@@ -1,0 +1,292 @@
+//! Where one module ends and the next one starts. `docs/linking.md` states the rules.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use irstream_grammar::outline::{EntityKind, HeaderKind};
+use irstream_grammar::scan::{self, Locals};
+
+use super::Event;
+use super::block::Tolerance;
+use super::ids::{Id, IdSet};
+use super::module::Module;
+use super::origin::Origin;
+use super::reader::Arrival;
+use super::text::{Extent, Part, Seam, Text, View};
+use crate::diagnostic::Diagnostic;
+use crate::error::{Error, Result};
+
+pub(crate) const GIVE_FILES: &str =
+    "pass the files as arguments, or start each with a `; ModuleID =` line";
+
+pub(super) struct Splitter<F> {
+    emit: F,
+    tolerance: Tolerance,
+    budget: usize,
+    origin: Option<Rc<Origin>>,
+    /// From the start of the open module to the end of the latest block.
+    text: Text,
+    open: Open,
+    scratch: Vec<u32>,
+}
+
+/// What has been seen of the module that is still open.
+#[derive(Default)]
+struct Open {
+    /// Whether it has more than comments.
+    has_content: bool,
+    /// Whether it has more than a header.
+    has_entity: bool,
+    /// The latest `; ModuleID` that no entity has followed.
+    module_id: Option<Seam>,
+    /// Whether that comment is still to be judged.
+    is_module_id_new: bool,
+    /// Where each kind of header line last stood.
+    headers: [Option<u64>; 3],
+    /// Uses before `scanned` of ids that were not defined when they were looked at.
+    undefined: Vec<(Id, Extent)>,
+    scanned: u64,
+    runs: Runs,
+    /// Set if it began only because an id repeated.
+    guess: Option<Guess>,
+}
+
+/// The runs of metadata and attribute lines.
+#[derive(Default)]
+struct Runs {
+    earlier_ids: IdSet,
+    current_ids: IdSet,
+    is_in_run: bool,
+    /// Where the current run ends, unless it goes on after some comments.
+    current_end: Option<Seam>,
+    previous_end: Option<Seam>,
+    starts_module: bool,
+}
+
+/// What must hold of a module for the cut before it to have been right.
+struct Guess {
+    /// The ids that the text before the cut uses and does not define.
+    orphans: Vec<(Id, Diagnostic)>,
+    /// Whether the text before the cut began with its metadata, as the next may then do too.
+    had_metadata_first: bool,
+}
+
+impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
+    pub(super) fn new(tolerance: Tolerance, budget: usize, emit: F) -> Self {
+        let (text, open) = Default::default();
+        Self { emit, tolerance, budget, origin: None, text, open, scratch: Vec::new() }
+    }
+
+    pub(super) fn push(&mut self, Arrival { block, origin, fault }: Arrival) -> Result<()> {
+        let block = Rc::new(block);
+        if let Some(origin) = origin {
+            let is_blank = fault.is_none() && block.items[0].entity.kind == EntityKind::Blank;
+            let blanks_count = self.tolerance == Tolerance::Fragments;
+            if is_blank && self.origin.is_some() && !blanks_count {
+                return Ok(());
+            }
+            if self.open.has_content || blanks_count {
+                self.end_input(false)?;
+            }
+            (self.text, self.open) = Default::default();
+            self.origin = Some(Rc::new(origin));
+        }
+        self.text.push(block.clone());
+        View::of(block.clone(), 0..u64::MAX).parts().try_for_each(|part| self.see(part))?;
+        // A module is written as soon as it can be, not when more input happens to come.
+        self.judge_module_id()?;
+        let Some((fault, position)) = fault else {
+            self.text.keep_within(self.budget)?;
+            return (self.emit)(Event::Pause);
+        };
+        let position = block.items.first().map_or(position, |item| item.position);
+        let module = self.abandon()?;
+        Err(fault.locate(|span| module.place_in(&block.buffer, position, span)).into())
+    }
+
+    pub(super) fn finish(mut self) -> Result<()> {
+        self.end_input(true)
+    }
+
+    fn end_input(&mut self, is_last: bool) -> Result<()> {
+        let Some(origin) = self.origin.clone() else { return Ok(()) };
+        self.confirm_guess(self.text.range().end)?;
+        let mut module = Module::new(std::mem::take(&mut self.text), origin)?;
+        module.is_last = is_last;
+        (self.emit)(Event::Module(Box::new(module)))
+    }
+
+    fn see(&mut self, part: Part) -> Result<()> {
+        let kind = &part.item.entity.kind;
+        if let EntityKind::Header(header, _) = kind {
+            return self.see_header(*header, part.seam());
+        }
+        self.judge_module_id()?;
+        let runs = &mut self.open.runs;
+        match kind {
+            EntityKind::Blank => return Ok(()),
+            EntityKind::ModuleId(_) | EntityKind::Annotation => {
+                runs.current_end.get_or_insert(part.seam());
+            }
+            EntityKind::Nodes(_)
+            | EntityKind::Attributes { .. }
+            | EntityKind::NamedMetadata { .. } => {
+                runs.starts_module |= !self.open.has_entity;
+                (runs.is_in_run, runs.current_end) = (true, None);
+                Id::defined_by(kind).map_or(Ok(()), |ids| self.define(ids, part))?;
+            }
+            _ if runs.is_in_run => {
+                runs.is_in_run = false;
+                runs.previous_end = runs.current_end.or(Some(part.seam()));
+                runs.earlier_ids.absorb(&mut runs.current_ids);
+            }
+            _ => {}
+        }
+        let open = &mut self.open;
+        open.is_module_id_new = matches!(kind, EntityKind::ModuleId(_));
+        open.module_id = open.is_module_id_new.then(|| part.seam());
+        open.has_entity |= !open.is_module_id_new;
+        open.has_content = true;
+        Ok(())
+    }
+
+    fn see_header(&mut self, kind: HeaderKind, seam: Seam) -> Result<()> {
+        let Open { has_entity, module_id, mut headers, .. } = self.open;
+        let repeats = |id: &Seam| headers[kind as usize].is_some_and(|line| line < id.offset);
+        let start = if has_entity { module_id.or(Some(seam)) } else { module_id.filter(repeats) };
+        if let Some(start) = start {
+            self.cut(start)?;
+            headers = headers.map(|line| line.filter(|&line| line >= start.offset));
+        }
+        headers[kind as usize] = Some(seam.offset);
+        (self.open.headers, self.open.has_content) = (headers, true);
+        Ok(())
+    }
+
+    /// Cuts at a `; ModuleID` if the text before it stands alone. This takes a scan of that text,
+    /// so it is put off in case a header line follows and settles the matter.
+    fn judge_module_id(&mut self) -> Result<()> {
+        let is_due = std::mem::take(&mut self.open.is_module_id_new) && self.open.has_entity;
+        let Some(seam) = self.open.module_id.filter(|_| is_due) else { return Ok(()) };
+        let Open { runs, undefined, scanned, .. } = &mut self.open;
+        let is_defined = |id| runs.current_ids.contains(id) || runs.earlier_ids.contains(id);
+        undefined.extend(uses(&self.text, *scanned..seam.offset, &mut self.scratch, is_defined)?);
+        *scanned = seam.offset;
+        while undefined.pop_if(|(id, _)| is_defined(*id)).is_some() {}
+        if undefined.is_empty() { self.cut(seam) } else { Ok(()) }
+    }
+
+    fn define(&mut self, ids: Range<u64>, part: Part) -> Result<()> {
+        let runs = &self.open.runs;
+        if let Some(id) = runs.current_ids.lowest_of(ids.clone()) {
+            // The verifier reports it, with all else that is wrong.
+            if self.tolerance == Tolerance::Faults {
+                return Ok(());
+            }
+            return Err(self.repeat_in_one_run(id, part.seam().offset)?);
+        }
+        if let Some(seam) = runs.previous_end
+            && runs.earlier_ids.lowest_of(ids.clone()).is_some()
+        {
+            self.cut_at_repeat(seam)?;
+        }
+        self.open.runs.current_ids.insert(ids);
+        Ok(())
+    }
+
+    fn cut_at_repeat(&mut self, seam: Seam) -> Result<()> {
+        let runs = &mut self.open.runs;
+        let (current_ids, had_metadata_first) =
+            (std::mem::take(&mut runs.current_ids), runs.starts_module);
+        let is_defined = |id| runs.earlier_ids.contains(id);
+        let undefined = uses(&self.text, 0..seam.offset, &mut self.scratch, is_defined)?;
+        let module = self.take_module(seam)?;
+        let mut seen = IdSet::default();
+        let mut orphans = Vec::new();
+        for (id, extent) in undefined {
+            if seen.add(id) {
+                let message = format!("no module boundary fits: `{id}` is defined only past it");
+                orphans.push((id, Diagnostic::error("boundary", module.place(extent), message)));
+            }
+        }
+        self.open.has_entity = true;
+        self.open.runs = Runs { current_ids, is_in_run: true, ..Runs::default() };
+        self.open.guess = Some(Guess { orphans, had_metadata_first });
+        (self.emit)(Event::Module(Box::new(module)))
+    }
+
+    fn cut(&mut self, seam: Seam) -> Result<()> {
+        let module = self.take_module(seam)?;
+        (self.emit)(Event::Module(Box::new(module)))
+    }
+
+    fn take_module(&mut self, end: Seam) -> Result<Module> {
+        self.confirm_guess(end.offset)?;
+        self.open = Open { has_content: true, ..Open::default() };
+        let origin = self.origin.clone().expect("text has an origin");
+        Module::new(self.text.take_before(end), origin)
+    }
+
+    /// The open module, for the sake of an error in it.
+    fn abandon(&mut self) -> Result<Module> {
+        Module::new(
+            std::mem::take(&mut self.text),
+            self.origin.clone().expect("text has an origin"),
+        )
+    }
+
+    /// Fails if the open module, which ends at `end`, shows that the cut before it was wrong.
+    fn confirm_guess(&mut self, end: u64) -> Result<()> {
+        let Some(guess) = self.open.guess.take() else { return Ok(()) };
+        let runs = &self.open.runs;
+        let is_defined = |id| runs.current_ids.contains(id) || runs.earlier_ids.contains(id);
+        if let Some((_, error)) = guess.orphans.into_iter().find(|(id, _)| is_defined(*id)) {
+            return Err(error.help(GIVE_FILES).into());
+        }
+        let Some(tail) = runs.previous_end.filter(|_| !runs.is_in_run) else { return Ok(()) };
+        let first_use =
+            uses(&self.text, tail.offset..end, &mut self.scratch, |_| false)?.first().copied();
+        let first_line =
+            guess.had_metadata_first.then_some(Extent { offset: tail.offset, length: 0 });
+        let Some(extent) = first_use.map(|(_, extent)| extent).or(first_line) else {
+            return Ok(());
+        };
+        let message =
+            "ids repeat, and these modules have no header and do not end in their metadata";
+        let place = self.abandon()?.place(extent);
+        Err(Diagnostic::error("boundary", place, message).help(GIVE_FILES).into())
+    }
+
+    /// The error for `id`, whose second definition is in the entity at `offset`.
+    fn repeat_in_one_run(&mut self, id: Id, offset: u64) -> Result<Error> {
+        let module = self.abandon()?;
+        let mut definitions = Vec::new();
+        for view in module.views() {
+            let view = view?;
+            let parts = view.parts().take_while(|part| part.seam().offset <= offset);
+            definitions.extend(parts.filter_map(|part| id.definition_in(part)));
+        }
+        let [.., first, second] = definitions[..] else { unreachable!("the id was seen twice") };
+        let message = format!("`{id}` is defined twice, and no module boundary can lie between");
+        let error = Diagnostic::error("boundary", module.place(second), message);
+        Ok(error.note(module.place(first), "it was first defined here").help(GIVE_FILES).into())
+    }
+}
+
+/// The uses of ids in `range`, but for those that are `is_known`.
+fn uses(
+    text: &Text,
+    range: Range<u64>,
+    scratch: &mut Vec<u32>,
+    is_known: impl Fn(Id) -> bool,
+) -> Result<Vec<(Id, Extent)>> {
+    let mut found = Vec::new();
+    for chunk in text.chunks(range) {
+        let (offset, chunk) = chunk?;
+        found.extend(scan::sites(&chunk, Locals::None, scratch).filter_map(|site| {
+            let id = Id::used_at(site.kind).filter(|&id| !is_known(id))?;
+            Some((id, Extent { offset, length: 0 }.part(site.span)))
+        }));
+    }
+    Ok(found)
+}

@@ -1,0 +1,97 @@
+//! Sets of `!N` and `#N`, kept as runs, since a set must never be sized by the ids in it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use irstream_grammar::Span;
+use irstream_grammar::lex::{self, Kind};
+use irstream_grammar::outline::{self, Entity, EntityKind};
+use irstream_grammar::scan::SiteKind;
+
+use super::text::{Extent, Part};
+
+/// `!N` as N, and `#N` far above them all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Id(u64);
+
+const GROUPS: u64 = 1 << 33;
+
+impl Id {
+    pub(super) fn used_at(site: SiteKind) -> Option<Self> {
+        match site {
+            SiteKind::Metadata(id) => Some(Self(id.into())),
+            SiteKind::Attributes(id) => Some(Self(GROUPS + u64::from(id))),
+            _ => None,
+        }
+    }
+
+    pub(super) fn defined_by(entity: &EntityKind) -> Option<Range<u64>> {
+        let (first, count) = match entity {
+            EntityKind::Nodes(nodes) => (nodes.first.into(), nodes.count),
+            EntityKind::Attributes { id, .. } => (GROUPS + u64::from(*id), 1),
+            _ => return None,
+        };
+        Some(first..first + u64::from(count))
+    }
+
+    /// Where `part` defines it, if it does.
+    pub(super) fn definition_in(self, part: Part) -> Option<Extent> {
+        let Entity { kind, span, .. } = &part.item.entity;
+        let ids = Self::defined_by(kind).filter(|ids| ids.contains(&self.0))?;
+        let mut rest = &part.text[*span];
+        for _ in ids.start..self.0 {
+            rest = outline::node(rest).ok()?.0;
+        }
+        let id = lex::tokens(rest).find(|token| token.kind != Kind::Word)?;
+        Some(part.extent_of(Span::of(part.text, id.text)))
+    }
+}
+
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.checked_sub(GROUPS) {
+            Some(group) => write!(f, "#{group}"),
+            None => write!(f, "!{}", self.0),
+        }
+    }
+}
+
+/// The end of each run, by its start.
+#[derive(Debug, Default)]
+pub(super) struct IdSet(BTreeMap<u64, u64>);
+
+impl IdSet {
+    pub(super) fn contains(&self, Id(id): Id) -> bool {
+        self.lowest_of(id..id + 1).is_some()
+    }
+
+    /// The lowest of `ids` that is in the set.
+    pub(super) fn lowest_of(&self, ids: Range<u64>) -> Option<Id> {
+        let overlapping = self.0.range(..ids.end).rev().take_while(|&(_, &end)| end > ids.start);
+        overlapping.last().map(|(&start, _)| Id(start.max(ids.start)))
+    }
+
+    /// Adds `id`, and says whether it is new.
+    pub(super) fn add(&mut self, id: Id) -> bool {
+        let is_new = !self.contains(id);
+        if is_new {
+            self.insert(id.0..id.0 + 1);
+        }
+        is_new
+    }
+
+    /// Adds `ids`, none of which is in the set.
+    pub(super) fn insert(&mut self, ids: Range<u64>) {
+        match self.0.range_mut(..ids.start).next_back() {
+            Some((_, end)) if *end == ids.start => *end = ids.end,
+            _ => drop(self.0.insert(ids.start, ids.end)),
+        }
+    }
+
+    pub(super) fn absorb(&mut self, other: &mut Self) {
+        for (start, end) in std::mem::take(&mut other.0) {
+            self.insert(start..end);
+        }
+    }
+}

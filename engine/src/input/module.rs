@@ -1,0 +1,162 @@
+//! One module of the input, and how its places are named.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use irstream_grammar::limits::MAX_TEXT_BYTES;
+use irstream_grammar::outline::{EntityKind, HeaderKind};
+use irstream_grammar::{Span, name};
+
+use super::block::{Block, Outliner, Stop, Tolerance};
+use super::origin::Origin;
+use super::text::{Extent, Part, Text, View};
+use crate::diagnostic::{Diagnostic, Place, Snippet};
+use crate::error::Result;
+use crate::position::Position;
+use crate::source::Source;
+
+#[derive(Debug)]
+pub(crate) struct Module {
+    pub(super) text: Text,
+    origin: Rc<Origin>,
+    /// In a pipe, the name in its header.
+    own_name: Option<String>,
+    /// If its lines count from its own start, where that is.
+    own_start: Option<(u64, Position)>,
+    /// What it was made from, if passes have edited it.
+    source: Option<Source>,
+    /// Whether no module follows it.
+    pub(crate) is_last: bool,
+}
+
+impl Module {
+    pub(super) fn new(text: Text, origin: Rc<Origin>) -> Result<Self> {
+        let heading = if origin.is_pipe { heading(&text)? } else { None };
+        // The first module keeps the lines of any comments above its header.
+        let is_first = text.start().is_some_and(|seam| seam.position == Position::START);
+        let own_start = heading.as_ref().filter(|_| !is_first).map(|(_, start)| *start);
+        let own_name = heading.map(|(name, _)| name);
+        Ok(Self { text, origin, own_name, own_start, source: None, is_last: false })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        match &self.source {
+            Some(source) => source.name(),
+            None => self.own_name.as_deref().unwrap_or(&self.origin.name),
+        }
+    }
+
+    pub(crate) fn size(&self) -> u64 {
+        let range = self.text.range();
+        range.end - range.start
+    }
+
+    pub(crate) fn views(&self) -> impl Iterator<Item = Result<View>> {
+        self.text.views()
+    }
+
+    pub(crate) fn read(&self, extent: Extent) -> Result<Cow<'_, [u8]>> {
+        self.text.read(extent)
+    }
+
+    /// The line and column of `span`, at no cost but that of the text before it in its entity.
+    pub(crate) fn position(&self, part: &Part, span: Span) -> Position {
+        match &self.source {
+            Some(source) => source.position(span.start()),
+            None => self.rebased(part.position_of(span)),
+        }
+    }
+
+    pub(crate) fn place(&self, Extent { offset, length }: Extent) -> Place {
+        if let Some(source) = &self.source {
+            return source.place(Span::new(offset as usize, offset as usize + length as usize));
+        }
+        match self.text.around(offset) {
+            Some((start, text)) => {
+                let at = (offset - start.offset) as usize;
+                self.place_in(&text, start.position, Span::new(at, at + length as usize))
+            }
+            None => self.place_in(&[], self.start(), Span::at(0)),
+        }
+    }
+
+    /// The place of `span` in a `text` of this module that begins at `start`.
+    pub(super) fn place_in(&self, text: &[u8], start: Position, span: Span) -> Place {
+        let Position { line, column } = self.rebased(start.after(&text[..span.start()]));
+        let snippet = Some(Snippet::around(text, span.range()));
+        Place { file: self.name().into(), line, column, snippet }
+    }
+
+    fn start(&self) -> Position {
+        self.text.start().map_or(Position::START, |seam| seam.position)
+    }
+
+    fn rebased(&self, position: Position) -> Position {
+        self.own_start.map_or(position, |(_, start)| position.counted_from(start))
+    }
+
+    pub(super) fn is_file(&self) -> bool {
+        self.origin.path.is_some()
+    }
+
+    /// All of its text from `offset` on.
+    pub(super) fn bytes_from(&self, offset: u64) -> Result<Vec<u8>> {
+        if self.size() > MAX_TEXT_BYTES as u64 {
+            let place = self.place(Extent { offset: self.text.range().start, length: 0 });
+            let message =
+                format!("a module to verify or rewrite has a limit of {MAX_TEXT_BYTES} bytes");
+            return Err(Diagnostic::error("limit", place, message).into());
+        }
+        let mut bytes = Vec::with_capacity(self.size() as usize);
+        for chunk in self.text.chunks(offset..u64::MAX) {
+            bytes.extend_from_slice(&chunk?.1);
+        }
+        Ok(bytes)
+    }
+
+    /// The module in one piece, as the verifier and the passes need it. It gives up its text.
+    pub(crate) fn take_source(&mut self) -> Result<Source> {
+        let (offset, start) = self.own_start.unwrap_or((0, self.start()));
+        let mut source =
+            Source::new(self.name().into(), self.rebased(start), self.bytes_from(offset)?);
+        source.path.clone_from(&self.origin.path);
+        self.text = Text::default();
+        Ok(source)
+    }
+
+    /// Replaces its text by that of `source`.
+    pub(crate) fn restore(&mut self, source: Source, tolerance: Tolerance) -> Result<()> {
+        let mut outliner = Outliner::new(Position::START, tolerance);
+        if let Stop::Fault(fault) = outliner.run(source.text(), true) {
+            return Err(source.diagnose(fault).into());
+        }
+        let buffer = source.text().to_vec();
+        self.text = Text::default();
+        self.text.push(Rc::new(Block { buffer, items: outliner.items, offset: 0, pool: None }));
+        self.source = Some(source);
+        Ok(())
+    }
+}
+
+/// The name that the header gives, and where the header starts.
+fn heading(text: &Text) -> Result<Option<(String, (u64, Position))>> {
+    let mut start = None;
+    for view in text.views() {
+        for part in view?.parts() {
+            let span = part.item.entity.span;
+            let start = *start.get_or_insert((part.extent_of(span).offset, part.position_of(span)));
+            let name = match part.item.entity.kind {
+                EntityKind::ModuleId(name) => Cow::Borrowed(&part.text[name]),
+                EntityKind::Header(HeaderKind::SourceFilename, string) => {
+                    name::unescape(&part.text[string.start() + 1..string.end() - 1])
+                }
+                EntityKind::Header(..) => continue,
+                _ => return Ok(None),
+            };
+            if !name.is_empty() {
+                return Ok(Some((String::from_utf8_lossy(&name).into_owned(), start)));
+            }
+        }
+    }
+    Ok(None)
+}

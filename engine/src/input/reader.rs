@@ -1,0 +1,193 @@
+//! Reads inputs into outlined blocks, on a thread of its own where that is possible.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc;
+use std::{io, thread};
+
+use irstream_grammar::limits::MAX_TEXT_BYTES;
+use irstream_grammar::{Span, lex};
+use memchr::memrchr;
+
+use super::block::{Block, Outliner, Pool, Stop, Tolerance};
+use super::decode::{Decoder, Mark};
+use super::origin::{Input, Origin};
+use crate::error::{Error, Result};
+use crate::finding::Finding;
+use crate::position::Position;
+
+/// Small enough that a block is outlined while the read has left it in the cache.
+const BLOCK_BYTES: usize = 128 << 10;
+/// How far the reading thread may run ahead.
+const BLOCKS_AHEAD: usize = 48;
+
+/// A block, as the reader hands it over.
+pub(super) struct Arrival {
+    pub(super) block: Block,
+    /// Set on the first block of an input.
+    pub(super) origin: Option<Origin>,
+    /// What ended the reading, in the text after the block's items, and where that text starts.
+    pub(super) fault: Option<(Finding, Position)>,
+}
+
+/// Hands each block of the inputs to `receive`, which must fail on one with a fault.
+pub(super) fn read(
+    inputs: Vec<Input>,
+    tolerance: Tolerance,
+    threads: usize,
+    mut receive: impl FnMut(Arrival) -> Result<()>,
+) -> Result<()> {
+    // A thread that waits for input cannot be stopped, so it is left behind on an error. It must
+    // then borrow nothing, which rules out readers that the caller gave.
+    if threads != 1 && inputs.iter().all(|input| input.reader.is_none()) {
+        let origins: Vec<Origin> = inputs.iter().map(|input| input.origin.clone()).collect();
+        let (sender, arrivals) = mpsc::sync_channel(BLOCKS_AHEAD);
+        let worker = thread::Builder::new().name("reader".into()).spawn(move || {
+            let inputs = origins.into_iter().map(|origin| Input { origin, reader: None });
+            let abandoned = |_| Error::io("hand over input", io::ErrorKind::BrokenPipe.into());
+            read_here(inputs, tolerance, |arrival| sender.send(arrival).map_err(abandoned))
+        });
+        if let Ok(worker) = worker {
+            arrivals.into_iter().try_for_each(receive)?;
+            return worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
+    }
+    read_here(inputs.into_iter(), tolerance, &mut receive)
+}
+
+fn read_here<'a>(
+    inputs: impl Iterator<Item = Input<'a>>,
+    tolerance: Tolerance,
+    mut receive: impl FnMut(Arrival) -> Result<()>,
+) -> Result<()> {
+    let mut window = Window::default();
+    for input in inputs {
+        let (origin, reader) = input.open()?;
+        let mut decoder = Decoder::new(reader);
+        let mut outliner = Outliner::new(Position::START, tolerance);
+        let mut announcement = Some(origin.clone());
+        loop {
+            let count = decoder.read(window.room()).map_err(|error| origin.unreadable(error))?;
+            if let Some(counter) = &origin.bytes_read {
+                counter.fetch_add(count as u64, Ordering::Relaxed);
+            }
+            let mut has_ended = count == 0;
+            if !window.is_worth_parsing_after(count) {
+                continue;
+            }
+            let fault = loop {
+                match outliner.run(window.parsable(has_ended), has_ended) {
+                    Stop::Exhausted => break window.overflow(&outliner),
+                    Stop::Fault(fault) => break Some(fault),
+                    Stop::Mark(Mark::Utf8, span) => window.remove(span),
+                    Stop::Mark(Mark::Utf16 { is_big_endian }, span) => {
+                        let rest = &window.buffer[span.end()..window.filled];
+                        decoder.reread_as_utf16(rest, is_big_endian);
+                        window.remove(Span::new(span.start(), window.filled));
+                        has_ended = false;
+                        break None;
+                    }
+                }
+            };
+            let has_failed = fault.is_some();
+            if has_failed || !outliner.items.is_empty() {
+                let block = window.take(&mut outliner);
+                let fault = fault.map(|fault| (fault, outliner.position));
+                receive(Arrival { block, origin: announcement.take(), fault })?;
+            }
+            if has_failed {
+                return Ok(());
+            } else if has_ended {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The text that has been read and not yet handed over.
+#[derive(Default)]
+struct Window {
+    buffer: Vec<u8>,
+    filled: usize,
+    /// The end of the last whole line. No token but a string runs past it.
+    whole_lines: usize,
+    /// How much of it the last parse saw.
+    tried: usize,
+    offset: u64,
+    pool: Pool,
+}
+
+impl Window {
+    fn room(&mut self) -> &mut [u8] {
+        if self.filled >= self.buffer.len() / 4 * 3 {
+            let size = (self.buffer.len() * 2).clamp(BLOCK_BYTES, MAX_TEXT_BYTES);
+            self.buffer.resize(size, 0);
+        }
+        // A buffer that grew for one entity is still filled a step at a time.
+        let end = self.buffer.len().min(self.filled + BLOCK_BYTES);
+        &mut self.buffer[self.filled..end]
+    }
+
+    /// Takes note of `count` new bytes. An unfinished entity is parsed again from its start, so a
+    /// large one waits until it has doubled.
+    fn is_worth_parsing_after(&mut self, count: usize) -> bool {
+        if let Some(line_end) = memrchr(b'\n', &self.buffer[self.filled..][..count]) {
+            self.whole_lines = self.filled + line_end + 1;
+        }
+        self.filled += count;
+        let wanted = if self.tried < BLOCK_BYTES { self.tried + 1 } else { self.tried * 2 };
+        count == 0 || self.whole_lines >= wanted || self.filled == MAX_TEXT_BYTES
+    }
+
+    fn parsable(&mut self, has_ended: bool) -> &[u8] {
+        self.tried = self.whole_lines;
+        &self.buffer[..if has_ended { self.filled } else { self.whole_lines }]
+    }
+
+    fn overflow(&self, outliner: &Outliner) -> Option<Finding> {
+        (self.filled - outliner.end == MAX_TEXT_BYTES).then(|| {
+            let message =
+                format!("this entity or line is over the limit of {MAX_TEXT_BYTES} bytes");
+            Finding::error("limit", Span::at(0), message)
+        })
+    }
+
+    /// Removes `span`, which follows the outlined text, and keeps its neighbours apart.
+    fn remove(&mut self, span: Span) {
+        let mut start = span.start();
+        if self.buffer[..start].last().is_some_and(|&byte| lex::is_name_byte(byte)) {
+            self.buffer[start] = b' ';
+            start += 1;
+        }
+        self.buffer.copy_within(span.end()..self.filled, start);
+        self.filled -= span.end() - start;
+        self.whole_lines = memrchr(b'\n', &self.buffer[..self.filled]).map_or(0, |end| end + 1);
+        self.tried = self.tried.min(start);
+    }
+
+    /// Splits off what was outlined.
+    fn take(&mut self, outliner: &mut Outliner) -> Block {
+        let end = std::mem::take(&mut outliner.end);
+        let rest = end..self.filled;
+        let (buffer, pool) = if self.filled < BLOCK_BYTES / 2 {
+            // A short read is copied out, so that it does not pin a whole buffer.
+            let copy = self.buffer[..self.filled].to_vec();
+            self.buffer.copy_within(rest.clone(), 0);
+            (copy, None)
+        } else {
+            let mut next = self.pool.take();
+            next.resize(rest.len().max(BLOCK_BYTES), 0);
+            next[..rest.len()].copy_from_slice(&self.buffer[rest.clone()]);
+            let full = std::mem::replace(&mut self.buffer, next);
+            let is_ordinary = full.len() <= 2 * BLOCK_BYTES;
+            (full, is_ordinary.then(|| self.pool.clone()))
+        };
+        self.filled = rest.len();
+        self.whole_lines = self.whole_lines.saturating_sub(end);
+        self.tried = self.tried.saturating_sub(end);
+        let offset = self.offset;
+        self.offset += end as u64;
+        Block { buffer, items: std::mem::take(&mut outliner.items), offset, pool }
+    }
+}

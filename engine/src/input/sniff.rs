@@ -1,0 +1,99 @@
+//! Recognises files that are given by mistake, so that the error can name the remedy.
+
+/// Something that is not LLVM IR text.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Foreign {
+    pub(super) what: &'static str,
+    pub(super) remedy: &'static str,
+    pub(super) is_text: bool,
+    starts: &'static [&'static [u8]],
+}
+
+const EMIT_IR: &str = "have the compiler emit IR text, as `clang -S -emit-llvm` does";
+
+const KINDS: &[Foreign] = &[
+    Foreign {
+        what: "LLVM bitcode",
+        remedy: "turn it into text with `llvm-dis`",
+        is_text: false,
+        starts: &[b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"],
+    },
+    Foreign {
+        what: "an object file or a program",
+        remedy: EMIT_IR,
+        is_text: false,
+        starts: &[
+            b"\x7FELF",
+            b"\xCF\xFA\xED\xFE",
+            b"\xCE\xFA\xED\xFE",
+            b"\xCA\xFE\xBA\xBE",
+            b"MZ\x90",
+            b"MZx\0",
+            b"\x64\x86",
+            b"\x64\xAA",
+            b"\x4C\x01",
+            // WebAssembly. Its first byte, NUL, has been skipped as a blank.
+            b"asm\x01",
+        ],
+    },
+    Foreign {
+        what: "an archive",
+        remedy: "extract its members, and turn any bitcode into text with `llvm-dis`",
+        is_text: false,
+        starts: &[b"!<arch>", b"!<thin>", b"PK\x03\x04"],
+    },
+    Foreign {
+        what: "compressed data",
+        remedy: "decompress it first, as in `zcat a.ll.gz | irstream`",
+        is_text: false,
+        starts: &[b"\x1F\x8B", b"\x28\xB5\x2F\xFD", b"\xFD7zXZ", b"BZh", b"\x04\x22\x4D\x18"],
+    },
+    Foreign {
+        what: "C or C++ source",
+        remedy: EMIT_IR,
+        is_text: true,
+        starts: &[
+            b"#include",
+            b"#define",
+            b"#if",
+            b"#pragma",
+            b"# ",
+            b"//",
+            b"int ",
+            b"void ",
+            b"char ",
+            b"unsigned ",
+            b"long ",
+            b"const ",
+            b"static ",
+            b"extern ",
+            b"struct ",
+            b"typedef ",
+            b"enum ",
+            b"class ",
+            b"namespace ",
+            b"template",
+            b"using ",
+            b"double ",
+            b"float ",
+        ],
+    },
+];
+
+const TAR: Foreign =
+    Foreign { what: "an archive", remedy: "extract it with `tar`", is_text: false, starts: &[] };
+
+const UNMARKED_UTF16: Foreign = Foreign {
+    what: "binary data, or UTF-16 with no byte-order mark",
+    remedy: "give IR text, saved as UTF-8",
+    is_text: false,
+    starts: &[],
+};
+
+/// What `text` is, given that an entity should start there and does not.
+pub(super) fn foreign(text: &[u8]) -> Option<Foreign> {
+    let known = KINDS.iter().find(|kind| kind.starts.iter().any(|start| text.starts_with(start)));
+    let is_tar = text.get(257..262) == Some(b"ustar") && text[99] == 0;
+    let is_wide = text.iter().take(16).filter(|&&byte| byte == 0).count() >= 4;
+    known.copied().or(is_tar.then_some(TAR)).or(is_wide.then_some(UNMARKED_UTF16))
+}

@@ -1,0 +1,203 @@
+//! A run of blocks, in memory or spilled, addressed by offsets into all of the input.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use irstream_grammar::Span;
+
+use super::block::{Block, Item, Outliner, Tolerance};
+use crate::error::Result;
+use crate::position::Position;
+use crate::spill::Spill;
+
+/// A byte range of the input, inside one entity's extent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Extent {
+    pub(crate) offset: u64,
+    pub(crate) length: u32,
+}
+
+impl Extent {
+    /// `span` of the text that is at this extent.
+    pub(crate) fn part(self, span: Span) -> Self {
+        Self { offset: self.offset + span.start() as u64, length: span.len() as u32 }
+    }
+}
+
+/// A place between two entities.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Seam {
+    pub(super) offset: u64,
+    pub(super) position: Position,
+}
+
+/// One entity, with the text that its spans refer to.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'a> {
+    pub(crate) text: &'a [u8],
+    pub(crate) item: &'a Item,
+    pub(super) offset: u64,
+}
+
+impl Part<'_> {
+    pub(crate) fn extent_of(&self, span: Span) -> Extent {
+        Extent { offset: self.offset, length: 0 }.part(span)
+    }
+
+    pub(super) fn position_of(&self, span: Span) -> Position {
+        self.item.position.after(&self.text[self.item.entity.extent.start()..span.start()])
+    }
+
+    pub(super) fn seam(&self) -> Seam {
+        Seam {
+            offset: self.extent_of(self.item.entity.extent).offset,
+            position: self.item.position,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Store {
+    Memory(Rc<Block>),
+    /// The file, and the offset in it.
+    Spilled(Rc<RefCell<Spill>>, u64),
+}
+
+#[derive(Clone, Debug)]
+struct Piece {
+    start: Seam,
+    end: u64,
+    store: Store,
+}
+
+/// Consecutive entities in memory.
+pub(crate) struct View {
+    block: Rc<Block>,
+    items: Range<usize>,
+}
+
+impl View {
+    pub(super) fn of(block: Rc<Block>, range: Range<u64>) -> Self {
+        let starts_before =
+            |item: &Item, at| block.offset + (item.entity.extent.start() as u64) < at;
+        let index = |at| block.items.partition_point(|item| starts_before(item, at));
+        Self { items: index(range.start)..index(range.end), block }
+    }
+
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Part<'_>> {
+        let Block { buffer, items, offset, .. } = &*self.block;
+        items[self.items.clone()].iter().map(|item| Part { text: buffer, item, offset: *offset })
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Text {
+    pieces: Vec<Piece>,
+    in_memory: usize,
+    spill: Option<Rc<RefCell<Spill>>>,
+}
+
+impl Text {
+    pub(super) fn start(&self) -> Option<Seam> {
+        self.pieces.first().map(|piece| piece.start)
+    }
+
+    pub(super) fn range(&self) -> Range<u64> {
+        self.start().map_or(0, |seam| seam.offset)..self.pieces.last().map_or(0, |piece| piece.end)
+    }
+
+    pub(super) fn push(&mut self, block: Rc<Block>) {
+        let (Some(first), Some(last)) = (block.items.first(), block.items.last()) else { return };
+        let start = Seam { offset: block.offset, position: first.position };
+        let end = block.offset + last.entity.extent.end() as u64;
+        self.in_memory += block.buffer.len() + block.items.capacity() * size_of::<Item>();
+        self.pieces.push(Piece { start, end, store: Store::Memory(block) });
+    }
+
+    /// Moves the newest block to a file, if the text has outgrown `budget`.
+    pub(super) fn keep_within(&mut self, budget: usize) -> Result<()> {
+        if self.in_memory > budget
+            && let Some(piece) = self.pieces.last_mut()
+        {
+            let spill = self.spill.get_or_insert_with(|| Rc::new(RefCell::new(Spill::new(0))));
+            let text = piece.read(piece.start.offset..piece.end)?;
+            let offset = spill.borrow_mut().append(&text)?;
+            piece.store = Store::Spilled(spill.clone(), offset);
+        }
+        Ok(())
+    }
+
+    /// Removes and returns the text before `seam`.
+    pub(super) fn take_before(&mut self, seam: Seam) -> Self {
+        let index = self.pieces.partition_point(|piece| piece.end <= seam.offset);
+        let mut pieces: Vec<Piece> = self.pieces.drain(..index).collect();
+        if let Some(shared) = self.pieces.first_mut().filter(|p| p.start.offset < seam.offset) {
+            pieces.push(Piece { end: seam.offset, ..shared.clone() });
+            if let Store::Spilled(_, offset) = &mut shared.store {
+                *offset += seam.offset - shared.start.offset;
+            }
+            shared.start = seam;
+        }
+        let in_memory = self.pieces.iter().filter(|piece| matches!(piece.store, Store::Memory(_)));
+        self.in_memory = in_memory.map(|piece| (piece.end - piece.start.offset) as usize).sum();
+        self.spill = None;
+        Self { pieces, ..Self::default() }
+    }
+
+    fn pieces_in(&self, range: Range<u64>) -> impl Iterator<Item = (&Piece, Range<u64>)> {
+        let first = self.pieces.partition_point(|piece| piece.end <= range.start);
+        let pieces = self.pieces[first..].iter().take_while(move |p| p.start.offset < range.end);
+        pieces.map(move |p| (p, p.start.offset.max(range.start)..p.end.min(range.end)))
+    }
+
+    /// The bytes in `range`, a piece at a time.
+    pub(super) fn chunks(
+        &self,
+        range: Range<u64>,
+    ) -> impl Iterator<Item = Result<(u64, Cow<'_, [u8]>)>> {
+        self.pieces_in(range).map(|(piece, range)| Ok((range.start, piece.read(range)?)))
+    }
+
+    pub(super) fn read(&self, extent: Extent) -> Result<Cow<'_, [u8]>> {
+        let mut chunks = self.chunks(extent.offset..extent.offset + u64::from(extent.length));
+        Ok(chunks.next().transpose()?.map(|(_, text)| text).unwrap_or_default())
+    }
+
+    pub(super) fn views(&self) -> impl Iterator<Item = Result<View>> {
+        self.pieces.iter().map(|piece| {
+            let range = piece.start.offset..piece.end;
+            if let Store::Memory(block) = &piece.store {
+                return Ok(View::of(block.clone(), range));
+            }
+            let buffer = piece.read(range.clone())?.into_owned();
+            // These entities were accepted once, under a tolerance no wider than this.
+            let mut outliner = Outliner::new(piece.start.position, Tolerance::Fragments);
+            outliner.run(&buffer, true);
+            let block = Block { buffer, items: outliner.items, offset: range.start, pool: None };
+            Ok(View::of(Rc::new(block), range))
+        })
+    }
+
+    /// The piece that holds `offset`: where it starts, and its bytes.
+    pub(super) fn around(&self, offset: u64) -> Option<(Seam, Cow<'_, [u8]>)> {
+        let (piece, _) = self.pieces_in(offset..offset + 1).next()?;
+        Some((piece.start, piece.read(piece.start.offset..piece.end).ok()?))
+    }
+}
+
+impl Piece {
+    fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>> {
+        let length = (range.end - range.start) as usize;
+        Ok(match &self.store {
+            Store::Memory(block) => {
+                Cow::Borrowed(&block.buffer[(range.start - block.offset) as usize..][..length])
+            }
+            Store::Spilled(spill, offset) => {
+                let offset = offset + (range.start - self.start.offset);
+                Cow::Owned(spill.borrow().read(offset, length)?.into_owned())
+            }
+        })
+    }
+}
