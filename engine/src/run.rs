@@ -1,47 +1,127 @@
 //! The jobs that the crate offers.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::{Diagnostic, Input, Options, Stats, input, passes};
+use crate::input::{self, Event, Input, SavedStream, Tolerance};
+use crate::link::Linker;
+use crate::output::{Destination, LateRenames, Writer};
+use crate::{Diagnostic, LocalNames, Options, Stats, passes};
+use crate::verify::{check, check_output};
 
-/// Links.
+/// Links the modules of `inputs` into one, and writes it to `output` while they are being read.
+///
+/// `report` gets each warning, and each error that the verifier finds. `output` needs no buffer.
+///
+/// # Errors
+///
+/// If the run fails after it has written something, it ends the output with a line that LLVM rejects.
 pub fn link<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
-    mut output: impl Write,
+    output: impl Write,
     options: &Options,
     mut report: impl FnMut(Diagnostic),
 ) -> Result<Stats> {
-    let mut context = Context::new(options, &mut report);
-    input::for_each_source(inputs, |mut source| {
-        passes::run(&mut source, &mut context)?;
-        output.write_all(source.text()).map_err(|error| Error::io("write the output", error))
-    })?;
-    Ok(context.stats)
+    let destination = Destination::Stream(Box::new(output), "the output".into());
+    let naming = options.local_names.unwrap_or(LocalNames::Suffix);
+    link_to(destination, inputs.into_iter().collect(), naming, Context::new(options, &mut report))
 }
 
-/// Links to a file.
+/// Like [`link`], but replaces the file at `path`, which may be one of the inputs.
+///
+/// # Errors
+///
+/// If the run fails, the file is left as it was.
 pub fn link_to_file<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     path: impl AsRef<Path>,
     options: &Options,
-    report: impl FnMut(Diagnostic),
+    mut report: impl FnMut(Diagnostic),
 ) -> Result<Stats> {
-    let mut text = Vec::new();
-    let stats = link(inputs, &mut text, options, report)?;
-    std::fs::write(path, text).map_err(|error| Error::io("write the output", error))?;
-    Ok(stats)
+    let destination = Destination::at(path.as_ref())?;
+    let naming = options.local_names.unwrap_or(LocalNames::Keep);
+    link_to(destination, inputs.into_iter().collect(), naming, Context::new(options, &mut report))
 }
 
-/// Verifies each module, and gives every finding to `report`.
+/// Verifies each module of `inputs`, and gives every finding to `report`.
+///
+/// # Errors
+///
+/// A finding is not an error of this function. It fails only if an input cannot be read, is not IR
+/// text at all, or cannot be cut into modules.
 pub fn verify<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     mut report: impl FnMut(Diagnostic),
 ) -> Result<()> {
     input::for_each_source(inputs, |source| {
-        crate::verify::check(source.text()).into_iter().for_each(|f| report(source.diagnose(f)));
+        check(source.text()).into_iter().for_each(|found| report(source.diagnose(found)));
         Ok(())
     })
+}
+
+fn link_to(
+    mut destination: Destination,
+    inputs: Vec<Input>,
+    naming: LocalNames,
+    mut context: Context,
+) -> Result<Stats> {
+    check_options(context.options)?;
+    let verifies = context.options.verify;
+    let may_rename_late = naming == LocalNames::Keep;
+    let run = |writer: Writer, context: &mut Context| stream(inputs, writer, naming, context);
+    match &mut destination {
+        Destination::Stream(sink, name) if !verifies && !may_rename_late => {
+            run(Writer::new(sink, name, false), &mut context)?;
+        }
+        Destination::Null if !verifies => {
+            run(Writer::new(&mut io::sink(), "", false), &mut context)?;
+        }
+        _ => {
+            let draft = destination.draft()?;
+            let (mut file, name) = (draft.file(), draft.name());
+            let renames = run(Writer::new(&mut file, &name, may_rename_late), &mut context)?;
+            let draft = destination.revise(draft, &renames)?;
+            if verifies {
+                check_output(draft.rewound()?, &mut context)?;
+            }
+            destination.deliver(draft)?;
+        }
+    }
+    Ok(context.stats)
+}
+
+fn check_options(options: &Options) -> Result<()> {
+    options.dwarf_skip.iter().try_for_each(|pattern| match glob::Pattern::new(pattern) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(Error::Usage(format!("`{pattern}` is not a glob: {}", error.msg))),
+    })
+}
+
+/// The whole data flow: modules, through the passes, into the linker.
+fn stream(
+    inputs: Vec<Input>,
+    writer: Writer,
+    naming: LocalNames,
+    context: &mut Context,
+) -> Result<LateRenames> {
+    let options = context.options;
+    let for_linking = if options.metadata_only { Tolerance::Fragments } else { Tolerance::None };
+    let for_reading = if options.verify { Tolerance::Faults } else { for_linking };
+    let mut saved = options.dwarf_source.as_deref().map(SavedStream::new);
+    let mut linker = Linker::new(writer, naming, options);
+    let linked = input::read(inputs, for_reading, options, |event| {
+        let Event::Module(mut module) = event else { return linker.flush() };
+        if passes::any_wanted(options) {
+            let mut source = match &mut saved {
+                Some(saved) => saved.source_of(&mut module)?,
+                None => module.take_source()?,
+            };
+            passes::run(&mut source, context)?;
+            module.restore(source, for_linking)?;
+        }
+        linker.add(&module, context)
+    });
+    linked.and_then(|()| linker.finish(context)).inspect_err(|_| linker.abandon())
 }

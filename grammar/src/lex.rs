@@ -200,6 +200,24 @@ pub fn tokens(mut text: &[u8]) -> impl Iterator<Item = Token<'_>> + Clone {
     })
 }
 
+/// The tokens of `text`, without any bytes that are not part of one.
+///
+/// A linker must not lose its place at syntax from a later LLVM.
+pub fn all_tokens(mut text: &[u8]) -> impl Iterator<Item = Token<'_>> + Clone {
+    std::iter::from_fn(move || {
+        loop {
+            match token(text).map_err(crate::Error::from) {
+                Ok((rest, token)) => {
+                    text = rest;
+                    return (token.kind != Kind::End).then_some(token);
+                }
+                Err(error) if matches!(error.problem, Problem::Unclosed(_)) => return None,
+                Err(_) => text = &skip_trivia(text)[1..],
+            }
+        }
+    })
+}
+
 /// A string with its quotes.
 #[inline]
 pub fn string(input: &[u8]) -> Parsed<'_, &[u8]> {

@@ -1,6 +1,7 @@
 //! One module of the input, and how its places are named.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::rc::Rc;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
@@ -9,7 +10,7 @@ use irstream_grammar::{Span, name};
 
 use super::block::{Block, Outliner, Stop, Tolerance};
 use super::origin::Origin;
-use super::text::{Extent, Part, Text, View};
+use super::text::{Extent, Part, Seam, Text, View};
 use crate::diagnostic::{Diagnostic, Place, Snippet};
 use crate::error::Result;
 use crate::position::Position;
@@ -25,6 +26,7 @@ pub(crate) struct Module {
     own_start: Option<(u64, Position)>,
     /// What it was made from, if passes have edited it.
     source: Option<Source>,
+    latest_asked: Cell<Option<Seam>>,
     /// Whether no module follows it.
     pub(crate) is_last: bool,
 }
@@ -36,7 +38,15 @@ impl Module {
         let is_first = text.start().is_some_and(|seam| seam.position == Position::START);
         let own_start = heading.as_ref().filter(|_| !is_first).map(|(_, start)| *start);
         let own_name = heading.map(|(name, _)| name);
-        Ok(Self { text, origin, own_name, own_start, source: None, is_last: false })
+        Ok(Self {
+            text,
+            origin,
+            own_name,
+            own_start,
+            source: None,
+            latest_asked: Cell::new(None),
+            is_last: false,
+        })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -67,6 +77,22 @@ impl Module {
         }
     }
 
+    /// The line and column at `offset`. Asking in the order of the text takes linear time in all.
+    pub(crate) fn position_at(&self, offset: u64) -> Result<Position> {
+        if let Some(source) = &self.source {
+            return Ok(source.position(offset as usize));
+        }
+        let seam = self.text.seam_before(offset);
+        let is_nearer = |latest: &Seam| (seam.offset..=offset).contains(&latest.offset);
+        let from = self.latest_asked.get().filter(is_nearer).unwrap_or(seam);
+        let between = self
+            .text
+            .read(Extent { offset: from.offset, length: (offset - from.offset) as u32 })?;
+        let position = from.position.after(&between);
+        self.latest_asked.set(Some(Seam { offset, position }));
+        Ok(self.rebased(position))
+    }
+
     pub(crate) fn place(&self, Extent { offset, length }: Extent) -> Place {
         if let Some(source) = &self.source {
             return source.place(Span::new(offset as usize, offset as usize + length as usize));
@@ -78,6 +104,13 @@ impl Module {
             }
             None => self.place_in(&[], self.start(), Span::at(0)),
         }
+    }
+
+    pub(crate) fn start_place(&self) -> Place {
+        self.place(Extent {
+            offset: self.own_start.map_or(self.text.range().start, |start| start.0),
+            length: 0,
+        })
     }
 
     /// The place of `span` in a `text` of this module that begins at `start`.
@@ -102,7 +135,7 @@ impl Module {
     /// All of its text from `offset` on.
     pub(super) fn bytes_from(&self, offset: u64) -> Result<Vec<u8>> {
         if self.size() > MAX_TEXT_BYTES as u64 {
-            let place = self.place(Extent { offset: self.text.range().start, length: 0 });
+            let place = self.start_place();
             let message =
                 format!("a module to verify or rewrite has a limit of {MAX_TEXT_BYTES} bytes");
             return Err(Diagnostic::error("limit", place, message).into());
@@ -133,7 +166,7 @@ impl Module {
         let buffer = source.text().to_vec();
         self.text = Text::default();
         self.text.push(Rc::new(Block { buffer, items: outliner.items, offset: 0, pool: None }));
-        self.source = Some(source);
+        (self.source, self.own_start) = (Some(source), None);
         Ok(())
     }
 }

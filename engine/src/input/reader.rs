@@ -1,6 +1,5 @@
 //! Reads inputs into outlined blocks, on a thread of its own where that is possible.
 
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc;
 use std::{io, thread};

@@ -180,6 +180,11 @@ impl Text {
         })
     }
 
+    /// The start of the piece that holds `offset`, which must be in the text.
+    pub(super) fn seam_before(&self, offset: u64) -> Seam {
+        self.pieces[self.pieces.partition_point(|piece| piece.end <= offset)].start
+    }
+
     /// The piece that holds `offset`: where it starts, and its bytes.
     pub(super) fn around(&self, offset: u64) -> Option<(Seam, Cow<'_, [u8]>)> {
         let (piece, _) = self.pieces_in(offset..offset + 1).next()?;

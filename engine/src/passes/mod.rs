@@ -15,18 +15,36 @@ struct Pass {
     run: fn(&mut Source, &mut Context) -> Result<(), Box<Diagnostic>>,
     /// What a failed verification calls the moment after it.
     stage: &'static str,
+    /// Whether it can turn faulty debug info into sound, which is then not verified before it.
+    cures_debug_info: bool,
 }
 
 /// In the order in which they run.
 const PASSES: [Pass; 4] = [
-    Pass { is_wanted: |o| o.strip_debug, run: debug::strip, stage: "after stripping debug info" },
-    Pass { is_wanted: |o| o.split_structs, run: structs::split, stage: "after splitting structs" },
+    Pass {
+        is_wanted: |o| o.strip_debug,
+        run: debug::strip,
+        stage: "after stripping debug info",
+        cures_debug_info: true,
+    },
+    Pass {
+        is_wanted: |o| o.split_structs,
+        run: structs::split,
+        stage: "after splitting structs",
+        cures_debug_info: false,
+    },
     Pass {
         is_wanted: |o| o.repair_debug || o.dwarf,
         run: debug::repair,
         stage: "after repairing debug info",
+        cures_debug_info: true,
     },
-    Pass { is_wanted: |o| o.dwarf, run: debug::add_line_tables, stage: "after adding line tables" },
+    Pass {
+        is_wanted: |o| o.dwarf,
+        run: debug::add_line_tables,
+        stage: "after adding line tables",
+        cures_debug_info: true,
+    },
 ];
 
 /// Whether modules must be read whole.
@@ -35,10 +53,14 @@ pub(crate) fn any_wanted(options: &Options) -> bool {
 }
 
 pub(crate) fn run(source: &mut Source, context: &mut Context) -> Result<()> {
+    let passes: Vec<_> = PASSES.iter().filter(|pass| (pass.is_wanted)(context.options)).collect();
+    let cures_from = |next: usize| passes[next..].iter().any(|pass| pass.cures_debug_info);
     let mut gate = verify::Gate::default();
+    gate.spares_debug_info = cures_from(0);
     gate.pass(source, "after parsing", context)?;
-    for pass in PASSES.iter().filter(|pass| (pass.is_wanted)(context.options)) {
+    for (index, pass) in passes.iter().enumerate() {
         (pass.run)(source, context)?;
+        gate.spares_debug_info = cures_from(index + 1);
         gate.pass(source, pass.stage, context)?;
     }
     Ok(())

@@ -17,7 +17,7 @@ mod report;
 mod rule;
 mod types;
 
-pub(crate) use gate::Gate;
+pub(crate) use gate::{Gate, check_output};
 use irstream_grammar::full::{Body, Bump, EntityKind};
 
 use self::debug::DebugInfo;

@@ -10,6 +10,7 @@ mod global;
 mod header;
 mod metadata;
 pub mod parts;
+pub mod type_names;
 mod variable;
 
 pub use global::{Global, GlobalKind};

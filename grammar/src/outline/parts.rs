@@ -5,6 +5,7 @@ use bumpalo::collections::Vec;
 use nom::Parser;
 
 use super::atom;
+pub use super::atom::starts_type;
 use crate::lex::{self, Kind, Token};
 use crate::{Parsed, Problem, scan};
 

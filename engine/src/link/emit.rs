@@ -1,0 +1,326 @@
+//! The second look at a module: each entity is written, held or dropped.
+
+use foldhash::{HashMap, HashSet};
+use irstream_grammar::keyword::Linkage;
+use irstream_grammar::outline::{EntityKind, Global};
+use irstream_grammar::{Name, Span, lex};
+use memchr::{memmem, memrchr};
+
+use super::head::Head;
+use super::held::Standing;
+use super::index::Index;
+use super::patch::{Job, Need, Patcher};
+use super::symbols::{Fate, Handle, Member, Verdict};
+use super::table::spell;
+use crate::error::Result;
+use crate::input::Part;
+use crate::output::Writer;
+
+pub(super) struct Emitter<'e, 'p, 'a, 'w> {
+    patcher: &'e mut Patcher<'p, 'a>,
+    index: &'e Index<'a>,
+    writer: &'e mut Writer<'w>,
+    /// The entry of each local member that is held.
+    entries: HashMap<u32, u32>,
+    /// Each held entry that has a `blockaddress`, with the member that it names.
+    anchors: Vec<(u32, u32)>,
+    /// Members that must be held, to stay after a `blockaddress` of theirs that is.
+    anchored: HashSet<u32>,
+}
+
+impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
+    pub(super) fn new(
+        patcher: &'e mut Patcher<'p, 'a>,
+        index: &'e Index<'a>,
+        writer: &'e mut Writer<'w>,
+    ) -> Self {
+        let (entries, anchors, anchored) = Default::default();
+        Self { patcher, index, writer, entries, anchors, anchored }
+    }
+
+    /// Goes through the text. `attributes` takes the place of the module's attribute groups.
+    pub(super) fn walk(&mut self, mut attributes: &[u8]) -> Result<()> {
+        self.write_local_comdats();
+        let mut next_member = 0;
+        let module = self.patcher.module;
+        for view in module.views() {
+            for part in view?.parts() {
+                match &part.item.entity.kind {
+                    EntityKind::Global(global) => {
+                        self.global(&part, global, next_member)?;
+                        next_member += 1;
+                    }
+                    EntityKind::Nodes(_) | EntityKind::ModuleAsm(_) => {
+                        let start = self.patch_entity(&part, None)?;
+                        self.place(start, None, false)?;
+                    }
+                    EntityKind::Attributes { .. } if !attributes.is_empty() => {
+                        self.writer.buffer.push(b"\n");
+                        self.writer.buffer.push(std::mem::take(&mut attributes));
+                    }
+                    _ => continue,
+                }
+                self.patcher.program.header.release_if_due(self.writer);
+                self.writer.flush_if_full()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write_local_comdats(&mut self) {
+        let comdats = &self.index.comdats;
+        for id in comdats.ids().filter(|&id| comdats[id].verdict == Verdict::Local) {
+            let name = comdats[id]
+                .spelling
+                .clone()
+                .unwrap_or_else(|| spell(b'$', comdats.name(id)).split_off(1));
+            let selection = comdats[id].selection.map_or("any", |selection| selection.word());
+            self.writer
+                .buffer
+                .push(&[b"$", &name[..], b" = comdat ", selection.as_bytes(), b"\n"].concat());
+        }
+    }
+
+    fn global(&mut self, part: &Part, global: &Global, index: u32) -> Result<()> {
+        let member = self.patcher.scope.members[index as usize];
+        match member.fate {
+            Fate::Write | Fate::Hold => {
+                let start = self.patch_entity(part, Some((index, global.name)))?;
+                self.adjust(start, &member, part.text, global, None);
+                self.place(
+                    start,
+                    Some(index),
+                    member.fate == Fate::Hold || self.anchored.contains(&index),
+                )
+            }
+            Fate::Append => self.patcher.append(part, global, index),
+            Fate::Clone => {
+                self.patcher.copy_of(index);
+                Ok(())
+            }
+            Fate::Drop | Fate::HoldIfUsed | Fate::DeclareIfUsed => Ok(()),
+        }
+    }
+
+    /// Patches an entity, with its comments, into the buffer. Returns where it starts there.
+    fn patch_entity(&mut self, part: &Part, own: Option<(u32, Span)>) -> Result<usize> {
+        let entity = &part.item.entity;
+        // In a pipe, a comment after a module's last entity may be the start of the next file.
+        let is_last = part.extent_of(Span::at(entity.span.end())).offset == self.index.end;
+        let ends_line = !is_last && part.text[entity.extent].ends_with(b"\n");
+        let span = entity.extent.to(if ends_line { entity.extent } else { entity.span });
+        let own = own.map(|(member, name)| (member, name.start() - span.start()));
+        let start = self.writer.buffer.len();
+        let job = Job { text: &part.text[span], extent: part.extent_of(span), own };
+        self.patcher.patch(job, &mut self.writer.buffer)?;
+        if !ends_line {
+            self.writer.buffer.push(b"\n");
+        }
+        Ok(start)
+    }
+
+    /// Makes the rare changes to the global at `start` in the buffer, which was `global` in `text`.
+    fn adjust(
+        &mut self,
+        start: usize,
+        member: &Member,
+        text: &[u8],
+        global: &Global,
+        copy: Option<&[u8]>,
+    ) {
+        let (program, buffer) = (&mut *self.patcher.program, &mut self.writer.buffer);
+        if let Some(form) = self.patcher.seen.debug_form.take().filter(|_| global.has_body())
+            && let Some(converted) = program.debug_form.conform(form, buffer.since(start))
+        {
+            buffer.replace_since(start, &converted);
+        }
+        if global.has_body() && may_end_in_use_list_order(&text[global.value]) {
+            buffer.replace_since(start, &without_use_list_order(buffer.since(start)));
+        }
+        let hints = match member.handle {
+            Handle::External(id) if member.fate == Fate::Write => program.symbols.table[id].hints,
+            _ => member.hints,
+        };
+        let group = member
+            .comdat
+            .filter(|_| !global.comdat.is_empty())
+            .map(|group| &self.index.comdats[group]);
+        let is_bare = global.comdat_name.is_empty();
+        let comdat = match group {
+            Some(group) if group.verdict == Verdict::Local => {
+                group.spelling.as_deref().filter(|_| !is_bare)
+            }
+            // A bare `comdat` would follow the symbol to its new name.
+            Some(_) if is_bare && (copy.is_some() || member.linkage.is_local()) => {
+                Some(Name::after_sigil(&text[global.name]).spelling())
+            }
+            _ => None,
+        };
+        if hints == member.hints
+            && comdat.is_none()
+            && copy.is_none()
+            && !global.has_misplaced_comdat()
+        {
+            return;
+        }
+        let mut head = Head::parse(buffer.since(start));
+        head.apply(hints);
+        if comdat.is_some() || global.has_misplaced_comdat() {
+            head.set_comdat(comdat.or(head.written_comdat()));
+            program.counts.moved_comdats += usize::from(global.has_misplaced_comdat());
+        }
+        if let Some(token) = copy {
+            head.make_local(
+                if member.fate == Fate::Clone { Linkage::Private } else { Linkage::Internal },
+                token,
+            );
+        }
+        let text = head.finish();
+        buffer.replace_since(start, &text);
+    }
+
+    /// Leaves the text at `start` in the buffer, or moves it to the held text.
+    fn place(&mut self, start: usize, owner: Option<u32>, must_hold: bool) -> Result<()> {
+        let members = &self.patcher.scope.members;
+        let targets = std::mem::take(&mut self.patcher.seen.anchors);
+        let is_held = |&target: &u32| {
+            members[target as usize].fate != Fate::Write || self.anchored.contains(&target)
+        };
+        let is_unnamed = owner.is_some_and(|owner| {
+            matches!(self.patcher.scope.spelling(owner), [b'@', b'0'..=b'9', ..])
+        });
+        if is_unnamed || !(must_hold || targets.iter().any(is_held)) {
+            self.use_comdat(owner.map(|owner| members[owner as usize]), None);
+            return Ok(());
+        }
+        let entry = self
+            .patcher
+            .program
+            .held
+            .add(self.writer.buffer.since(start), self.patcher.scope.number)?;
+        self.writer.buffer.truncate(start);
+        self.anchors.extend(targets.iter().map(|&target| (entry, target)));
+        self.anchored.extend(targets);
+        if let Some(owner) = owner {
+            self.give(entry, owner);
+        }
+        Ok(())
+    }
+
+    /// Makes a held entry the text of the member at `index`.
+    fn give(&mut self, entry: u32, index: u32) {
+        let (program, member) =
+            (&mut *self.patcher.program, self.patcher.scope.members[index as usize]);
+        let held = &mut program.held.entries[entry as usize];
+        (held.owner, held.hints) = (Some(member.handle), Some(member.hints));
+        match member.handle {
+            Handle::External(id) => program.symbols.table[id].held = Some(entry),
+            Handle::Local(_) => drop(self.entries.insert(index, entry)),
+        }
+        self.use_comdat(
+            Some(member).filter(|member| member.fate != Fate::DeclareIfUsed),
+            Some(entry),
+        );
+    }
+
+    fn use_comdat(&mut self, member: Option<Member>, entry: Option<u32>) {
+        let group = member.and_then(|member| member.comdat).map(|group| &self.index.comdats[group]);
+        let Some(group) = group.filter(|group| group.verdict != Verdict::Local) else { return };
+        let program = &mut *self.patcher.program;
+        let comdat = &mut program.comdats[group.id];
+        comdat.is_used = true;
+        if let Some(entry) = entry {
+            program.held.entries[entry as usize].previous_in_comdat =
+                comdat.last_member.replace(entry);
+        }
+    }
+
+    /// Brings back the losers that surviving text needs. Nothing is patched after this.
+    pub(super) fn finish(mut self) -> Result<()> {
+        self.patcher.seen.anchors.clear();
+        let mut revived = Vec::new();
+        while let Some(need) = self.patcher.seen.needs.pop() {
+            let start = self.writer.buffer.len();
+            self.revive(need)?;
+            let anchors = std::mem::take(&mut self.patcher.seen.anchors);
+            revived.push((need, self.writer.buffer.since(start).to_vec(), anchors));
+            self.writer.buffer.truncate(start);
+        }
+        // LLVM reads a `blockaddress` of a numbered block only before that block's function.
+        revived.sort_unstable();
+        for (need, text, anchors) in revived {
+            let start = self.writer.buffer.len();
+            self.writer.buffer.push(&text);
+            self.patcher.seen.anchors = anchors;
+            self.place(start, (!need.is_copy).then_some(need.member), true)?;
+        }
+        self.record_references();
+        Ok(())
+    }
+
+    fn revive(&mut self, Need { member: index, is_copy }: Need) -> Result<()> {
+        let mut member = self.patcher.scope.members[index as usize];
+        let mut text = self.patcher.module.read(member.extent)?.into_owned();
+        if !is_copy && member.fate == Fate::DeclareIfUsed {
+            text = Head::parse(&text).declaration();
+            (member.is_definition, member.linkage, member.comdat) =
+                (false, Linkage::External, None);
+        }
+        let global = Head::parse(&text).global;
+        let start = self.writer.buffer.len();
+        let job =
+            Job { text: &text, extent: member.extent, own: Some((index, global.name.start())) };
+        self.patcher.patch(job, &mut self.writer.buffer)?;
+        self.writer.buffer.push(b"\n");
+        let copy = self.patcher.copies.get(&index).filter(|_| is_copy).cloned();
+        self.adjust(start, &member, &text, &global, copy.as_deref());
+        if is_copy {
+            self.use_comdat(Some(member), None);
+        } else if let Handle::External(id) = member.handle
+            && let Some(beaten) = self.patcher.program.symbols.adopt(id, &member)
+        {
+            self.patcher.program.held.entries[beaten as usize].standing = Standing::Lost;
+        }
+        Ok(())
+    }
+
+    fn record_references(self) {
+        let (program, members) = (&mut *self.patcher.program, &self.patcher.scope.members);
+        for member in members.iter().filter(|member| member.is_referenced) {
+            if let Handle::External(id) = member.handle {
+                program.symbols.table[id].is_referenced = true;
+            }
+        }
+        for (index, entry) in self.entries {
+            let is_needed = members[index as usize].is_referenced_outside_comdat;
+            program.held.entries[entry as usize].is_needed_outside_comdat = is_needed;
+        }
+        for (holder, target) in self.anchors {
+            if let Handle::External(id) = members[target as usize].handle {
+                program
+                    .held
+                    .anchors
+                    .extend(program.symbols.table[id].held.map(|entry| (holder, entry)));
+            }
+        }
+    }
+}
+
+/// Those directives end a body, and each ends in `}`. Most bodies show at once that they have none.
+fn may_end_in_use_list_order(body: &[u8]) -> bool {
+    let inside = body[..body.len() - 1].trim_ascii_end();
+    let last_line = &inside[memrchr(b'\n', inside).unwrap_or(0)..];
+    let is_in_doubt = matches!(inside.last(), Some(b'}' | b'/')) || last_line.contains(&b';');
+    is_in_doubt && memmem::find(body, b"uselistorder").is_some()
+}
+
+fn without_use_list_order(function: &[u8]) -> Vec<u8> {
+    let body = Head::parse(function).global.value;
+    match lex::all_tokens(&function[body]).find(|token| token.is_word("uselistorder")) {
+        Some(first) => {
+            [&function[..Span::of(function, first.text).start()], &function[body.end() - 1..]]
+                .concat()
+        }
+        None => function.to_vec(),
+    }
+}

@@ -1,0 +1,174 @@
+//! The end of the output: all that had to wait for the last module.
+
+use foldhash::HashMap;
+use irstream_grammar::keyword::Linkage;
+use irstream_grammar::lex::{self, Kind};
+use irstream_grammar::{Name, Span};
+
+use super::head::Head;
+use super::held::{Entry, Standing};
+use super::symbols::Handle;
+use super::table::{Key, spell};
+use super::{Program, weak_comdat};
+use crate::context::Context;
+use crate::edit::Edits;
+use crate::error::Result;
+use crate::output::Writer;
+
+impl Program {
+    pub(super) fn write_held(&mut self, writer: &mut Writer, context: &mut Context) -> Result<()> {
+        self.symbols.check_all_declared()?;
+        writer.switch_to(0);
+        self.types.finish(writer)?;
+        for id in self.comdats.ids().filter(|&id| self.comdats[id].is_used) {
+            let selection = self.comdats[id].selection.word().as_bytes();
+            writer.write(
+                &[&spell(b'$', self.comdats.name(id))[..], b" = comdat ", selection, b"\n"]
+                    .concat(),
+            )?;
+        }
+        let adds_comdats = weak_comdat::is_in_force(self.header.triple(), context);
+        let copies = self.name_copies();
+        for id in 0..self.held.entries.len() as u32 {
+            self.write_entry(id, &copies, adds_comdats, writer)?;
+        }
+        writer.switch_to(0);
+        self.debug_form.finish(&self.symbols, writer)?;
+        self.arrays.finish(&self.held, writer)
+    }
+
+    /// Names the losers that stay as local copies: clones, and those that a `blockaddress` needs.
+    fn name_copies(&mut self) -> Copies {
+        let entries = &self.held.entries;
+        let mut copies = Copies::default();
+        for &(holder, target) in &self.held.anchors {
+            copies.targets.entry(holder).or_default().push(target);
+        }
+        let has_body = |entry: &u32| {
+            matches!(entries[*entry as usize].standing, Standing::Kept | Standing::Clone)
+        };
+        let mut alive: Vec<u32> = (0..entries.len() as u32).filter(has_body).collect();
+        while let Some(id) = alive.pop() {
+            let targets = copies.targets.get(&id).into_iter().flatten().copied();
+            let lost = targets.filter(|target| !has_body(target));
+            for id in lost.chain((entries[id as usize].standing == Standing::Clone).then_some(id)) {
+                let Entry { owner: Some(Handle::External(symbol)), fragment, .. } =
+                    entries[id as usize]
+                else {
+                    continue;
+                };
+                copies.tokens.entry(id).or_insert_with(|| {
+                    alive.push(id);
+                    spell(
+                        b'@',
+                        &self.symbols.last_name_like(symbol, fragment.module, &self.comdats).bytes,
+                    )
+                });
+            }
+        }
+        copies
+    }
+
+    fn write_entry(
+        &mut self,
+        id: u32,
+        copies: &Copies,
+        adds_comdats: bool,
+        writer: &mut Writer,
+    ) -> Result<()> {
+        let entry = self.held.entries[id as usize];
+        let copy = copies.tokens.get(&id);
+        let symbol = match entry.owner {
+            Some(Handle::External(symbol)) => Some(symbol),
+            _ => None,
+        };
+        let is_needless =
+            symbol.is_some_and(|id| self.debug_form.makes_needless(self.symbols.table.name(id)));
+        if (entry.standing == Standing::Lost && copy.is_none()) || is_needless {
+            return Ok(());
+        }
+        let mut text = self.held.text(id)?;
+        if let Some(targets) = copies.targets.get(&id) {
+            text = self.with_blockaddresses_of_copies(&text, targets, copies).into();
+        }
+        writer.switch_to(entry.fragment.module);
+        if entry.standing == Standing::Declaration {
+            writer.write(&Head::parse(&text).declaration())?;
+        }
+        if let Some(token) = copy {
+            let mut head = Head::parse(&text);
+            if let Some(name) = head.global.comdat_key() {
+                head.set_comdat(Some(Name::after_sigil(&text[name]).spelling()));
+            }
+            head.make_local(
+                if entry.standing == Standing::Clone {
+                    Linkage::Private
+                } else {
+                    Linkage::Internal
+                },
+                token,
+            );
+            return writer.write(&head.finish());
+        }
+        let Some(symbol) = symbol.filter(|_| entry.standing == Standing::Kept) else {
+            return if entry.standing == Standing::Kept { writer.write(&text) } else { Ok(()) };
+        };
+        let merged = &self.symbols.table[symbol];
+        let align = self
+            .commons
+            .get(&symbol)
+            .filter(|_| merged.linkage == Linkage::Common)
+            .and_then(|c| c.align);
+        if !adds_comdats && align.is_none() && entry.hints == Some(merged.hints) {
+            return writer.write(&text);
+        }
+        let mut head = Head::parse(&text);
+        head.apply(merged.hints);
+        if let Some(align) = align {
+            head.set_align(align);
+        }
+        if adds_comdats && weak_comdat::applies_to(&text, &head.global) {
+            let name = &text[head.global.name];
+            if self.comdats.get(&Key::of(name)).is_none_or(|comdat| !comdat.is_used) {
+                writer.buffer.push(&weak_comdat::line(name));
+            }
+            head.set_comdat(None);
+            self.counts.added_comdats += 1;
+        }
+        writer.write(&head.finish())
+    }
+
+    fn with_blockaddresses_of_copies(
+        &self,
+        text: &[u8],
+        targets: &[u32],
+        copies: &Copies,
+    ) -> Vec<u8> {
+        let renamed = |target: &u32| match self.held.entries[*target as usize].owner? {
+            Handle::External(symbol) => {
+                Some((self.symbols.table.name(symbol), copies.tokens.get(target)?))
+            }
+            Handle::Local(_) => None,
+        };
+        let tokens: HashMap<_, _> = targets.iter().filter_map(renamed).collect();
+        let mut edits = Edits::default();
+        let mut rest = lex::all_tokens(text);
+        while !tokens.is_empty() && rest.any(|token| token.is_word("blockaddress")) {
+            if let Some(function) = rest.nth(1).filter(|token| token.kind == Kind::Global)
+                && let Some(token) = tokens.get(&*function.name().bytes())
+            {
+                edits.replace(Span::of(text, function.text), token);
+            }
+        }
+        edits.apply(text)
+    }
+}
+
+/// By held entry.
+#[derive(Default)]
+struct Copies {
+    /// The name of each one that stays as a copy.
+    tokens: HashMap<u32, Vec<u8>>,
+    /// The functions that each one has a `blockaddress` of.
+    targets: HashMap<u32, Vec<u32>>,
+}

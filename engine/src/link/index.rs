@@ -1,0 +1,239 @@
+//! The first look at a module: everything that must be known before any of it is written.
+
+use bumpalo::Bump;
+use irstream_grammar::lex::{self, Kind};
+use irstream_grammar::outline::{EntityKind, Global, GlobalKind, HeaderKind, Nodes};
+use irstream_grammar::{Span, name};
+use memchr::memchr;
+
+use super::head::Head;
+use super::spot::Spot;
+use super::symbols::{Fate, Group, Handle, Hints, Member, Scope, Symbols, defined_twice};
+use super::table::{Key, Table};
+use super::types::TypeLine;
+use super::{canonical, header};
+use crate::error::Result;
+use crate::input::{Extent, Module, Part};
+
+/// Text of the module, copied to the arena since the module may be in a file.
+pub(super) type Excerpt<'a> = (&'a [u8], Extent);
+
+#[derive(Debug, Default)]
+pub(super) struct Index<'a> {
+    pub(super) header: header::Lines<'a>,
+    /// The strings of module-level and inline assembly.
+    pub(super) assembly: Vec<Excerpt<'a>>,
+    pub(super) has_module_assembly: bool,
+    pub(super) types: Table<TypeLine<'a>>,
+    pub(super) comdats: Table<Group>,
+    pub(super) scope: Scope,
+    /// The id and the body of each attribute group.
+    pub(super) attributes: Vec<(u32, &'a [u8])>,
+    pub(super) nodes: Vec<(Nodes, Extent)>,
+    /// The name and the operands of each named metadata.
+    pub(super) lists: Vec<(&'a [u8], Excerpt<'a>)>,
+    pub(super) has_typed_pointers: bool,
+    /// Whether it repeats a declaration, a type or a comdat, which LLVM would refuse.
+    pub(super) has_repeats: bool,
+    /// Where its last entity ends.
+    pub(super) end: u64,
+}
+
+struct Indexer<'i, 'a> {
+    index: Index<'a>,
+    arena: &'a Bump,
+    module: &'i Module,
+    symbols: &'i mut Symbols,
+    aliases: Vec<(u32, &'a [u8])>,
+}
+
+impl<'a> Index<'a> {
+    /// Indexes `module`, whose number is `number`. If `is_metadata_only`, all else is left out.
+    pub(super) fn build(
+        module: &Module,
+        number: u32,
+        is_metadata_only: bool,
+        symbols: &mut Symbols,
+        arena: &'a Bump,
+    ) -> Result<Self> {
+        let index = Self { scope: Scope::new(number), ..Self::default() };
+        let mut indexer = Indexer { index, arena, module, symbols, aliases: Vec::new() };
+        for view in module.views() {
+            for part in view?.parts() {
+                let kind = &part.item.entity.kind;
+                if !is_metadata_only
+                    || matches!(kind, EntityKind::Nodes(_) | EntityKind::NamedMetadata { .. })
+                {
+                    indexer.add(&part)?;
+                }
+            }
+        }
+        indexer.index.scope.follow_aliases(&indexer.aliases, indexer.symbols);
+        Ok(indexer.index)
+    }
+}
+
+impl<'a> Indexer<'_, 'a> {
+    fn copy(&self, part: &Part, span: Span) -> Excerpt<'a> {
+        (self.arena.alloc_slice_copy(&part.text[span]), part.extent_of(span))
+    }
+
+    fn spot(&self, part: &Part, span: Span) -> Spot {
+        Spot::new(self.index.scope.number, self.module.position(part, span))
+    }
+
+    fn add(&mut self, part: &Part) -> Result<()> {
+        let entity = &part.item.entity;
+        match entity.kind {
+            EntityKind::ModuleId(_) if self.index.end == 0 => {
+                self.index.header.module_id = Some(self.copy(part, entity.span).0);
+            }
+            EntityKind::Header(kind, string) => {
+                self.index.header.values[kind as usize] = Some(self.copy(part, string))
+            }
+            EntityKind::ModuleAsm(string) => {
+                self.index.has_module_assembly = true;
+                self.index.assembly.push(self.copy(part, string));
+            }
+            EntityKind::Type { name, body } => self.add_type(part, name, body)?,
+            EntityKind::Comdat(name, selection) => {
+                let (id, spot) =
+                    (self.index.comdats.intern(&Key::of(&part.text[name])), self.spot(part, name));
+                let group = &mut self.index.comdats[id];
+                if group.selection.is_some_and(|earlier| earlier != selection) {
+                    let [first, second] =
+                        [group.extent, part.extent_of(name)].map(|at| self.module.place(at));
+                    return Err(defined_twice(&part.text[name], first, second).into());
+                }
+                self.index.has_repeats |= group.selection.replace(selection).is_some();
+                (group.extent, group.spot) = (part.extent_of(name), spot);
+            }
+            EntityKind::Global(ref global) => self.add_global(part, global)?,
+            EntityKind::Attributes { id, body } => {
+                self.index.attributes.push((id, self.copy(part, body).0))
+            }
+            EntityKind::Nodes(nodes) => self.index.nodes.push((nodes, part.extent_of(entity.span))),
+            EntityKind::NamedMetadata { name, operands } => {
+                self.index.lists.push((self.copy(part, name).0, self.copy(part, operands)));
+            }
+            EntityKind::ModuleId(_)
+            | EntityKind::Annotation
+            | EntityKind::Blank
+            | EntityKind::Unknown => {
+                return Ok(());
+            }
+        }
+        self.index.end = part.extent_of(Span::at(entity.span.end())).offset;
+        Ok(())
+    }
+
+    fn add_type(&mut self, part: &Part, name: Span, body: Span) -> Result<()> {
+        let ((token, extent), (body, _)) = (self.copy(part, name), self.copy(part, body));
+        self.note_typed_pointers(body);
+        let line = TypeLine { token, extent, body: Some(body).filter(|body| body != b"opaque") };
+        let key = Key::of(token);
+        let Some(id) = self.index.types.find(&key) else {
+            self.index.types.add(&key, line);
+            return Ok(());
+        };
+        self.index.has_repeats = true;
+        let earlier = &mut self.index.types[id];
+        match (earlier.body, line.body) {
+            (Some(one), Some(other)) if !canonical::are_equal(one, other) => {
+                let [first, second] = [earlier.extent, extent].map(|at| self.module.place(at));
+                return Err(defined_twice(token, first, second).into());
+            }
+            (None, _) => *earlier = line,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_global(&mut self, part: &Part, global: &Global) -> Result<()> {
+        let (text, span) = (part.text, part.item.entity.span);
+        let spot = self.spot(part, global.name);
+        let key = Key::of(&text[global.name]);
+        let comdat = global.comdat_key().map(|name| {
+            let named = if name == global.name { key.clone() } else { Key::of(&text[name]) };
+            let undeclared = Group { extent: part.extent_of(name), spot, ..Group::default() };
+            self.index
+                .comdats
+                .find(&named)
+                .unwrap_or_else(|| self.index.comdats.add(&named, undeclared))
+        });
+        let Global { kind, linkage, visibility, unnamed_addr, .. } = *global;
+        let member = Member {
+            handle: Handle::Local(0),
+            extent: part.extent_of(span),
+            name: Span::of(&text[span], &text[global.name]),
+            spot,
+            linkage,
+            hints: Hints { kind, visibility, unnamed_addr },
+            is_definition: global.is_definition(),
+            address_space: self.address_space(
+                &text[global.address_space],
+                &text[global.value],
+                kind,
+            ),
+            comdat,
+            fate: Fate::Write,
+            spelling: Span::default(),
+            is_repeat: false,
+            is_referenced: false,
+            is_referenced_outside_comdat: false,
+        };
+        if let Some(target) = (Head::new(text, *global)).alias_target() {
+            self.aliases
+                .push((self.index.scope.members.len() as u32, self.arena.alloc_slice_copy(target)));
+        }
+        self.index.has_repeats |= self.index.scope.add(&key, member, self.symbols, self.module)?;
+        self.note_typed_pointers(&text[global.ty]);
+        self.note_typed_pointers(&text[global.parameters]);
+        if part.item.may_hold_assembly {
+            for string in inline_assembly(&text[global.value]) {
+                self.index.assembly.push(self.copy(part, Span::of(text, string)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The address space of a global, given what follows any `addrspace` in its head.
+    fn address_space(&self, written: &[u8], value: &[u8], kind: GlobalKind) -> u32 {
+        let layout = self.index.header.values[HeaderKind::DataLayout as usize]
+            .map_or(&[][..], |(text, _)| text);
+        let number = |digits| name::decimal(digits).and_then(|number| number.try_into().ok());
+        let from_layout = |letter| {
+            let mut specifications = layout.split(|byte| matches!(byte, b'-' | b'"'));
+            specifications.find_map(|specification| number(specification.strip_prefix(letter)?))
+        };
+        // An alias has its space only in its target's type, which ends a cast and starts all else.
+        let written = match kind.is_indirect() {
+            true => super::head::pointer_address_space(value),
+            false => written,
+        };
+        match lex::tokens(written).nth(1) {
+            Some(token) if token.kind == Kind::String => from_layout(token.contents()),
+            Some(token) => number(token.text),
+            None if kind == GlobalKind::Function && memchr(b'P', layout).is_some() => {
+                from_layout(b"P")
+            }
+            None => None,
+        }
+        .unwrap_or(0)
+    }
+
+    fn note_typed_pointers(&mut self, types: &[u8]) {
+        let is_typed =
+            || memchr(b'*', types).is_some() && lex::all_tokens(types).any(|token| token.is(b'*'));
+        self.index.has_typed_pointers = self.index.has_typed_pointers || is_typed();
+    }
+}
+
+/// The code of each `asm` in a function's body.
+fn inline_assembly(body: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut tokens = lex::all_tokens(body);
+    std::iter::from_fn(move || {
+        tokens.find(|token| token.is_word("asm"))?;
+        tokens.find(|token| token.kind == Kind::String).map(|token| token.text)
+    })
+}

@@ -1,0 +1,86 @@
+//! What each `!N` of a module becomes.
+
+use irstream_grammar::outline::Nodes;
+
+use crate::diagnostic::Diagnostic;
+use crate::input::{Extent, Module};
+
+/// The first module keeps its ids, unless they leave less room than this for the other modules.
+const ROOM: u32 = 1 << 28;
+/// Kept back for the nodes that merged flags need.
+const RESERVE: u32 = 1 << 24;
+
+/// The lowest id above all that the output has.
+#[derive(Debug, Default)]
+pub(in crate::link) struct NextId(u32);
+
+impl NextId {
+    pub(super) fn take(&mut self) -> u32 {
+        self.0 += 1;
+        self.0 - 1
+    }
+}
+
+/// `count` ids from `old` on become those from `new` on.
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    old: u32,
+    count: u32,
+    new: u32,
+}
+
+impl Run {
+    #[inline(always)]
+    fn get(self, id: u32) -> Option<u32> {
+        let step = id.wrapping_sub(self.old);
+        (step < self.count).then(|| self.new + step)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(in crate::link) struct NodeIds {
+    /// Compilers number in order, which makes this run the only one.
+    longest: Run,
+    /// In the order of their old ids.
+    runs: Vec<Run>,
+}
+
+impl NodeIds {
+    pub(in crate::link) fn assign(
+        nodes: &[(Nodes, Extent)],
+        is_first: bool,
+        next: &mut NextId,
+        module: &Module,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let keeps_ids = is_first && nodes.iter().all(|(nodes, _)| nodes.first < u32::MAX - ROOM);
+        let mut runs: Vec<Run> = Vec::new();
+        for &(Nodes { first, count }, extent) in nodes {
+            let new = if keeps_ids { first } else { next.0 };
+            if new > u32::MAX - RESERVE {
+                let message = "the output would have more metadata nodes than 32 bits can number";
+                return Err(Diagnostic::error("limit", module.place(extent), message).into());
+            }
+            next.0 = next.0.max(new + count);
+            match runs.last_mut() {
+                Some(run) if run.old.checked_add(run.count) == Some(first) => run.count += count,
+                _ => runs.push(Run { old: first, count, new }),
+            }
+        }
+        runs.sort_unstable_by_key(|run| run.old);
+        Ok(Self {
+            longest: runs.iter().copied().max_by_key(|run| run.count).unwrap_or_default(),
+            runs,
+        })
+    }
+
+    /// `None` if the module does not define `id`.
+    #[inline(always)]
+    pub(in crate::link) fn get(&self, id: u32) -> Option<u32> {
+        self.longest.get(id).or_else(|| self.search(id))
+    }
+
+    #[inline(never)]
+    fn search(&self, id: u32) -> Option<u32> {
+        self.runs[..self.runs.partition_point(|run| run.old <= id)].last()?.get(id)
+    }
+}

@@ -1,0 +1,128 @@
+//! Metadata: ids for nodes, and one list for each name.
+
+mod content;
+mod flag;
+mod flags;
+mod ids;
+
+use bumpalo::Bump;
+use foldhash::HashSet;
+use irstream_grammar::outline::parts;
+use irstream_grammar::{Span, name};
+
+pub(super) use content::Reader;
+pub(super) use ids::{NextId, NodeIds};
+
+use self::content::{Content, Contents};
+use self::flags::Flags;
+use super::index::Excerpt;
+use super::table::{Key, Table};
+use crate::context::Context;
+use crate::error::Result;
+use crate::output::Writer;
+
+const FLAGS: &[u8] = b"llvm.module.flags";
+
+/// The named metadata of the output.
+#[derive(Debug, Default)]
+pub(super) struct Lists {
+    lists: Table<List>,
+    flags: Flags,
+    contents: Contents,
+    pub(super) merged: usize,
+}
+
+#[derive(Debug, Default)]
+struct List {
+    /// Its name as it was first spelled.
+    token: Vec<u8>,
+    operands: Vec<u8>,
+    seen: HashSet<Content>,
+}
+
+impl List {
+    fn push(&mut self, operand: &[u8]) {
+        self.operands.extend_from_slice(if self.operands.is_empty() { b"" } else { b", " });
+        self.operands.extend_from_slice(operand);
+    }
+}
+
+impl Lists {
+    /// Adds the named metadata of one module.
+    pub(super) fn add(
+        &mut self,
+        lists: &[(&[u8], Excerpt)],
+        reader: &mut Reader,
+        context: &mut Context,
+    ) -> Result<()> {
+        let arena = Bump::new();
+        let mut flags = None;
+        for &(token, (text, extent)) in lists {
+            let name = name::unescape(&token[1..]);
+            let is_flags = *name == *FLAGS;
+            let id = self.lists.intern(&Key::new(name));
+            if self.lists[id].token.is_empty() {
+                self.lists[id].token = token.into();
+            }
+            let operands = parts::items(&arena, text)
+                .iter()
+                .map(|&item| (item, extent.part(Span::of(text, item))));
+            if is_flags {
+                flags.get_or_insert_with(Vec::new).extend(operands);
+                continue;
+            }
+            for operand in operands {
+                if self.lists[id].seen.insert(reader.content(operand.0, &mut self.contents)?) {
+                    self.lists[id].push(&reader.patched(operand)?);
+                } else {
+                    self.merged += 1;
+                }
+            }
+        }
+        if let Some(operands) = flags {
+            let flags = flag::read_all(&operands, reader, &mut self.contents)?;
+            self.flags.merge(flags, reader.module(), context)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.lists.ids().is_empty()
+    }
+
+    pub(super) fn merged_flags(&self) -> usize {
+        self.flags.merged
+    }
+
+    pub(super) fn finish(&mut self, next_id: &mut NextId, writer: &mut Writer) -> Result<()> {
+        if let Some(id) = self.lists.find(&Key::new(FLAGS)) {
+            for operand in self.flags.finish(next_id, writer)? {
+                self.lists[id].push(&operand);
+            }
+        }
+        writer.switch_to(0);
+        self.lists.ids().try_for_each(|id| {
+            let List { token, operands, .. } = &self.lists[id];
+            writer.write(&[token, &b" = !{"[..], operands, b"}\n"].concat())
+        })
+    }
+}
+
+/// Whether the module's lists of flags give one key twice, as two pasted modules do.
+pub(super) fn has_repeated_flags(lists: &[(&[u8], Excerpt)], reader: &mut Reader) -> Result<bool> {
+    let lists: Vec<_> =
+        lists.iter().filter(|(token, _)| *name::unescape(&token[1..]) == *FLAGS).collect();
+    let (arena, mut keys) = (Bump::new(), HashSet::default());
+    for &&(_, (text, extent)) in lists.iter().filter(|_| lists.len() > 1) {
+        let operands: Vec<_> =
+            parts::items(&arena, text).iter().map(|&item| (item, extent)).collect();
+        let flags = flag::read_all(&operands, reader, &mut Contents::default())?;
+        let own_keys: Vec<_> =
+            flags.into_iter().filter_map(flag::Entry::into_written_key).collect();
+        if own_keys.iter().any(|key| keys.contains(key)) {
+            return Ok(true);
+        }
+        keys.extend(own_keys);
+    }
+    Ok(false)
+}

@@ -1,0 +1,45 @@
+//! The symbols that assembly may name. Its syntax depends on the target, so this errs toward more.
+
+/// The words of `code` that are labels or operands: not mnemonics, directives or `%` registers.
+pub(super) fn words(code: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let in_word =
+        |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..);
+    let mut rest = code;
+    let mut starts_statement = true;
+    std::iter::from_fn(move || {
+        loop {
+            let (gap, text) = rest.split_at(rest.iter().position(in_word)?);
+            let word;
+            (word, rest) = text.split_at(text.iter().take_while(|byte| in_word(byte)).count());
+            starts_statement |= gap.iter().any(|byte| matches!(byte, b'\n' | b';'));
+            let is_defined = matches!(rest.trim_ascii_start().first(), Some(b':' | b'='));
+            let is_mnemonic = starts_statement && !is_defined;
+            starts_statement &= is_defined && rest.first() == Some(&b':');
+            // `$` starts an immediate, or an operand of inline assembly.
+            let word = &word[word.iter().take_while(|&&byte| byte == b'$').count()..];
+            let is_name = word.first().is_some_and(|first| !first.is_ascii_digit());
+            if is_name && !is_mnemonic && !gap.ends_with(b"%") {
+                return Some(word);
+            }
+        }
+    })
+}
+
+/// The names in IR that `word` may stand for, since targets add prefixes and `\01` forbids them.
+pub(super) fn names(word: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    const PREFIXES: [&[u8]; 6] = [b"", b"_", b".L", b"L_", b"l_", b"L"];
+    let plain = PREFIXES.iter().filter_map(|prefix| word.strip_prefix(*prefix)).map(<[u8]>::to_vec);
+    plain.chain([[b"\x01", word].concat()])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn operands_and_labels_are_words() {
+        let code = b".text\nstart: movl stash(%rip), %eax; call $$helper@PLT\n add $1, .Lx\ny = z";
+        let found: Vec<_> = words(code).map(|word| std::str::from_utf8(word).unwrap()).collect();
+        assert_eq!(found, ["start", "stash", "helper", "PLT", ".Lx", "y", "z"]);
+    }
+}

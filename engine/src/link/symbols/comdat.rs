@@ -1,0 +1,163 @@
+//! Chooses among the comdat groups of one name, by LLVM's rules.
+
+use irstream_grammar::keyword::Selection;
+
+use super::{Handle, Resolver, State};
+use crate::diagnostic::{Diagnostic, quoted};
+use crate::error::{Error, Result};
+use crate::input::Extent;
+use crate::link::held::Standing;
+use crate::link::spot::Spot;
+use crate::link::table::{Key, Table, spell};
+
+/// The comdats of the output.
+pub(in crate::link) type Comdats = Table<Comdat>;
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::link) struct Comdat {
+    pub(in crate::link) selection: Selection,
+    /// Whether any text is in it. LLVM knows no other comdats.
+    pub(in crate::link) is_used: bool,
+    /// Its latest held member, which leads to the others.
+    pub(in crate::link) last_member: Option<u32>,
+    spot: Spot,
+}
+
+/// A comdat as one module has it.
+#[derive(Clone, Debug, Default)]
+pub(in crate::link) struct Group {
+    /// `None` if the module uses it without declaring it.
+    pub(in crate::link) selection: Option<Selection>,
+    /// Its name, where it is declared or else first used.
+    pub(in crate::link) extent: Extent,
+    pub(in crate::link) spot: Spot,
+    pub(in crate::link) verdict: Verdict,
+    /// Its number among the [`Comdats`].
+    pub(in crate::link) id: u32,
+    /// Its new name, with no sigil, if it is [`Verdict::Local`] and its key was renamed.
+    pub(in crate::link) spelling: Option<Vec<u8>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::link) enum Verdict {
+    /// It has no members.
+    #[default]
+    Unused,
+    /// It is keyed on a local symbol and holds only such, so it has nothing to do with other modules.
+    Local,
+    Wins,
+    Loses,
+    /// It is `nodeduplicate`, and so is the one before it.
+    Joins,
+}
+
+impl Resolver<'_, '_, '_> {
+    pub(super) fn choose_comdats(&mut self) -> Result<()> {
+        for member in &self.index.scope.members {
+            let Some(group) = member.comdat.map(|group| &mut self.index.comdats[group]) else {
+                continue;
+            };
+            let is_local = member.linkage.is_local() && group.verdict != Verdict::Wins;
+            group.verdict = if is_local { Verdict::Local } else { Verdict::Wins };
+        }
+        for number in self.index.comdats.ids() {
+            let (verdict, id) = self.choose(number)?;
+            let group = &mut self.index.comdats[number];
+            (group.verdict, group.id) = (verdict, id);
+        }
+        Ok(())
+    }
+
+    fn choose(&mut self, number: u32) -> Result<(Verdict, u32)> {
+        let Group { selection, extent, spot, verdict, .. } = self.index.comdats[number];
+        let key = Key::new(self.index.comdats.name(number));
+        let local_key =
+            self.index.scope.locals.get(&key).map(|&m| &self.index.scope.members[m as usize]);
+        let is_keyed_on_member = local_key.is_some_and(|key| key.comdat == Some(number));
+        if verdict == Verdict::Local && is_keyed_on_member && selection.is_some() {
+            return Ok((Verdict::Local, 0));
+        }
+        let known = self.program.comdats.find(&key);
+        let Some(id) = known.filter(|&id| self.program.comdats[id].is_used) else {
+            if verdict == Verdict::Unused {
+                return Ok((Verdict::Unused, 0));
+            }
+            let selection =
+                selection.ok_or_else(|| self.comdat_error(number, "is not declared"))?;
+            self.program.symbols.claim_for_comdat(&key, || self.module.place(extent))?;
+            let comdat = Comdat { selection, is_used: false, last_member: None, spot };
+            let id = known.unwrap_or_else(|| self.program.comdats.add(&key, comdat));
+            self.program.comdats[id] = comdat;
+            return Ok((Verdict::Wins, id));
+        };
+        let old = self.program.comdats[id].selection;
+        Ok((self.compare(number, id, old, selection.unwrap_or(old))?, id))
+    }
+
+    fn compare(&mut self, number: u32, id: u32, old: Selection, new: Selection) -> Result<Verdict> {
+        use Selection::{Any, ExactMatch, Largest, NoDeduplicate, SameSize};
+        let selection = match (old, new) {
+            (Any, Any) => return Ok(Verdict::Loses),
+            (NoDeduplicate, NoDeduplicate) => return Ok(Verdict::Joins),
+            (Any | Largest, Any | Largest) => Largest,
+            _ if old == new => new,
+            _ => {
+                let what = format!("is `{}` here and `{}` before", new.word(), old.word());
+                return Err(self.comdat_conflict(number, id, &what));
+            }
+        };
+        let (Some(old), Some(new_leader)) = (self.held_leader(id)?, self.arriving_leader(number)?)
+        else {
+            let what = format!("is `{}`, which needs a variable of that name", selection.word());
+            return Err(self.comdat_conflict(number, id, &what));
+        };
+        match selection {
+            ExactMatch if old.contents.is_none() || old.contents != new_leader.contents => {
+                Err(self.comdat_conflict(number, id, "is `exactmatch`, and the contents differ"))
+            }
+            SameSize if old.size != new_leader.size => {
+                Err(self.comdat_conflict(number, id, "is `samesize`, and the sizes differ"))
+            }
+            Largest if new_leader.size > old.size => {
+                self.dissolve(id);
+                let comdat = &mut self.program.comdats[id];
+                (comdat.selection, comdat.spot) = (new, self.index.comdats[number].spot);
+                Ok(Verdict::Wins)
+            }
+            _ => Ok(Verdict::Loses),
+        }
+    }
+
+    /// Takes the definitions out of a comdat that has lost after all.
+    fn dissolve(&mut self, id: u32) {
+        let program = &mut *self.program;
+        let members = program.held.comdat_members(program.comdats[id].last_member.take());
+        let entries = &mut program.held.entries;
+        let keeps_locals =
+            members.iter().any(|&member| entries[member as usize].is_needed_outside_comdat);
+        for member in members {
+            let entry = &mut entries[member as usize];
+            match entry.owner {
+                _ if entry.standing != Standing::Kept => {}
+                Some(Handle::External(symbol)) => {
+                    entry.standing = Standing::Declaration;
+                    program.symbols.table[symbol].state = State::Declared;
+                    program.counts.duplicates += 1;
+                }
+                _ if keeps_locals => {}
+                _ => entry.standing = Standing::Lost,
+            }
+        }
+    }
+
+    fn comdat_error(&self, number: u32, what: &str) -> Diagnostic {
+        let name = quoted(&spell(b'$', self.index.comdats.name(number)));
+        let place = self.module.place(self.index.comdats[number].extent);
+        Diagnostic::error("comdat", place, format!("the comdat {name} {what}"))
+    }
+
+    fn comdat_conflict(&self, number: u32, id: u32, what: &str) -> Error {
+        let earlier = self.program.symbols.modules.place(self.program.comdats[id].spot);
+        self.comdat_error(number, what).note(earlier, "the earlier one is here").into()
+    }
+}

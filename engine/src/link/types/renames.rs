@@ -1,0 +1,64 @@
+//! How one module's type names change.
+
+use std::borrow::Cow;
+
+use irstream_grammar::scan::{self, Locals, SiteKind};
+
+use super::TypeLine;
+use crate::edit::Edits;
+use crate::link::table::{Key, Table, is_numbered};
+
+#[derive(Debug, Default)]
+pub(in crate::link) struct Renames<'a> {
+    pub(super) lines: Table<TypeLine<'a>>,
+    /// The new token of each line that has one. Empty while none has.
+    tokens: Vec<Option<Vec<u8>>>,
+    has_numbered: bool,
+}
+
+impl<'a> Renames<'a> {
+    pub(super) fn new(lines: Table<TypeLine<'a>>) -> Self {
+        Self { lines, ..Self::default() }
+    }
+
+    pub(super) fn set(&mut self, line: u32, token: Vec<u8>) {
+        self.tokens.resize(self.lines.ids().len(), None);
+        self.tokens[line as usize] = Some(token);
+        self.has_numbered |= is_numbered(self.lines.name(line));
+    }
+
+    pub(super) fn is_renamed(&self, line: u32) -> bool {
+        self.tokens.get(line as usize).is_some_and(Option::is_some)
+    }
+
+    /// Which `%` names must be looked at.
+    pub(in crate::link) fn locals(&self) -> Locals {
+        match self.tokens.is_empty() {
+            true => Locals::None,
+            false if self.has_numbered => Locals::All,
+            false => Locals::Named,
+        }
+    }
+
+    /// What `token` becomes, if it is a type.
+    #[inline]
+    pub(in crate::link) fn get(&self, token: &[u8]) -> Option<&[u8]> {
+        self.tokens.get(self.lines.find(&Key::of(token))? as usize)?.as_deref()
+    }
+
+    /// `text`, in which every `%` name is a type, with the new names.
+    pub(in crate::link) fn applied_to<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
+        if self.tokens.is_empty() || !text.contains(&b'%') {
+            return Cow::Borrowed(text);
+        }
+        let mut edits = Edits::default();
+        for site in scan::sites(text, self.locals(), &mut Vec::new()) {
+            if site.kind == SiteKind::Local
+                && let Some(token) = self.get(&text[site.span])
+            {
+                edits.replace(site.span, token);
+            }
+        }
+        Cow::Owned(edits.apply(text))
+    }
+}

@@ -1,0 +1,164 @@
+//! Whether a `%name` is a type, or a value or label that is spelled like one.
+
+use crate::Span;
+use crate::full::Opcode;
+use crate::lex::{self, Kind, Token};
+
+/// Whether its neighbours alone show that `name` in `text` is a type. This settles most names.
+#[inline]
+pub fn is_plainly_type(text: &[u8], name: Span) -> bool {
+    const BEFORE_TYPES: [&[u8]; 8] = [
+        b" inbounds ",
+        b" nuw ",
+        b" alloca ",
+        b" getelementptr ",
+        b" x ",
+        b" load ",
+        b" constant ",
+        b" global ",
+    ];
+    let before = &text[..name.start()];
+    text.get(name.end()) == Some(&b'*')
+        || before.ends_with(b"(")
+        || BEFORE_TYPES.iter().any(|word| before.ends_with(word))
+}
+
+/// The offset of each `%name` in `text` that is a type, in order.
+///
+/// An operand is a type and then a value, so a name is a value if a type came just before it.
+/// The exceptions are the few operands that share the type of an earlier one.
+pub fn offsets(text: &[u8]) -> Vec<usize> {
+    let mut walk = Walk::default();
+    let mut tokens = lex::all_tokens(text).peekable();
+    let mut offsets = Vec::new();
+    while let Some(token) = tokens.next() {
+        let is_assigned = tokens.peek().is_some_and(|next| next.is(b'='));
+        if token.kind == Kind::Local && !is_assigned && !walk.level.has_type {
+            offsets.push(Span::of(text, token.text).start());
+        }
+        walk.step(token);
+    }
+    offsets
+}
+
+/// The state within one pair of brackets.
+#[derive(Clone, Copy, Default)]
+struct Level {
+    /// Whether the current operand has its type, so that a name is its value.
+    has_type: bool,
+    opcode: Option<Opcode>,
+    /// Whether what follows a comma comes with no type.
+    shares_type: bool,
+}
+
+#[derive(Default)]
+struct Walk {
+    level: Level,
+    outer: Vec<Level>,
+    /// The level before the latest opcode, while that may yet open a constant expression.
+    before_opcode: Option<Level>,
+    is_after_blockaddress: bool,
+}
+
+impl Walk {
+    fn step(&mut self, token: Token) {
+        let is_blockaddress = std::mem::take(&mut self.is_after_blockaddress);
+        let level = &mut self.level;
+        match token.kind {
+            Kind::Word => return self.word(token.text),
+            Kind::Local => level.has_type = !level.has_type,
+            Kind::Global | Kind::Label | Kind::Punct(b'=') => level.has_type = false,
+            Kind::Punct(b',') => level.has_type = level.shares_type,
+            Kind::Punct(b'(') => {
+                self.outer.push(self.before_opcode.unwrap_or(*level));
+                *level = Level { shares_type: is_blockaddress, ..Level::default() };
+            }
+            Kind::Punct(open @ (b'[' | b'{' | b'<')) => {
+                let is_incoming =
+                    open == b'[' && level.has_type && level.opcode == Some(Opcode::Phi);
+                // With no type before them the brackets are one, and after a type they are its value.
+                self.outer.push(Level { has_type: !level.has_type, ..*level });
+                *level = Level { has_type: is_incoming, opcode: None, shares_type: is_incoming };
+            }
+            Kind::Punct(b')' | b']' | b'}' | b'>') => *level = self.outer.pop().unwrap_or_default(),
+            _ => {}
+        }
+        self.before_opcode = None;
+    }
+
+    fn word(&mut self, word: &[u8]) {
+        let level = &mut self.level;
+        let is_operation = level.opcode == Some(Opcode::AtomicRmw) && self.before_opcode.is_some();
+        match word {
+            b"blockaddress" => self.is_after_blockaddress = true,
+            b"metadata" | b"to" | b"x" | b"catch" | b"filter" | b"personality" | b"prefix"
+            | b"prologue" | b"uselistorder" => level.has_type = false,
+            _ if lex::is_type_word(word) || matches!(word, b"target" | b"within" | b"from") => {
+                (level.has_type, self.before_opcode) = (true, None);
+            }
+            _ => {
+                if let Some(opcode) = Opcode::from_word(word).filter(|_| !is_operation) {
+                    self.before_opcode = Some(*level);
+                    let shares_type = shares_type(opcode);
+                    *level = Level { has_type: false, opcode: Some(opcode), shares_type };
+                }
+            }
+        }
+    }
+}
+
+fn shares_type(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        Add | Sub
+            | Mul
+            | Shl
+            | LShr
+            | AShr
+            | And
+            | Or
+            | Xor
+            | UDiv
+            | SDiv
+            | URem
+            | SRem
+            | FAdd
+            | FSub
+            | FMul
+            | FDiv
+            | FRem
+            | ICmp
+            | FCmp
+            | Phi
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn types_are_told_from_values_and_labels() {
+        let text = br"define %T @f(%T %v, ptr byval(%T) noundef %v) personality %T @p {
+              %v = add nuw %T %v, %v
+              %v = icmp eq %T add (%T 1, %T 2), %v
+              store %T add nsw (%T 1, %T 2), %T %v
+              %v = va_arg ptr %v, %T
+              call noundef %T (%T, ...) %v(%T %v, { i8, %T } { i8 0, %T 1 }) [ x(%T %v) ]
+              %v = phi [2 x %T] [ %v, %v ], [ [%T 1, %T 2], %v ]
+              %v = atomicrmw volatile add ptr %v, %T %v seq_cst
+              %v = bitcast <{ %T }> %v to %T
+              switch %T %v, label %v [ %T 0, label %v %T 1, label %v ]
+              %v = catchpad within %v [%T %v]
+              #dbg_value(!DIArgList(%T %v), !1)
+              call void @g(metadata %T %v, ptr blockaddress(@f, %v), %T addrspace(1)* %v)
+              ret void
+            v: ret %T %v
+            }";
+        let expected: Vec<_> = memchr::memmem::find_iter(text, "%T").collect();
+        assert_eq!(offsets(text), expected);
+        let is_plain = |at| is_plainly_type(text, Span::new(at, at + 2));
+        assert!(!memchr::memmem::find_iter(text, "%v").any(is_plain));
+    }
+}
