@@ -2,7 +2,7 @@
 
 use glob::{MatchOptions, Pattern};
 use irstream_grammar::full::EntityKind;
-use irstream_grammar::lex::skip_trivia;
+use irstream_grammar::outline;
 
 use super::additions::{Additions, quoted};
 use super::module::{Module, string};
@@ -69,14 +69,11 @@ fn names(module: &Module, source: &Source) -> Vec<String> {
     names
 }
 
-/// The name in a `; ModuleID = 'name'` comment before the first entity.
 fn module_id(text: &[u8]) -> Option<&[u8]> {
-    let comments = &text[..text.len() - skip_trivia(text).len()];
-    comments.split(|&byte| byte == b'\n').find_map(|line| {
-        match line.trim_ascii().strip_prefix(b"; ModuleID =")?.trim_ascii() {
-            [b'\'', name @ .., b'\''] | [b'"', name @ .., b'"'] | name => Some(name),
-        }
-    })
+    match outline::entity(text, 0).ok()?.kind {
+        outline::EntityKind::ModuleId(name) => Some(&text[name]),
+        _ => None,
+    }
 }
 
 /// Whether `glob` matches all of `path`, or its last components. In those a `*` stops at a
