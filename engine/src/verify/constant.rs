@@ -18,6 +18,7 @@ impl<'m> Module<'m> {
 
     pub(super) fn check_constant(&self, value: &Value<'_>, ty: Ty<'m>) -> Checked {
         let span = value.span;
+        ty.check_defined(span)?;
         let fits = match value.kind {
             ValueKind::Integer(_) => ty.is_int(),
             ValueKind::Bool(_) => ty == Ty::BOOL,

@@ -14,7 +14,7 @@ const RIVALS: &[&[&str]] = &[
     &["readnone", "readonly", "writable"],
     &["inalloca", "readonly"],
     &["sret", "returned"],
-    &["signext", "zeroext", "noext"],
+    &["signext", "zeroext"],
 ];
 
 /// What at most one parameter can be.
@@ -56,7 +56,7 @@ pub(super) fn check(
             AttributeValue::Type(written) => {
                 let held = module.types.resolve(written)?;
                 require!(
-                    held.is_sized() || word == b"elementtype",
+                    held.is_sized() || matches!(word, b"elementtype" | b"sret"),
                     Attribute,
                     span,
                     "`{}` needs a type with a size, not {held}",
@@ -68,7 +68,7 @@ pub(super) fn check(
                 let fits = bounded.is_int() && bounded.bits() == ty.scalar().bits();
                 require!(fits, Attribute, span, "a `range` of {bounded} does not apply to {ty}");
                 bounds.iter().try_for_each(|bound| module.check_constant(bound, bounded))?;
-                let [low, high] = bounds.map(|bound| bound.integer());
+                let [low, high] = bounds.map(|bound| bounded.wrap(&bound));
                 require!(
                     low != high || low.unwrap_or(0) == 0,
                     Attribute,

@@ -59,7 +59,6 @@ impl<'m> DebugInfo<'_, 'm> {
                     let datum = graph.root(&attachment.node);
                     let operands = graph.item(datum).node().into_iter().flat_map(Node::operands);
                     for location in operands.filter_map(|item| item.of_kind(NodeKind::Location)) {
-                        self.first_use.get_or_insert(span);
                         report.take(self.check_scope(&frame, location, span));
                     }
                 }

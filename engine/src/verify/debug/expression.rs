@@ -77,7 +77,7 @@ pub(super) fn check(expression: Node<'_>) -> Checked {
     let (elements, span) = (elements(expression), expression.span());
     let (mut steps, mut is_first) = (steps(&elements).peekable(), true);
     while let Some((name, arguments)) = steps.next() {
-        // LLVM stops looking at a numbered register.
+        // LLVM stops looking at a numbered register, and after an entry value.
         if name.trim_start_matches('b').strip_prefix("reg").is_some_and(|n| n.parse::<u8>().is_ok())
         {
             break;
@@ -104,6 +104,9 @@ pub(super) fn check(expression: Node<'_>) -> Checked {
             _ => (true, ""),
         };
         require!(fits, DebugExpression, span, "`DW_OP_{name}` {what}");
+        if name == "LLVM_entry_value" {
+            break;
+        }
         is_first &= name == "LLVM_arg" && arguments == [0];
     }
     Ok(())

@@ -24,7 +24,7 @@ impl Links {
                         || list.operands().all(|item| belongs(item, class))
                 }
                 (Form::List(_), _) => false,
-                (Form::Bound | Form::Size, _) => {
+                (Form::Bound | Form::Size, _) if !matches!(rule.name, "offset" | "rank") => {
                     is_computed(item) || node.kind() == Some(NodeKind::SubrangeType)
                 }
                 _ => true,

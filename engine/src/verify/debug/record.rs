@@ -2,8 +2,7 @@
 
 use irstream_grammar::Span;
 use irstream_grammar::full::{
-    Call, Instruction, Metadata, MetadataKind, Node as NodeSyntax, NodeKind, Op, Opcode,
-    RecordKind, ValueKind,
+    Call, Instruction, Metadata, MetadataKind, NodeKind, Op, Opcode, RecordKind, ValueKind,
 };
 
 use super::body::Frame;
@@ -29,14 +28,12 @@ pub(in crate::verify) fn is_debug_call(instruction: &Instruction<'_>) -> bool {
     matches!(instruction.operation.op, Op::Call(call) if record_kind(call).is_some())
 }
 
-/// Adds `metadata` to the graph, unless it holds the function's values.
-fn root(graph: &mut Graph<'_>, metadata: &Metadata<'_>) -> (Span, Datum) {
-    let datum = match metadata.kind {
-        MetadataKind::Value(_)
-        | MetadataKind::Node(NodeSyntax { kind: Some(NodeKind::ArgList), .. }) => Datum::Null,
-        _ => graph.root(metadata),
-    };
-    (metadata.span, datum)
+/// Whether `metadata` may hold the function's own values, and so stays out of the graph.
+fn holds_values(metadata: &Metadata<'_>) -> bool {
+    match metadata.kind {
+        MetadataKind::Node(node) => node.kind == Some(NodeKind::ArgList),
+        kind => matches!(kind, MetadataKind::Value(_)),
+    }
 }
 
 impl<'m> DebugInfo<'_, 'm> {
@@ -64,9 +61,16 @@ impl<'m> DebugInfo<'_, 'm> {
                 _ => None,
             });
         let Some(kind) = record_kind(call) else {
-            return arguments.for_each(|argument| _ = root(graph, &argument));
+            return arguments.filter(|one| !holds_values(one)).for_each(|one| _ = graph.root(&one));
         };
-        self.first_of_form[1].get_or_insert(instruction.span);
+        if kind != RecordKind::Label {
+            self.first_of_form[1].get_or_insert(instruction.span);
+        }
+        // The old `llvm.dbg.value` has an offset, and LLVM drops a call where that is not zero.
+        if matches!(call.arguments, [_, offset, _, _] if offset.operand.value.integer() != Some(0))
+        {
+            return;
+        }
         let location = instruction.attachment("dbg").map(|attachment| attachment.node);
         if location.is_none() && self.is_kept() {
             let finding = Rule::DebugCallLocation
@@ -92,8 +96,11 @@ impl<'m> DebugInfo<'_, 'm> {
         written: &[Metadata<'_>],
     ) -> Checked {
         let mut operands = [(span, Datum::Null); MOST_OPERANDS];
-        for (operand, metadata) in operands.iter_mut().zip(written) {
-            *operand = root(graph, metadata);
+        for (operand, metadata) in
+            operands.iter_mut().zip(written).filter(|(_, one)| !holds_values(one))
+        {
+            let datum = if self.is_kept() { graph.root(metadata) } else { graph.mention(metadata) };
+            *operand = (metadata.span, datum);
         }
         if !self.is_kept() {
             return Ok(());
@@ -109,6 +116,16 @@ impl<'m> DebugInfo<'_, 'm> {
             }
             (_, count) => {
                 check_value(graph, operands[0])?;
+                if let (RecordKind::Declare, MetadataKind::Value(address)) = (kind, written[0].kind)
+                {
+                    let ty = self.module.types.resolve(&address.ty)?;
+                    require!(
+                        ty.is_pointer() || ty.is_int(),
+                        DebugRecord,
+                        address.span,
+                        "the address of a variable cannot be {ty}"
+                    );
+                }
                 let variable = node(1, "the variable of a record", NodeKind::LocalVariable)?;
                 let expression = node(2, "the expression of a record", NodeKind::Expression)?;
                 if count == MOST_OPERANDS {
@@ -144,12 +161,12 @@ impl<'m> DebugInfo<'_, 'm> {
 fn check_value(graph: &Graph<'_>, (span, datum): (Span, Datum)) -> Checked {
     let item = graph.item(datum).known()?;
     // As an argument, a tuple of one constant stands for that constant.
-    let is_none = |node: Node<'_>| {
+    let is_value = |node: Node<'_>| {
         node.operands().len() < 2
             && node.operands().all(|one| matches!(one, Item::Null | Item::Constant(_)))
     };
     require!(
-        item.is_null() || item.node().is_some_and(is_none),
+        item.is_null() || item.node().is_some_and(is_value),
         DebugRecord,
         span,
         "expected a value, `!DIArgList` or `!{{}}`"

@@ -4,6 +4,7 @@ use irstream_grammar::full::{Argument, Call, Instruction, Opcode, TypeKind, Valu
 
 use super::Checker;
 use super::signatures::{self, Slot};
+use crate::verify::global::without_casts;
 use crate::verify::module::Global;
 use crate::verify::report::{Checked, require};
 use crate::verify::rule::Rule;
@@ -86,7 +87,7 @@ impl<'b, 'm> Checker<'b, 'm> {
                 (self.head.gc.is_some(), "a function with `gc`")
             }
             (b"threadlocal.address", [variable]) => {
-                let global = match variable.operand.value.kind {
+                let global = match without_casts(&variable.operand.value).kind {
                     ValueKind::Global(name) => self.module.find(name),
                     _ => None,
                 };
@@ -123,7 +124,7 @@ impl<'b, 'm> Checker<'b, 'm> {
                 )
             }
             (b"masked.load", [_, align, _, _]) | (b"masked.store", [_, _, align, _]) => (
-                align.operand.value.integer().is_none_or(|bytes| bytes.count_ones() < 2),
+                align.operand.value.integer().is_none_or(|bytes| bytes.count_ones() == 1),
                 "a power of two as its alignment",
             ),
             _ => return Ok(None),

@@ -6,6 +6,7 @@ use irstream_grammar::full::{
 
 use super::Checker;
 use super::phi::is_phi;
+use crate::verify::debug::is_debug_call;
 use crate::verify::report::{Checked, Fault, require};
 use crate::verify::rule::Rule;
 
@@ -14,7 +15,7 @@ impl<'b> Checker<'b, '_> {
         let report = self.module.report;
         // Looked up once, since many edges may lead to a block with many phis.
         let leaders: Vec<_> = (self.body.blocks.iter())
-            .map(|block| block.instructions.iter().find(|one| !is_phi(one)))
+            .map(|block| block.instructions.iter().find(|one| !is_phi(one) && !is_debug_call(one)))
             .collect();
         let mut exception = None;
         for (block, index) in self.body.blocks.iter().zip(0..) {

@@ -1,8 +1,8 @@
 //! Each use of a value: it is defined, it has the written type, and its definition dominates it.
 
 use irstream_grammar::full::{
-    Incoming, Instruction, Metadata, MetadataKind, Node, NodeKind, Op, Opcode, Operand, Value,
-    ValueKind,
+    Attribute, Incoming, Instruction, Metadata, MetadataKind, Node, NodeKind, Op, Opcode, Operand,
+    Value, ValueKind,
 };
 use irstream_grammar::{Name, Span};
 
@@ -95,7 +95,7 @@ impl<'b, 'm> Checker<'b, 'm> {
                 if local.is_swift_error
                     && let Site::Instruction(user, _) = site
                 {
-                    report.take(check_swift_error_use(user, value.span));
+                    report.take(self.check_swift_error_use(user, value.span));
                 }
                 Ok(())
             }
@@ -188,23 +188,31 @@ impl<'b, 'm> Checker<'b, 'm> {
             _ => Ok(()),
         }
     }
-}
 
-fn check_swift_error_use(user: &Instruction<'_>, span: Span) -> Checked {
-    let is_allowed = match user.operation.op {
-        Op::Load { .. } => true,
-        Op::Store { pointer, .. } => pointer.value.span == span,
-        Op::Call(call) => call.arguments.iter().any(|argument| {
-            argument.operand.value.span == span
-                && argument.attributes.iter().any(|one| one.is("swifterror"))
-        }),
-        _ => false,
-    };
-    require!(
-        is_allowed,
-        Attribute,
-        span,
-        "a `swifterror` value can only be loaded from, stored to, or passed as `swifterror`"
-    );
-    Ok(())
+    fn check_swift_error_use(&self, user: &Instruction<'_>, span: Span) -> Checked {
+        let is_marked =
+            |attributes: &[Attribute<'_>]| attributes.iter().any(|one| one.is("swifterror"));
+        let is_allowed = match user.operation.op {
+            Op::Load { .. } => true,
+            Op::Store { pointer, .. } => pointer.value.span == span,
+            Op::Call(call) => {
+                let callee =
+                    call.direct_callee().and_then(|name| self.module.find(name)?.function());
+                let parameters = callee.map_or(&[][..], |head| head.parameters);
+                let position = call.arguments.iter().position(|one| one.operand.value.span == span);
+                position.is_none_or(|index| {
+                    is_marked(call.arguments[index].attributes)
+                        || parameters.get(index).is_some_and(|one| is_marked(one.attributes))
+                })
+            }
+            _ => false,
+        };
+        require!(
+            is_allowed,
+            Attribute,
+            span,
+            "a `swifterror` value can only be loaded from, stored to, or passed as `swifterror`"
+        );
+        Ok(())
+    }
 }

@@ -6,6 +6,7 @@ mod head;
 mod symbol;
 mod variable;
 
+pub(super) use alias::without_casts;
 pub(super) use block_address::check_block_addresses;
 pub(super) use head::check_known_convention;
 use irstream_grammar::full::{Entity, EntityKind, UseListOrder};
@@ -13,6 +14,7 @@ pub(super) use variable::is_special_list;
 
 use super::module::Module;
 use super::report::{Checked, require};
+use super::rule::Rule;
 
 /// Checks all of `entity` but its metadata and its blocks.
 pub(super) fn check<'m>(module: &Module<'m>, entity: &Entity<'m>) {
@@ -24,6 +26,9 @@ pub(super) fn check<'m>(module: &Module<'m>, entity: &Entity<'m>) {
         EntityKind::Variable(variable) => variable::check(module, variable),
         EntityKind::Alias(alias) => alias::check(module, alias),
         EntityKind::Function(function) => head::check(module, function),
+        EntityKind::AttributeGroup(_, []) => {
+            Err(Rule::Attribute.at(entity.span, "a group needs an attribute").into())
+        }
         EntityKind::UseListOrder(order) => check_global_order(module, order),
         _ => Ok(()),
     });

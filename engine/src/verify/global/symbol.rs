@@ -53,7 +53,7 @@ pub(super) fn check_comdat(
 ) -> Checked {
     let Some(comdat) = symbol.comdat else { return Ok(()) };
     let (span, name) = (comdat.span, comdat.name);
-    require!(!name.is_number() && !name.bytes().is_empty(), Comdat, span, "a comdat needs a name");
+    require!(!name.is_number(), Comdat, span, "a comdat needs a name");
     if !module.comdats.contains_key(&name) {
         return Err(module.report.undefined(Rule::UndefinedComdat, span, format_args!("${name}")));
     }

@@ -85,7 +85,7 @@ fn check_list<'m>(
         span,
         "`@{name}` must be `appending`"
     );
-    let Some((length, element)) = ty.array() else { return Ok(()) };
+    let Some((_, element)) = ty.array() else { return Ok(()) };
     if name.bytes().ends_with(b"tors") {
         let code = module.types.pointer(AddressSpace::Program);
         let fits = matches!(element.structure(), Some((&[Ty::Int(32), function, Ty::Ptr(_)], _)) if function == code);
@@ -103,9 +103,8 @@ fn check_list<'m>(
         variable.ty.span,
         "`@{name}` holds pointers, not {element}"
     );
-    let ValueKind::Aggregate(_, members) = initializer.kind else {
-        require!(length == 0, SpecialGlobal, initializer.span, "`@{name}` must list its members");
-        return Ok(());
+    let ValueKind::Aggregate(_, members @ [_, ..]) = initializer.kind else {
+        fail!(SpecialGlobal, initializer.span, "`@{name}` must list one member or more")
     };
     for member in members {
         match without_casts(&member.value).kind {

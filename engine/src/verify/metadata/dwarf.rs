@@ -46,7 +46,8 @@ const OPERATORS: &str = "\
     regx fbreg bregx piece deref_size xderef_size nop push_object_address call2 call4 call_ref \
     form_tls_address call_frame_cfa bit_piece implicit_value stack_value implicit_pointer addrx \
     constx entry_value const_type regval_type deref_type xderef_type convert reinterpret 0xe0 \
-    GNU_push_tls_address 0x1000 LLVM_fragment LLVM_convert LLVM_tag_offset LLVM_entry_value \
+    GNU_push_tls_address 0xed WASM_location \
+    0x1000 LLVM_fragment LLVM_convert LLVM_tag_offset LLVM_entry_value \
     LLVM_implicit_pointer LLVM_arg LLVM_extract_bits_sext LLVM_extract_bits_zext";
 
 const LANGUAGES: &str = "\

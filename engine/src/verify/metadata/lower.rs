@@ -29,10 +29,16 @@ impl Graph<'_> {
         self.fill(index, node, entity.span);
     }
 
+    /// Adds metadata that is written, but that LLVM drops as it reads it.
+    #[inline]
+    pub(in crate::verify) fn mention(&mut self, metadata: &Metadata<'_>) -> Datum {
+        self.report.take(self.operand(metadata)).unwrap_or(Datum::Unknown)
+    }
+
     /// Adds metadata that an entity or an instruction refers to.
     #[inline]
     pub(in crate::verify) fn root(&mut self, metadata: &Metadata<'_>) -> Datum {
-        let datum = self.report.take(self.operand(metadata)).unwrap_or(Datum::Unknown);
+        let datum = self.mention(metadata);
         if let Datum::Node(index) = datum {
             self.nodes[index as usize].is_root = true;
         }

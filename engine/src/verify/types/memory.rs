@@ -10,7 +10,6 @@ use irstream_grammar::full::{
 use super::table::Types;
 use super::ty::{Form, Ty};
 use crate::verify::report::{Checked, Fault, fail, require};
-use crate::verify::rule::Rule;
 
 impl<'m> Types<'m> {
     pub(super) fn address(&self, opcode: Opcode, pointer: &Operand<'_>) -> Checked {
@@ -27,10 +26,8 @@ impl<'m> Types<'m> {
             "`{}` needs a type with a size, not {ty}",
             opcode.word()
         );
-        if !aligned && ty.complete_at() > span.start() {
-            let message = format!("`{}` needs the size of {ty} before it is known", opcode.word());
-            let finding = Rule::InvalidType.at(span, message);
-            return Err(finding.note(Span::at(ty.complete_at()), "move this definition up").into());
+        if !aligned {
+            ty.check_complete(span)?;
         }
         Ok(ty)
     }
@@ -64,6 +61,7 @@ impl<'m> Types<'m> {
     ) -> Checked<Ty<'m>> {
         self.address(opcode, pointer)?;
         let ty = self.sized(opcode, written, access.align.is_some())?;
+        ty.check_defined(written.span)?;
         if access.ordering.is_some() {
             require!(
                 access.align.is_some(),
@@ -105,7 +103,7 @@ impl<'m> Types<'m> {
         let ty = self.resolve(&value.ty)?;
         let fits = match operator {
             b"xchg" => ty.is_int() || ty.is_float() || ty.is_pointer(),
-            [b'f', ..] => ty.scalar().is_float(),
+            [b'f', ..] => ty.scalar().is_float() && !ty.is_scalable(),
             _ => ty.is_int(),
         };
         let name = format_args!("atomicrmw {}", operator.escape_ascii());
@@ -209,7 +207,7 @@ pub(super) fn check_orderings(opcode: Opcode, access: &Access<'_>, span: Span) -
 }
 
 fn check_atomic_type(name: impl Display, ty: Ty<'_>, fits: bool, span: Span) -> Checked {
-    require!(fits && !ty.is_scalable(), Atomic, span, "`{name}` cannot access {ty} atomically");
+    require!(fits, Atomic, span, "`{name}` cannot access {ty} atomically");
     let is_whole = ty.bits().is_none_or(|bits| bits >= 8 && bits.is_power_of_two());
     require!(
         is_whole,

@@ -219,7 +219,7 @@ impl<'m> Types<'m> {
             written.span,
             "a function cannot take {ty}"
         );
-        Ok(ty)
+        ty.check_defined(written.span).map(|()| ty)
     }
 
     fn function<'t>(

@@ -2,8 +2,11 @@
 
 use std::hash::{Hash, Hasher};
 
-use irstream_grammar::Name;
 use irstream_grammar::full::{FloatKind, Value, ValueKind};
+use irstream_grammar::{Name, Span};
+
+use crate::verify::report::Checked;
+use crate::verify::rule::Rule;
 
 /// Equal types compare equal in constant time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,6 +29,8 @@ pub(in crate::verify) struct Compound<'m> {
     pub(super) parts: &'m [Ty<'m>],
     sized: bool,
     scalable: bool,
+    /// The offset of its definition, if it has a name, or else zero.
+    defined_at: usize,
     /// The offset of the last definition that its size depends on.
     complete_at: usize,
 }
@@ -66,7 +71,6 @@ pub(in crate::verify) struct Signature<'m> {
 }
 
 impl<'m> Compound<'m> {
-    /// `defined_at` is the offset of a named type's definition, and zero for any other.
     pub(super) fn new(form: Form<'m>, parts: &'m [Ty<'m>], defined_at: usize) -> Self {
         let any_scalable = parts.iter().any(|part| part.is_scalable());
         let all_sized = parts.iter().all(|part| part.is_sized());
@@ -81,7 +85,7 @@ impl<'m> Compound<'m> {
             Form::Opaque(_) | Form::Function { .. } => (false, false),
         };
         let complete_at = parts.iter().map(|part| part.complete_at()).fold(defined_at, usize::max);
-        Self { form, parts, sized, scalable, complete_at }
+        Self { form, parts, sized, scalable, defined_at, complete_at }
     }
 }
 
@@ -194,8 +198,31 @@ impl<'m> Ty<'m> {
         Some(number << unused >> unused)
     }
 
+    /// LLVM reads a module in one pass, and takes a struct to be opaque until its definition.
+    #[inline]
+    pub(in crate::verify) fn check_defined(self, span: Span) -> Checked {
+        match self {
+            Self::Compound(compound) => self.check_follows(compound.defined_at, span),
+            _ => Ok(()),
+        }
+    }
+
+    /// Like [`check_defined`](Self::check_defined), for every type that its size depends on.
+    pub(super) fn check_complete(self, span: Span) -> Checked {
+        self.check_follows(self.complete_at(), span)
+    }
+
+    fn check_follows(self, definition: usize, span: Span) -> Checked {
+        if definition <= span.start() {
+            return Ok(());
+        }
+        let finding =
+            Rule::InvalidType.at(span, format!("{self} is needed here before it is fully defined"));
+        Err(finding.note(Span::at(definition), "move this definition up").into())
+    }
+
     /// The offset from which a reader of the text knows its size.
-    pub(super) fn complete_at(self) -> usize {
+    fn complete_at(self) -> usize {
         match self {
             Self::Compound(compound) => compound.complete_at,
             _ => 0,
