@@ -1,0 +1,106 @@
+"""The module's own behaviour. These tests need neither LLVM nor llvmlite."""
+
+import pickle
+import subprocess
+import sys
+from importlib import metadata, resources
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+import irstream
+
+
+def function(name: str, linkage: str = "") -> str:
+    return f"define {linkage} i32 @{name}() {{\n  ret i32 0\n}}\n"
+
+
+def test_one_module_comes_back_byte_for_byte() -> None:
+    text = '; caf\u00e9 \udcff\r\n@a = constant [2 x i8] c"\r\n"\n'
+    assert irstream.link(text) == text
+    assert irstream.link([text]) == text
+
+
+def test_no_modules_give_no_text() -> None:
+    assert irstream.link([]) == ""
+
+
+def test_items_are_separate_modules_with_no_header() -> None:
+    helper = function("helper", "internal")
+    assert irstream.link([helper + "; no line end", helper]).count("define") == 2
+    with pytest.raises(irstream.Error):
+        irstream.link(helper + helper)
+
+
+def test_more_modules_than_a_command_line_holds() -> None:
+    modules = (f'; ModuleID = "{"long/name " * 9}"\n{function(f"f{n}")}' for n in range(1000))
+    assert irstream.link(modules).count("define") == 1000
+
+
+def test_options_reach_the_binary() -> None:
+    modules = [function("helper", "internal"), function("shared", "weak")]
+    assert "@helper(" not in irstream.link(modules)
+    assert "@helper(" in irstream.link(modules, local_names="keep", threads=1, verify_ir=True)
+    assert "$shared = comdat any" in irstream.link(modules, weak_comdat=True)
+
+
+def test_line_tables_point_at_the_kept_source(tmp_path: Path) -> None:
+    folder, modules = tmp_path / "kept here", [function("f"), function("g")]
+    linked = irstream.link(modules, dwarf=True, dwarf_source=folder, dwarf_skip="1.*")
+    assert (folder / "0.ll").read_text() == modules[0]
+    assert '0.ll"' in linked
+    assert linked.count("!DISubprogram(") == 1
+    assert "kept here" in linked
+    assert "!dbg" not in irstream.link(linked, strip_debug=True)
+
+    file = tmp_path / "one.ll"
+    assert 'one.ll"' in irstream.link(modules[0], dwarf=True, dwarf_source=file)
+    assert file.read_text() == modules[0]
+
+
+def test_a_refusal_carries_its_diagnostic() -> None:
+    with pytest.raises(irstream.Error, match="@f") as raised:
+        irstream.link([function("f"), "\n" + function("f")])
+    diagnostic = raised.value.diagnostic
+    assert (diagnostic.rule, diagnostic.file, diagnostic.line) == ("duplicate-symbol", "1.ll", 2)
+    assert [(note.file, note.line) for note in diagnostic.notes] == [("0.ll", 1)]
+    assert pickle.loads(pickle.dumps(raised.value)).diagnostic == diagnostic
+
+
+def test_a_warning_is_a_python_warning() -> None:
+    modules = [f'target triple = "{cpu}-linux"\n{function(cpu)}' for cpu in ("x86_64", "riscv64")]
+    with pytest.warns(irstream.LinkWarning, match="triple") as caught:
+        assert irstream.link(modules).count("define") == 2
+    assert caught[0].filename == __file__
+
+
+def test_verify_returns_every_finding() -> None:
+    assert irstream.verify(function("f")) == []
+    wrong = "define i32 @f() {\n  ret i32 %x\n}\ndefine i32 @g() {\n  ret void\n}"
+    found = [(one.severity, one.function, one.line) for one in irstream.verify(wrong)]
+    assert found == [("error", "f", 2), ("error", "g", 5)]
+    assert {one.file for one in irstream.verify([function("f"), "nonsense"])} == {"1.ll"}
+
+
+@pytest.mark.parametrize("modules", [b"", [b""], None, [None], Path("a.ll"), [["nested"]], 7])
+def test_what_is_not_a_module_is_a_type_error(modules: Any) -> None:
+    with pytest.raises(TypeError, match="expected IR text"):
+        irstream.link(modules)
+
+
+def test_a_bad_option_is_explained() -> None:
+    with pytest.raises(irstream.Error, match="cannot be used with"):
+        irstream.link("", metadata_only=True, weak_comdat=True)
+    with pytest.raises(ValueError, match="dwarf=True"):
+        irstream.link([], dwarf_source="unused")
+
+
+def test_the_binary_is_found_with_no_path(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("PATH", "")
+    printed = subprocess.check_output([sys.executable, "-m", "irstream", "--version"], text=True)
+    assert printed.split() == ["irstream", metadata.version("irstream")]
+
+
+def test_the_package_is_typed() -> None:
+    assert resources.files("irstream").joinpath("py.typed").is_file()
