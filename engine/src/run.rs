@@ -8,8 +8,8 @@ use crate::error::{Error, Result};
 use crate::input::{self, Event, Input, SavedStream, Tolerance};
 use crate::link::Linker;
 use crate::output::{Destination, LateRenames, Writer};
-use crate::{Diagnostic, LocalNames, Options, Stats, passes};
 use crate::verify::{check, check_output};
+use crate::{Diagnostic, LocalNames, Options, Stats, passes};
 
 /// Links the modules of `inputs` into one, and writes it to `output` while they are being read.
 ///

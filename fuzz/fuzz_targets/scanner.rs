@@ -1,1 +1,16 @@
-fn main() {}
+//! The scanner finds what the lexer finds, on any text that lexes.
+#![no_main]
+
+use irstream_grammar::scan::{Backend, Locals, plain};
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    for backend in [Backend::Portable, Backend::best()] {
+        for locals in [Locals::None, Locals::Named, Locals::All] {
+            let found: Vec<_> = backend.sites(text, locals, &mut Vec::new()).collect();
+            let Ok(expected) = plain::sites(text, locals) else { continue };
+            assert_eq!(found, expected);
+            let length = backend.group(text).map(|(_, group)| group.len());
+            assert_eq!(length.ok(), plain::group_length(text).ok());
+        }
+    }
+});

@@ -1,16 +1,22 @@
 //! Diagnostics for people. The text is styled, and the stream that prints it strips the styles.
 
-use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use irstream_engine::{Diagnostic, Place, Severity, printable};
 
 /// `diagnostic`, which was reported `count` times.
+///
+/// Each place starts a line, where editors look for it. The renderer would work a column out from
+/// the snippet, and be wrong once that is clipped.
 pub(crate) fn diagnostic(diagnostic: &Diagnostic, count: usize) -> String {
-    let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.rule);
-    let mut groups = vec![title.elements(shown(&diagnostic.place))];
+    let Diagnostic { severity, place, .. } = diagnostic;
+    let level = if *severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+    let title = level
+        .with_name(format!("{place}: {severity}"))
+        .primary_title(printable(&diagnostic.message));
+    let mut groups = vec![title.id(diagnostic.rule).elements(snippet(place))];
     for note in &diagnostic.notes {
-        let title = Level::NOTE.secondary_title(printable(&note.message));
-        groups.push(title.elements(shown(&note.place)));
+        let level = Level::NOTE.with_name(format!("{}: note", note.place));
+        groups.push(level.secondary_title(printable(&note.message)).elements(snippet(&note.place)));
     }
     let function = diagnostic.function.iter().map(|name| format!("in @{}", printable(name)));
     let repeats = (count > 1).then(|| format!("{count} times in all; this is the first"));
@@ -25,13 +31,8 @@ pub(super) fn error(message: &str) -> String {
     Renderer::styled().render(&[Group::with_title(Level::ERROR.primary_title(printable(message)))])
 }
 
-/// The origin is given apart from the snippet, whose columns are off once it is clipped.
-fn shown(place: &Place) -> impl Iterator<Item = Element<'_>> {
-    let line = place.line as usize;
-    let origin = Origin::path(printable(&place.file)).line(line).char_column(place.column as usize);
-    let snippet = place.snippet.iter().map(move |snippet| {
-        let mark = AnnotationKind::Primary.span(snippet.highlight.clone());
-        Snippet::source(&snippet.text).line_start(line).annotation(mark).into()
-    });
-    std::iter::once(origin.into()).chain(snippet)
+fn snippet(place: &Place) -> Option<Snippet<'_, Annotation<'_>>> {
+    let snippet = place.snippet.as_ref()?;
+    let mark = AnnotationKind::Primary.span(snippet.highlight.clone());
+    Some(Snippet::source(&snippet.text).line_start(place.line as usize).annotation(mark))
 }

@@ -68,7 +68,15 @@ pub(super) fn copy(
 }
 
 /// Writes a module with new ids and without its named metadata.
-pub(super) fn renumber(patcher: &mut Patcher, writer: &mut Writer) -> Result<()> {
+///
+/// A pass needs a module's named metadata, so after one the output must read as a single module:
+/// it then `drops_boundaries`.
+pub(super) fn renumber(
+    patcher: &mut Patcher,
+    drops_boundaries: bool,
+    writer: &mut Writer,
+) -> Result<()> {
+    let mut is_past_header = patcher.scope.number > 1;
     let module = patcher.module;
     // Whether what was written last did not stand just before this in the input.
     let mut follows_gap = true;
@@ -76,7 +84,12 @@ pub(super) fn renumber(patcher: &mut Patcher, writer: &mut Writer) -> Result<()>
         for part in view?.parts() {
             let entity = &part.item.entity;
             let mut span = entity.extent;
-            if matches!(entity.kind, EntityKind::NamedMetadata { .. }) {
+            let is_header = matches!(entity.kind, EntityKind::ModuleId(_) | EntityKind::Header(..));
+            is_past_header |= !is_header;
+            let is_boundary = is_header && is_past_header;
+            if matches!(entity.kind, EntityKind::NamedMetadata { .. })
+                || (is_boundary && drops_boundaries)
+            {
                 span = Span::new(span.start(), entity.span.start());
             }
             let text = &part.text[span];

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::outline::{EntityKind, Global, GlobalKind, HeaderKind, Nodes};
-use irstream_grammar::{Span, name};
+use irstream_grammar::{Name, Span, name};
 use memchr::memchr;
 
 use super::head::Head;
@@ -45,6 +45,7 @@ struct Indexer<'i, 'a> {
     module: &'i Module,
     symbols: &'i mut Symbols,
     aliases: Vec<(u32, &'a [u8])>,
+    next_unnamed: u64,
 }
 
 impl<'a> Index<'a> {
@@ -57,7 +58,8 @@ impl<'a> Index<'a> {
         arena: &'a Bump,
     ) -> Result<Self> {
         let index = Self { scope: Scope::new(number), ..Self::default() };
-        let mut indexer = Indexer { index, arena, module, symbols, aliases: Vec::new() };
+        let mut indexer =
+            Indexer { index, arena, module, symbols, aliases: Vec::new(), next_unnamed: 0 };
         for view in module.views() {
             for part in view?.parts() {
                 let kind = &part.item.entity.kind;
@@ -152,7 +154,7 @@ impl<'a> Indexer<'_, 'a> {
     fn add_global(&mut self, part: &Part, global: &Global) -> Result<()> {
         let (text, span) = (part.text, part.item.entity.span);
         let spot = self.spot(part, global.name);
-        let key = Key::of(&text[global.name]);
+        let key = self.key_of(&text[global.name]);
         let comdat = global.comdat_key().map(|name| {
             let named = if name == global.name { key.clone() } else { Key::of(&text[name]) };
             let undeclared = Group { extent: part.extent_of(name), spot, ..Group::default() };
@@ -195,6 +197,19 @@ impl<'a> Indexer<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// `@""` is an unnamed global, and takes the number after the last one.
+    fn key_of<'t>(&mut self, token: &'t [u8]) -> Key<'t> {
+        if token == b"@\"\"" {
+            let token = format!("@{}", self.next_unnamed);
+            self.next_unnamed += 1;
+            return Key::new(Key::of(token.as_bytes()).bytes.into_owned());
+        }
+        if let Some(number) = Name::after_sigil(token).number() {
+            self.next_unnamed = u64::from(number) + 1;
+        }
+        Key::of(token)
     }
 
     /// The address space of a global, given what follows any `addrspace` in its head.

@@ -39,6 +39,7 @@ use crate::error::Result;
 use crate::input::Module;
 use crate::options::{LocalNames, Options};
 use crate::output::{Buffer, LateRenames, Writer};
+use crate::passes;
 
 /// All that is remembered of the modules so far.
 struct Program {
@@ -137,7 +138,7 @@ impl<'w> Linker<'w> {
             writer.release(&[]);
             in_place::copy(&mut patcher, &index, writer, context)?;
         } else if is_metadata_only {
-            in_place::renumber(&mut patcher, writer)?;
+            in_place::renumber(&mut patcher, passes::any_wanted(context.options), writer)?;
             merge_lists(&mut patcher, &mut index, context)?;
         } else {
             merge(&mut patcher, index, writer, context)?;

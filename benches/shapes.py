@@ -1,0 +1,83 @@
+"""Large inputs: copies of real programs, and the shapes that have made linkers quadratic."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+NAME = rb'@(?:"[^"]*|[-\w$.]+)'
+NOT_STRONG = rb"(?!private|internal|linkonce|weak|common|available|appending|extern)"
+STRONG = re.compile(
+    rb"^define %s[^@\n]*(%s)|^(%s)\"? = %s" % (NOT_STRONG, NAME, NAME, NOT_STRONG), re.M
+)
+
+
+def copies(files: list[Path], size: int) -> Iterator[bytes]:
+    """At least `size` bytes of copies of a program. Each copy has its own strong symbols."""
+    texts = [file.read_bytes() for file in files]
+    strong = {b"".join(names) for text in texts for names in STRONG.findall(text)}
+    marked = [
+        re.sub(NAME, lambda name: name[0] + b"\0" * (name[0] in strong), text) for text in texts
+    ]
+    for copy in range(-(-size // sum(map(len, texts)))):
+        for text in marked:
+            yield text.replace(b"\0", b".%d" % copy)
+
+
+def each_module(count: int, body: str) -> str:
+    """`count` modules, with each one's number for `N` in the body."""
+    header = 'source_filename = "mN"\ntarget datalayout = "e"\ntarget triple = "x86_64"\n'
+    return "".join((header + body).replace("N", str(number)) for number in range(count))
+
+
+def tiny_modules(count: int) -> str:
+    return each_module(
+        count, "define void @fN() #0 {\n  ret void, !a !0\n}\nattributes #0 = { cold }\n!0 = !{}\n"
+    )
+
+
+def long_used_array(count: int) -> str:
+    variables = "".join(f"@v{number} = internal global i8 0\n" for number in range(count // 2))
+    entries = ", ".join(f"ptr @v{number}" for number in range(count // 2))
+    return each_module(
+        2, f"{variables}@llvm.used = appending global [{count // 2} x ptr] [{entries}]\n"
+    )
+
+
+def long_named_list(count: int) -> str:
+    nodes = "".join(f"!{number} = !{{i32 {number}, i32 N}}\n" for number in range(count // 2))
+    operands = ", ".join(f"!{number}" for number in range(count // 2))
+    return each_module(2, f"!list = !{{{operands}}}\n{nodes}")
+
+
+def many_bodies(count: int) -> str:
+    return each_module(count, "%t = type { [N x i8] }\n@gN = global %t zeroinitializer\n")
+
+
+def one_local_name(count: int) -> str:
+    return each_module(count, "@local = internal global i8 0\n@gN = global ptr @local\n")
+
+
+def one_comdat(count: int) -> str:
+    return each_module(
+        count, "$f = comdat any\ndefine linkonce_odr void @f() comdat {\n  ret void\n}\n"
+    )
+
+
+def one_huge_line(count: int) -> str:
+    entities = (
+        f"@gN.{number} = global i8 0, !a !{number} !{number} = !{{}} "
+        for number in range(count // 2)
+    )
+    return each_module(2, "".join(entities) + "\n")
+
+
+# Each shape with its larger count.
+AXES: dict[str, tuple[Callable[[int], str], int]] = {
+    "tiny modules": (tiny_modules, 500_000),
+    "entries of `llvm.used`": (long_used_array, 400_000),
+    "operands of one named list": (long_named_list, 400_000),
+    "bodies for one type name": (many_bodies, 200_000),
+    "modules with one local name": (one_local_name, 200_000),
+    "duplicates of one comdat": (one_comdat, 200_000),
+    "entities on two huge lines": (one_huge_line, 400_000),
+}

@@ -1,0 +1,83 @@
+//! The properties of linking, on generated programs.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use irstream_engine::Input;
+use irstream_fuzz::{Program, properties};
+use quickcheck::{Arbitrary, Gen, QuickCheck, Testable};
+
+#[derive(Clone, Debug)]
+struct Generated(Program);
+
+impl Arbitrary for Generated {
+    fn arbitrary(dice: &mut Gen) -> Self {
+        let bytes: Vec<u8> = (0..512).map(|_| u8::arbitrary(dice)).collect();
+        Self(Program::from_bytes(&bytes))
+    }
+}
+
+fn check(cases: u64, property: impl Testable) {
+    QuickCheck::new().rng(Gen::from_size_and_seed(100, 7)).tests(cases).quickcheck(property);
+}
+
+#[test]
+fn the_output_means_what_the_model_says() {
+    fn property(Generated(program): Generated, keeps_names: bool) {
+        properties::means_what_the_model_says(&program, keeps_names);
+    }
+    check(60, property as fn(_, _));
+}
+
+#[test]
+fn one_module_is_left_alone() {
+    fn property(Generated(program): Generated) {
+        properties::modules_are_left_alone(&program);
+    }
+    check(40, property as fn(_));
+}
+
+#[test]
+fn a_second_run_changes_nothing_under_any_options() {
+    let mut dice = Gen::from_size_and_seed(100, 7);
+    for bits in 0..128 {
+        let text = Generated::arbitrary(&mut dice).0.texts().concat();
+        assert!(
+            properties::is_idempotent(&text, &properties::options(bits)),
+            "refused with {bits:b}"
+        );
+    }
+}
+
+#[test]
+fn chunks_and_spilling_change_nothing() {
+    fn property(Generated(program): Generated, bits: u8, chunk: u8, budget: u8) {
+        let options = properties::options(bits % 8);
+        properties::is_deterministic(&program.texts().concat(), &options, chunk, budget % 16);
+    }
+    check(40, property as fn(_, _, _, _));
+}
+
+#[test]
+fn linking_in_steps_means_the_same() {
+    fn property(Generated(program): Generated, keeps_names: bool) {
+        properties::is_associative(&program, keeps_names);
+    }
+    check(40, property as fn(_, _));
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn the_output_runs_as_the_model_says() {
+    fn property(Generated(program): Generated, keeps_names: bool) {
+        let (text, options) =
+            (program.texts().concat(), properties::options(u8::from(keeps_names) << 1));
+        let mut lli = Command::new("lli-22").stdin(Stdio::piped()).spawn().unwrap();
+        let mut pipe = lli.stdin.take().unwrap();
+        irstream_engine::link([Input::pipe("pipe", &text[..])], &mut pipe, &options, drop).unwrap();
+        pipe.flush().unwrap();
+        drop(pipe);
+        assert_eq!(lli.wait().unwrap().code(), Some(program.exit_code().into()));
+    }
+    check(40, property as fn(_, _));
+}

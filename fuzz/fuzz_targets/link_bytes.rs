@@ -1,0 +1,14 @@
+//! No bytes make the linker panic, and whatever it accepts comes out as a fixed point.
+#![no_main]
+
+use irstream_fuzz::properties;
+
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    // The length picks the options, so that a seed is a plain `.ll` file.
+    let dice = text.len() as u8;
+    let options = properties::options(dice & 0b111);
+    properties::is_idempotent(text, &options);
+    if text.len() % 5 == 0 {
+        properties::is_deterministic(text, &options, dice % 32, dice);
+    }
+});

@@ -1,0 +1,115 @@
+//! What must hold of every link. Each function panics if it does not.
+
+use std::io::{self, Read};
+
+use irstream_engine::{Error, Input, LocalNames, Options, Severity};
+
+use crate::meaning;
+use crate::program::{Header, NAMES, Program};
+
+/// The options that the low seven bits of `bits` choose.
+pub fn options(bits: u8) -> Options {
+    let mut options = Options::default();
+    let [metadata_only, keeps_names, weak_comdat, strip, repair, dwarf, split] =
+        std::array::from_fn(|bit| bits >> bit & 1 == 1);
+    options.metadata_only = metadata_only;
+    options.local_names = Some(if keeps_names { LocalNames::Keep } else { LocalNames::Suffix });
+    options.weak_comdat = weak_comdat;
+    options.strip_debug = strip;
+    options.repair_debug = repair;
+    options.dwarf = dwarf;
+    options.split_structs = split;
+    options
+}
+
+fn link_inputs<'a>(
+    inputs: impl IntoIterator<Item = Input<'a>>,
+    options: &Options,
+) -> Result<Vec<u8>, Error> {
+    let mut output = Vec::new();
+    irstream_engine::link(inputs, &mut output, options, drop).map(|_| output)
+}
+
+fn link(text: &[u8], options: &Options) -> Result<Vec<u8>, Error> {
+    link_inputs([Input::pipe("pipe", text)], options)
+}
+
+#[track_caller]
+fn linked(text: &[u8], options: &Options) -> Vec<u8> {
+    link(text, options)
+        .unwrap_or_else(|error| panic!("{error}\nin:\n{}", String::from_utf8_lossy(text)))
+}
+
+#[track_caller]
+fn assert_same(one: &[u8], other: &[u8]) {
+    let [shown, other_shown] = [one, other].map(String::from_utf8_lossy);
+    assert!(one == other, "this:\n{shown}\ndiffers from:\n{other_shown}");
+}
+
+/// Whatever is accepted comes out as a fixed point. Returns whether `text` was accepted.
+pub fn is_idempotent(text: &[u8], options: &Options) -> bool {
+    link(text, options).inspect(|once| assert_same(&linked(once, options), once)).is_ok()
+}
+
+/// Gives out a text in reads of one size.
+struct Chunks<'a>(&'a [u8], usize);
+
+impl Read for Chunks<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let size = out.len().min(self.1);
+        self.0.read(&mut out[..size])
+    }
+}
+
+/// Neither the size of reads nor the memory budget changes the verdict or the bytes.
+pub fn is_deterministic(text: &[u8], options: &Options, chunk: u8, budget: u8) {
+    let mut cramped = options.clone();
+    cramped.memory_budget = budget.into();
+    let chunks = Input::pipe("pipe", Chunks(text, usize::from(chunk) + 1));
+    match (link(text, options), link_inputs([chunks], &cramped)) {
+        (Ok(whole), Ok(chunked)) => assert_same(&chunked, &whole),
+        (Err(_), Err(_)) => {}
+        (Err(error), _) | (_, Err(error)) => panic!("only one way of reading fails: {error}"),
+    }
+}
+
+/// A module on its own comes out byte for byte.
+pub fn modules_are_left_alone(program: &Program) {
+    program.texts().iter().for_each(|text| assert_same(&linked(text, &Options::default()), text));
+}
+
+/// The output verifies, and each definition in it is the one that the model chooses.
+pub fn means_what_the_model_says(program: &Program, keeps_names: bool) {
+    let (texts, options) = (program.texts(), options(u8::from(keeps_names) << 1));
+    let output = linked(&texts.concat(), &options);
+    let shown = String::from_utf8_lossy(&output);
+    let report = |found: irstream_engine::Diagnostic| {
+        assert_ne!(found.severity, Severity::Error, "{found}\n{shown}")
+    };
+    irstream_engine::verify([Input::reader("output", &output[..])], report)
+        .expect("it is one module");
+
+    let (whole, parts) =
+        (meaning::of(&output), texts.iter().map(|text| meaning::of(text)).collect::<Vec<_>>());
+    let symbols = (0..NAMES).map(|name| (format!("@s{name}"), program.winner(name)));
+    let roots = (0..texts.len()).map(|module| (format!("@root{module}"), module));
+    for (name, module) in symbols.chain(roots) {
+        assert_eq!(whole.get(&name), Some(&parts[module][&name]), "{name} in:\n{shown}");
+    }
+
+    if program.header != Header::None {
+        let files = texts.iter().map(|text| Input::reader("file", &text[..]));
+        assert_same(&link_inputs(files, &options).expect("the files link"), &output);
+    }
+}
+
+/// Linking the first modules and then the others means the same as linking all at once.
+pub fn is_associative(program: &Program, keeps_names: bool) {
+    let (texts, options) = (program.texts(), options(u8::from(keeps_names) << 1));
+    let first = linked(&texts[..2].concat(), &options);
+    let rest = texts[2..].concat();
+    let in_steps =
+        link_inputs([&first, &rest].map(|text| Input::reader("part", &text[..])), &options);
+    let at_once = linked(&texts.concat(), &options);
+    assert_eq!(meaning::of(&in_steps.expect("the parts link")), meaning::of(&at_once));
+}
