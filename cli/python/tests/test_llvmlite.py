@@ -2,6 +2,8 @@
 
 import ctypes
 import re
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -60,4 +62,4 @@ def test_the_example_in_the_manual_runs() -> None:
     if not page.exists():
         pytest.skip("the manual is not beside the tests")
     [example] = re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
-    exec(example, {})
+    subprocess.run([sys.executable, "-c", example], check=True)
