@@ -45,7 +45,7 @@ pub(super) fn edits(module: &Module, source: &Source, context: &mut Context) -> 
 }
 
 /// Whether `module` has been through this pass, and has no debug info from anywhere else.
-pub(super) fn are_all_debug_info_of(module: &Module) -> bool {
+pub(super) fn is_sole_producer(module: &Module) -> bool {
     let is_own =
         |unit: &Node| string_field(unit, "producer").is_some_and(|by| *by == *PRODUCER.as_bytes());
     let mut units = module.nodes_of(NodeKind::CompileUnit).peekable();

@@ -26,7 +26,7 @@ pub(super) fn strip(source: &mut Source, context: &mut Context) -> Outcome {
     rewrite(source, |module, _| {
         // Stripping what an earlier run added, only to add it again, would move every line to
         // that run's output: the same options must change nothing the second time.
-        if context.options.dwarf && line_tables::are_all_debug_info_of(module) {
+        if context.options.dwarf && line_tables::is_sole_producer(module) {
             return Edits::default();
         }
         strip::edits(module, &mut context.stats)
