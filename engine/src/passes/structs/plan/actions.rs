@@ -11,14 +11,21 @@ use crate::passes::structs::reason::Reason;
 use crate::passes::structs::shape::Catalog;
 use crate::passes::structs::trace::{Address, Storage, Transfer, Use, UseKind};
 
+/// `align` is what an access promised of its old address.
 pub(crate) enum Action<'a> {
-    /// The access stays, with a new address. `align` is what it promised of the old one.
+    /// The access stays, with a new address.
     Redirect {
         piece: Piece<'a>,
         align: u64,
     },
-    Load(Vec<Member<'a>>),
-    Store(Vec<Member<'a>>),
+    Load {
+        members: Vec<Member<'a>>,
+        align: u64,
+    },
+    Store {
+        members: Vec<Member<'a>>,
+        align: u64,
+    },
     Fill(Vec<Piece<'a>>),
     Copy(Vec<Move<'a>>),
     Lifetime,
@@ -103,10 +110,12 @@ impl<'a> Planner<'a, '_> {
             (Some([piece]), true) if piece.align() < size => Err(Reason::Atomic),
             (Some([piece]), _) => Ok(Action::Redirect { piece, align }),
             (None, true) => Err(Reason::Atomic),
-            (None, false) => match one.statement.instruction.operation.op {
-                Op::Load { .. } => values::members(&region, shape).map(Action::Load),
-                _ => values::members(&region, shape).map(Action::Store),
-            },
+            (None, false) => values::members(&region, shape).map(|members| {
+                match one.statement.instruction.operation.op {
+                    Op::Load { .. } => Action::Load { members, align },
+                    _ => Action::Store { members, align },
+                }
+            }),
         }
     }
 

@@ -40,10 +40,10 @@ impl Cells {
     fn add(&mut self, action: &Action) {
         match action {
             Action::Redirect { piece, .. } => self.observe(piece),
-            Action::Load(members) => {
+            Action::Load { members, .. } => {
                 members.iter().for_each(|one| one.part.for_each_piece(&mut |p| self.observe(p)));
             }
-            Action::Store(members) => {
+            Action::Store { members, .. } => {
                 members.iter().for_each(|one| one.part.for_each_piece(&mut |p| _ = self.touch(p)));
             }
             Action::Fill(pieces) => pieces.iter().for_each(|piece| _ = self.touch(piece)),

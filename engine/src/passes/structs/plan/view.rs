@@ -4,7 +4,7 @@
 //! An address is placed by walking down from its root's view along its constant offset. Each array
 //! on the way takes the variable indices that are sure to stay inside it.
 
-use irstream_grammar::full::Operand;
+use irstream_grammar::full::{Flags, Operand};
 
 use crate::passes::structs::reason::Reason;
 use crate::passes::structs::shape::{Origin, Shape, ShapeKind, fields_from};
@@ -160,9 +160,14 @@ impl<'a> Walk<'a> {
         let mut walk = Self::at(View { bounds: placed(address.bounds), ..view });
         for term in address.terms {
             let mut bounds = placed(term.bounds);
-            if bounds.is_vague && !term.is_inbounds {
-                // The constant may have come from this index, and lead to any field.
+            // The constant has to lead to the array that a vague index is for. It does if the
+            // index and all that is added later go forward, or if it never left that array.
+            let goes_forward = term.flags.contains(Flags::NUW) && address.constant >= term.anchor;
+            if bounds.is_vague && !term.flags.contains(Flags::INBOUNDS) {
+                // An optimiser drops the flag when it turns `a[i - 5]` into `(a - 5)[i]`.
                 bounds = bounds.or(Bounds::named(steps * size as i64, size));
+            } else if bounds.is_vague && !goes_forward {
+                bounds = bounds.or(Bounds::named(origin + term.anchor, 1));
             }
             walk.terms.push((term.index, term.stride, bounds));
         }

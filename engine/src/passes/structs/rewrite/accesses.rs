@@ -5,7 +5,7 @@ use irstream_grammar::full::{Access, Flags, Op, Operand, Type, Value, ValueKind}
 use super::Rewriter;
 use super::code::Code;
 use crate::passes::structs::plan::{Form, Member, Part, Piece};
-use crate::passes::structs::shape::{ScalarKind, Shape};
+use crate::passes::structs::shape::{ScalarKind, Shape, common_align};
 use crate::passes::structs::trace::Statement;
 
 /// What each new access takes over from the old one.
@@ -13,6 +13,14 @@ use crate::passes::structs::trace::Statement;
 struct Manner {
     volatile: &'static str,
     space: u32,
+    align: u64,
+}
+
+impl Manner {
+    /// The pointer may be one to memory that is not split, which has only the old alignment.
+    fn align_of(self, piece: &Piece) -> u64 {
+        common_align(self.align, piece.at).min(piece.align())
+    }
 }
 
 pub(super) fn volatile(is_volatile: bool) -> &'static str {
@@ -47,9 +55,9 @@ impl<'a> Rewriter<'a, '_> {
         }
     }
 
-    fn manner(&self, statement: Statement, pointer: &Operand) -> Manner {
+    fn manner(&self, statement: Statement, pointer: &Operand, align: u64) -> Manner {
         let volatile = volatile(statement.instruction.operation.flags.contains(Flags::VOLATILE));
-        Manner { volatile, space: self.pointer(pointer).space }
+        Manner { volatile, space: self.pointer(pointer).space, align }
     }
 
     pub(super) fn load(
@@ -58,8 +66,9 @@ impl<'a> Rewriter<'a, '_> {
         pointer: &Operand,
         ty: &Type,
         members: &[Member],
+        align: u64,
     ) {
-        let (manner, ty) = (self.manner(statement, pointer), self.copy(ty.span));
+        let (manner, ty) = (self.manner(statement, pointer, align), self.copy(ty.span));
         let (mut code, mut whole) = (self.code(statement), "undef".to_owned());
         for Member { path, part } in members {
             let value = code.load(part, manner);
@@ -71,9 +80,9 @@ impl<'a> Rewriter<'a, '_> {
         code.replace_value();
     }
 
-    pub(super) fn store(&mut self, statement: Statement<'a>, members: &[Member]) {
+    pub(super) fn store(&mut self, statement: Statement<'a>, members: &[Member], align: u64) {
         let Op::Store { value, pointer, .. } = statement.instruction.operation.op else { return };
-        let manner = self.manner(statement, pointer);
+        let manner = self.manner(statement, pointer, align);
         let mut code = self.code(statement);
         for Member { path, part } in members {
             let member = match member_of(&value.value, path) {
@@ -163,12 +172,16 @@ impl Code<'_, '_, '_> {
     fn load_piece(&mut self, piece: &Piece, ty: &str, manner: Manner) -> String {
         let address = self.piece(piece);
         let address = self.operand(address, ty, manner.space);
-        self.value(format!("load {}{ty}, {address}, align {}", manner.volatile, piece.align()))
+        self.value(format!(
+            "load {}{ty}, {address}, align {}",
+            manner.volatile,
+            manner.align_of(piece)
+        ))
     }
 
     fn store_piece(&mut self, value: &str, piece: &Piece, ty: &str, manner: Manner) {
         let address = self.piece(piece);
-        let (address, align) = (self.operand(address, ty, manner.space), piece.align());
+        let (address, align) = (self.operand(address, ty, manner.space), manner.align_of(piece));
         self.effect(format!("store {}{ty} {value}, {address}, align {align}", manner.volatile));
     }
 }

@@ -97,7 +97,11 @@ impl<'a> Rewriter<'a, '_> {
             let declarations =
                 mention.declaration.map(|one| (one.span, self.declare(mention, one)));
             match declarations.filter(|(_, declarations)| !declarations.is_empty()) {
-                Some((span, declarations)) => self.replace(span, &declarations.join(NEXT_LINE)),
+                Some((span, declarations)) => {
+                    // LLVM indents a record further than an instruction.
+                    let indent = if self.program.text[span.start()] == b'#' { "  " } else { "" };
+                    self.replace(span, &declarations.join(&format!("{NEXT_LINE}{indent}")));
+                }
                 None => {
                     let ty = self.pointer_type("i8", self.pointer(mention.operand).space);
                     self.replace(mention.operand.span, &format!("{ty} undef"));

@@ -10,7 +10,7 @@ mod objects;
 mod pointers;
 mod signatures;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use irstream_grammar::Span;
 use irstream_grammar::full::{EntityKind, LocalId, Type, TypeKind};
 
@@ -89,12 +89,16 @@ fn address_space(separator: &str, space: u32) -> String {
 
 impl<'a> Rewriter<'a, '_> {
     fn name_leaves(&mut self, split: &[RootId]) {
-        // Objects choose first, so that a `byval` copy and not its parameter has the plain name.
-        let (objects, others): (Vec<RootId>, Vec<RootId>) =
-            split.iter().partition(|&&root| self.graph.object(root).is_some());
-        for root in objects.into_iter().chain(others) {
+        let copied = self.graph.objects().filter_map(|(_, object)| match object.storage {
+            Storage::ByValue(parameter) => Some(parameter),
+            _ => None,
+        });
+        let copied: HashSet<RootId> = copied.collect();
+        for &root in split {
+            // The plain name goes to the copy of a `byval` parameter, which the body uses.
+            let prefix = if copied.contains(&root) { ".in" } else { "" };
             for &leaf in &self.plan.leaves[root] {
-                let path = self.plan.leaf(root, leaf).path;
+                let path = format!("{prefix}{}", self.plan.leaf(root, leaf).path);
                 let name = self.names.leaf(&self.graph.roots[root].label, &path);
                 self.leaf_names.insert((root, leaf), name);
             }
@@ -126,10 +130,10 @@ impl<'a> Rewriter<'a, '_> {
             (UseKind::Access { pointer, ty, access, .. }, Action::Redirect { piece, align }) => {
                 self.redirect(statement, pointer, ty, access, piece, *align);
             }
-            (UseKind::Access { pointer, ty, .. }, Action::Load(members)) => {
-                self.load(statement, pointer, ty, members);
+            (UseKind::Access { pointer, ty, .. }, Action::Load { members, align }) => {
+                self.load(statement, pointer, ty, members, *align);
             }
-            (_, Action::Store(members)) => self.store(statement, members),
+            (_, Action::Store { members, align }) => self.store(statement, members, *align),
             (UseKind::Fill { call, .. }, Action::Fill(pieces)) => {
                 self.fill(statement, call, pieces)
             }

@@ -3,8 +3,8 @@
 use irstream_grammar::full::{Flags, Op, Opcode, Operand, Operation, Type, TypeKind};
 
 use super::{RootId, Tracer};
-use crate::passes::structs::limits::{MAX_SIZE, MAX_TERMS};
-use crate::passes::structs::shape::{Shape, ShapeKind};
+use crate::passes::structs::limits::{MAX_LEAVES, MAX_SIZE, MAX_TERMS};
+use crate::passes::structs::shape::{Dimension, Field, Shape, ShapeKind};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Address<'a> {
@@ -26,8 +26,10 @@ pub(crate) struct Term<'a> {
     pub(crate) stride: u64,
     /// Those of the pointer that it was added to.
     pub(crate) bounds: Option<Bounds>,
-    /// An optimiser drops `inbounds` when it turns `a[i - 5]` into `(a - 5)[i]`.
-    pub(crate) is_inbounds: bool,
+    /// The constant of the pointer that it was added to.
+    pub(crate) anchor: i64,
+    /// Those of its `getelementptr`.
+    pub(crate) flags: Flags,
 }
 
 /// What the text says of the part of an object that a pointer is meant to stay in.
@@ -117,8 +119,9 @@ impl<'a> Tracer<'a, '_> {
         match operation.op {
             Op::GetElementPtr { source, indices, pointer } => {
                 let source = self.catalog.of(source)?;
-                let is_inbounds = operation.flags.contains(Flags::INBOUNDS);
-                let address = self.offset(base, source, indices, is_inbounds)?;
+                let is_typed =
+                    matches!(pointer.ty.kind, TypeKind::Pointer { pointee: Some(_), .. });
+                let address = self.offset(base, source, indices, operation.flags, is_typed)?;
                 self.note_view(base.root, source, indices);
                 let space = self.program.pointer_space(&pointer.ty)?;
                 let index_bits = self.program.data.pointer(space).index_bits;
@@ -144,12 +147,13 @@ impl<'a> Tracer<'a, '_> {
         mut address: Address<'a>,
         mut shape: &'a Shape<'a>,
         indices: &'a [Operand<'a>],
-        is_inbounds: bool,
+        flags: Flags,
+        is_typed: bool,
     ) -> Option<Address<'a>> {
         let Some((first, inner)) = indices.split_first() else { return Some(address) };
         address.counts_bytes |= shape.size == 1 && first.value.integer().is_some_and(|n| n != 0);
-        self.step(&mut address, first, shape.size, is_inbounds)?;
-        let mut may_be_cast = false;
+        self.step(&mut address, first, shape.size, flags)?;
+        let mut entered = None;
         for index in inner {
             let outer = shape;
             shape = match outer.kind {
@@ -157,16 +161,16 @@ impl<'a> Tracer<'a, '_> {
                     let field = outer.member(index.value.integer()?.try_into().ok()?)?;
                     address.constant += field.offset as i64;
                     address.bounds = Some(Bounds::named(address.constant, field.shape.size));
-                    // With typed pointers LLVM writes a cast of a struct's address as the way to
-                    // its first scalar, and then folds any index into that.
-                    may_be_cast = self.program.has_typed_pointers && field.offset == 0;
+                    entered = Some((outer, field));
                     field.shape
                 }
                 ShapeKind::Array { element, .. } => {
+                    let is_vague = entered.is_some_and(|(parent, field)| {
+                        self.may_be_folded(parent, field, element, is_typed)
+                    });
                     let named = Bounds::named(address.constant, outer.size);
-                    let is_vague = may_be_cast && outer.is_plain;
                     address.bounds = Some(if is_vague { Bounds::VAGUE } else { named });
-                    self.step(&mut address, index, element.size, is_inbounds)?;
+                    self.step(&mut address, index, element.size, flags)?;
                     element
                 }
                 ShapeKind::Scalar(_) => return None,
@@ -180,7 +184,7 @@ impl<'a> Tracer<'a, '_> {
         address: &mut Address<'a>,
         index: &'a Operand<'a>,
         stride: u64,
-        is_inbounds: bool,
+        flags: Flags,
     ) -> Option<()> {
         let TypeKind::Integer(bits @ ..=64) = index.ty.kind else { return None };
         if let Some(number) = index.value.integer() {
@@ -189,9 +193,32 @@ impl<'a> Tracer<'a, '_> {
             address.constant = Some(sum).filter(|sum| sum.unsigned_abs() <= MAX_SIZE)?;
         } else if stride > 0 {
             (address.terms.len() < MAX_TERMS).then_some(())?;
-            let term = Term { index, stride, bounds: address.bounds, is_inbounds };
+            let term =
+                Term { index, stride, bounds: address.bounds, anchor: address.constant, flags };
             address.terms = self.arena.alloc_slice_copy(&[address.terms, &[term]].concat());
         }
         Some(())
+    }
+
+    /// Whether a path from `parent` through `field` to an `element` may be one that LLVM made up.
+    ///
+    /// With typed pointers it writes a cast of a struct's address as the path to its first scalar,
+    /// and the optimiser writes the end of one array as the start of the next. Such text may since
+    /// have been made opaque, which matters for bytes, as any struct may be read as those.
+    fn may_be_folded(
+        &self,
+        parent: &'a Shape<'a>,
+        field: &Field,
+        element: &Shape,
+        is_typed: bool,
+    ) -> bool {
+        let Some(previous) = field.first_leaf.checked_sub(1) else {
+            return is_typed || element.size == 1;
+        };
+        let is_like = |dimension: &Dimension| dimension.stride == element.size;
+        is_typed
+            && self.may_be_optimized
+            && parent.leaf_count <= MAX_LEAVES
+            && parent.leaf(previous).dimensions.iter().any(is_like)
     }
 }

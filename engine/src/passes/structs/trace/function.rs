@@ -38,14 +38,16 @@ impl<'a> Tracer<'a, '_> {
 
     fn define_slots(&mut self, function: FunctionId, body: &Body<'a>) {
         let found = slots::find(self.program, body);
+        self.may_be_optimized = found.is_empty();
         for instruction in body.instructions() {
             let Some((&id, slot)) = instruction.id.and_then(|id| found.get_key_value(&id)) else {
                 continue;
             };
             let statement = Statement { function, instruction };
-            if let Op::Alloca(alloca) = instruction.operation.op {
+            if let Op::Alloca(alloca) = instruction.operation.op
+                && let Some(space) = self.program.pointer_space(&alloca.ty)
+            {
                 let label = Label { id, function: Some(function), span: instruction.span };
-                let space = self.program.pointer_space(&alloca.ty).unwrap_or(0);
                 let root = self.graph.add_root(label, RootKind::Slot(statement, alloca), space);
                 self.slots.insert(id, root);
             } else if let Some(&root) = self.slots.get(slot) {

@@ -32,8 +32,10 @@ struct Tracer<'a, 'p> {
     null_is_valid: bool,
     /// The pointers of the function in hand.
     locals: HashMap<LocalId<'a>, Address<'a>>,
-    /// Its slots, by each of their names.
+    /// Its slots that hold pointers, by each of their names.
     slots: HashMap<LocalId<'a>, RootId>,
+    /// Whether it has no slot of any kind, as no optimiser leaves one.
+    may_be_optimized: bool,
 }
 
 pub(super) fn trace<'a>(
@@ -53,6 +55,7 @@ pub(super) fn trace<'a>(
         null_is_valid: memchr::memmem::find(program.text, b"null_pointer_is_valid").is_some(),
         locals: HashMap::default(),
         slots: HashMap::default(),
+        may_be_optimized: true,
     };
     tracer.define_globals();
     tracer.define_parameters();

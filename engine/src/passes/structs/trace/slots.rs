@@ -1,24 +1,24 @@
-//! Finds the stack slots that unoptimised code keeps its pointer variables in.
+//! Finds the stack slots that unoptimised code keeps its variables in.
 
 use foldhash::{HashMap, HashSet};
 use irstream_grammar::Span;
 use irstream_grammar::full::{
-    Alloca, Body, Flags, Instruction, LocalId, Op, Operation, Type, Value, ValueKind,
+    Alloca, Body, Flags, Instruction, LocalId, Op, Operation, Type, TypeKind, Value, ValueKind,
 };
 
 use super::address::base_of;
 use super::calls::Intrinsic;
 use crate::passes::structs::program::Program;
 
-/// The `alloca`s of a pointer that are only loaded and stored, and the casts of them. Each name
-/// leads to that of its `alloca`.
+/// The `alloca`s of a pointer or an integer that are only loaded and stored, and the casts of
+/// them. Each name leads to that of its `alloca`.
 pub(super) fn find<'a>(program: &Program, body: &Body<'a>) -> HashMap<LocalId<'a>, LocalId<'a>> {
-    let mut slots: HashMap<LocalId, (LocalId, u32)> = HashMap::default();
+    let mut slots: HashMap<LocalId, (LocalId, Option<u32>)> = HashMap::default();
     for instruction in body.instructions() {
         let Some(id) = instruction.id else { continue };
         let slot = match instruction.operation.op {
             Op::Alloca(alloca) if may_be_slot(instruction, alloca) => {
-                program.pointer_space(&alloca.ty).map(|space| (id, space))
+                Some((id, program.pointer_space(&alloca.ty)))
             }
             Op::Cast { .. } => base_of(&instruction.operation)
                 .and_then(|base| slots.get(&local(&base.value)?).copied()),
@@ -31,7 +31,7 @@ pub(super) fn find<'a>(program: &Program, body: &Body<'a>) -> HashMap<LocalId<'a
         let is_cast = instruction.id.is_some_and(|id| slots.contains_key(&id));
         instruction.operation.for_each_value(|value, _| {
             if let Some(&(slot, space)) = local(value).and_then(|id| slots.get(&id)) {
-                let holds = |ty: &Type| program.pointer_space(ty) == Some(space);
+                let holds = |ty: &Type| program.pointer_space(ty) == space;
                 if !is_cast && !is_plain_use(&instruction.operation, value.span, holds) {
                     escaped.insert(slot);
                 }
@@ -51,7 +51,8 @@ pub(super) fn local<'a>(value: &Value<'a>) -> Option<LocalId<'a>> {
 
 fn may_be_slot(instruction: &Instruction, alloca: &Alloca) -> bool {
     let flags = instruction.operation.flags;
-    alloca.count.is_none()
+    matches!(alloca.ty.kind, TypeKind::Pointer { .. } | TypeKind::Integer(_))
+        && alloca.count.is_none()
         && !flags.contains(Flags::SWIFTERROR)
         && !flags.contains(Flags::INALLOCA)
         && !instruction.id.is_some_and(is_named_as_field)
