@@ -97,7 +97,7 @@ impl<'m> Module<'m> {
         name: Name<'_>,
         span: Span,
         ty: Ty<'m>,
-    ) -> Checked<Global<'m>> {
+    ) -> Checked<&'m Global<'m>> {
         let global = self.global(name, span)?;
         let pointer = global.pointer.ok_or(Fault::Known)?;
         if pointer != ty {
@@ -183,7 +183,7 @@ impl<'m> Module<'m> {
 }
 
 /// Intrinsics, and the lists that LLVM itself reads, have no address.
-fn check_address_use(global: Global<'_>, span: Span) -> Checked {
+fn check_address_use(global: &Global<'_>, span: Span) -> Checked {
     if global.is_reserved {
         let name = global.symbol.name.name;
         require!(

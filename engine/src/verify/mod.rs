@@ -54,3 +54,32 @@ pub(crate) fn check(text: &[u8]) -> Vec<Finding> {
     debug.finish(&graph);
     report.finish(&module.entities)
 }
+
+#[cfg(test)]
+mod tests {
+    use irstream_grammar::limits::MAX_NESTING;
+
+    use super::*;
+
+    #[test]
+    fn the_deepest_nesting_fits_a_small_stack() {
+        let shapes = [
+            ("@g = external global ", "{ ", "i8", " }", 1),
+            ("@g = external global ", "[1 x ", "i8", "]", 1),
+            ("@g = external global i8", "", "", "*", 1),
+            ("@g = global ", "i8 add (i8 1, ", "i8 1", ")", 2),
+            ("@g = global ", "ptr getelementptr (i8, ", "ptr @g", ", i8 1)", 2),
+            ("!n = !{!0} !0 = ", "!{", "", "}", 1),
+            ("!n = !{!0} !0 = ", "!DINamespace(scope: ", "null", ")", 1),
+        ];
+        let run = move || {
+            for (start, open, middle, close, levels) in shapes {
+                let depth = MAX_NESTING / levels;
+                let text = format!("{start}{}{middle}{}", open.repeat(depth), close.repeat(depth));
+                assert_eq!(check(text.as_bytes()), [], "{open}");
+            }
+        };
+        let stack = if cfg!(debug_assertions) { 2 << 20 } else { 1 << 20 };
+        std::thread::Builder::new().stack_size(stack).spawn(run).unwrap().join().unwrap();
+    }
+}

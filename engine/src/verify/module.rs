@@ -25,15 +25,14 @@ pub(super) struct Module<'m> {
     pub(super) entities: Vec<Entity<'m>>,
     pub(super) comdats: HashMap<Name<'m>, Span>,
     pub(super) groups: HashMap<u32, (Span, &'m [Attribute<'m>])>,
-    symbols: HashMap<LocalId<'m>, Global<'m>>,
+    symbols: HashMap<LocalId<'m>, &'m Global<'m>>,
     /// The function and the block of each `blockaddress` met so far.
     pub(super) block_addresses: RefCell<Vec<(Span, Span)>>,
     /// The global that each alias met so far leads to, by the span of its name.
-    pub(super) alias_ends: RefCell<HashMap<Span, Option<Global<'m>>>>,
+    pub(super) alias_ends: RefCell<HashMap<Span, Option<&'m Global<'m>>>>,
 }
 
 /// A variable, function, alias or ifunc. What has a fault of its own is `None`.
-#[derive(Clone, Copy)]
 pub(super) struct Global<'m> {
     pub(super) kind: EntityKind<'m>,
     pub(super) symbol: &'m Symbol<'m>,
@@ -117,11 +116,11 @@ impl<'m> Module<'m> {
             block_addresses,
             alias_ends,
         };
-        module.index();
+        module.index(arena);
         module
     }
 
-    fn index(&mut self) {
+    fn index(&mut self, arena: &'m Bump) {
         let mut next_number = 0;
         self.symbols.reserve(self.entities.len());
         for entity in &self.entities {
@@ -138,7 +137,7 @@ impl<'m> Module<'m> {
                         self.report.add(Rule::DuplicateSymbol.repeated(name, span, first));
                     }
                     Entry::Vacant(vacant) => {
-                        vacant.insert(global);
+                        vacant.insert(arena.alloc(global));
                         self.report.take(check_name(&mut next_number, id, '@', span));
                     }
                 }
@@ -177,12 +176,12 @@ impl<'m> Module<'m> {
         Global { kind, symbol, pointer, signature, is_reserved }
     }
 
-    pub(super) fn find(&self, name: Name<'_>) -> Option<Global<'m>> {
+    pub(super) fn find(&self, name: Name<'_>) -> Option<&'m Global<'m>> {
         self.symbols.get(&name.into()).copied()
     }
 
     /// The global that the use of `name` at `span` means.
-    pub(super) fn global(&self, name: Name<'_>, span: Span) -> Checked<Global<'m>> {
+    pub(super) fn global(&self, name: Name<'_>, span: Span) -> Checked<&'m Global<'m>> {
         let undefined =
             || self.report.undefined(Rule::UndefinedSymbol, span, format_args!("@{name}"));
         self.find(name).ok_or_else(undefined)

@@ -71,9 +71,10 @@ fn check_keyword(
             head.symbol.unnamed_addr == Some(UnnamedAddr::Global),
             "`jumptable` needs `unnamed_addr`",
         ),
+        (b"jumptable", ..) => (false, "`jumptable` is only for functions"),
         (b"speculatable", Holder::Call(call), _) => {
             let callee = call.direct_callee().map(|name| module.find(name));
-            let allows = |found: Global<'_>| {
+            let allows = |found: &Global<'_>| {
                 found.is_reserved
                     || found.function().is_some_and(|head| {
                         expand(module, head.attributes).any(|one| one.is("speculatable"))

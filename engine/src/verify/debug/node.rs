@@ -91,12 +91,9 @@ pub(super) fn check(kind: NodeKind, node: Node<'_>) -> Checked {
     match kind {
         Location | LexicalBlock | LexicalBlockFile => {
             let subprogram = node.get("scope").of_kind(Subprogram);
-            ensure(
-                subprogram.is_none_or(is_definition),
-                node,
-                "scope",
-                "must be a definition, not a declaration",
-            )
+            // A declaration with a unit has its own message.
+            let fits = subprogram.is_none_or(|scope| is_definition(scope) || has(scope, "unit"));
+            ensure(fits, node, "scope", "must be a definition, not a declaration")
         }
         Subprogram => check_subprogram(node),
         DerivedType => check_derived(node),

@@ -167,7 +167,7 @@ fn check_arguments(call: &Call<'_>, given: &[Ty<'_>], signature: Signature<'_>) 
 }
 
 /// With opaque pointers LLVM accepts a call that disagrees with its callee, but it rarely works.
-fn check_agreement(call: &Call<'_>, callee: Global<'_>, given: Signature<'_>) -> Checked {
+fn check_agreement(call: &Call<'_>, callee: &Global<'_>, given: Signature<'_>) -> Checked {
     // Unprototyped C functions are called with whatever their callers think right.
     let is_unprototyped = matches!(call.ty.kind, TypeKind::Function(ty) if ty.variadic);
     let Some(declared) = callee.signature.filter(|_| !is_unprototyped) else { return Ok(()) };

@@ -26,7 +26,7 @@ impl<'b, 'm> Checker<'b, 'm> {
         &self,
         instruction: &Instruction<'b>,
         call: &'b Call<'b>,
-        declared: Option<Global<'m>>,
+        declared: Option<&'m Global<'m>>,
         signature: Signature<'_>,
     ) -> Checked {
         let Some(name) = call.direct_callee() else { return Ok(()) };
@@ -138,7 +138,7 @@ fn names_pointee(argument: &Argument<'_>) -> bool {
         || argument.attributes.iter().any(|attribute| attribute.is("elementtype"))
 }
 
-fn check_declaration(call: &Call<'_>, global: Global<'_>, signature: Signature<'_>) -> Checked {
+fn check_declaration(call: &Call<'_>, global: &Global<'_>, signature: Signature<'_>) -> Checked {
     let (Some(head), Some(declared)) = (global.function(), global.signature) else { return Ok(()) };
     if declared != signature {
         let name = head.symbol.name;

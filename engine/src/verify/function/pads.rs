@@ -13,6 +13,13 @@ use crate::verify::rule::Rule;
 impl<'b> Checker<'b, '_> {
     pub(super) fn check_pads(&self) {
         let report = self.module.report;
+        if !self
+            .body
+            .instructions()
+            .any(|one| handles_exceptions(one) || one.operation.opcode == Opcode::Invoke)
+        {
+            return;
+        }
         // Looked up once, since many edges may lead to a block with many phis.
         let leaders: Vec<_> = (self.body.blocks.iter())
             .map(|block| block.instructions.iter().find(|one| !is_phi(one) && !is_debug_call(one)))
@@ -20,14 +27,11 @@ impl<'b> Checker<'b, '_> {
         let mut exception = None;
         for (block, index) in self.body.blocks.iter().zip(0..) {
             for instruction in block.instructions {
-                let opcode = instruction.operation.opcode;
-                if opcode.is_pad() {
+                if instruction.operation.opcode.is_pad() {
                     let leads = leaders[index].is_some_and(|first| first.span == instruction.span);
                     report.take(check_position(instruction, leads, index == 0));
                 }
-                if opcode.is_pad()
-                    || matches!(opcode, Opcode::Resume | Opcode::CatchRet | Opcode::CleanupRet)
-                {
+                if handles_exceptions(instruction) {
                     report.take(self.check_personality(instruction));
                     report.take(self.check_operands(instruction, &mut exception));
                 }
@@ -171,13 +175,9 @@ impl<'b> Checker<'b, '_> {
         } else if !allowed.contains(&opcode) {
             self.module.report.once(Rule::ExceptionPad, self.locals.scope, to)?;
             // A pad that stands too late, or could not be read, has its own message.
-            let mut instructions =
-                self.body.blocks[to].instructions.iter().skip_while(|one| is_phi(one));
-            let is_explained = instructions
-                .nth(1)
-                .into_iter()
-                .chain(instructions)
-                .any(|one| one.operation.opcode.is_pad());
+            let is_late_pad =
+                |one: &Instruction<'_>| one.operation.opcode.is_pad() && one.span != leader.span;
+            let is_explained = self.body.blocks[to].instructions.iter().any(is_late_pad);
             require!(
                 is_explained || !self.body.errors.is_empty(),
                 ExceptionPad,
@@ -198,6 +198,11 @@ impl<'b> Checker<'b, '_> {
         }
         Ok(())
     }
+}
+
+fn handles_exceptions(instruction: &Instruction<'_>) -> bool {
+    let opcode = instruction.operation.opcode;
+    opcode.is_pad() || matches!(opcode, Opcode::Resume | Opcode::CatchRet | Opcode::CleanupRet)
 }
 
 fn check_position(pad: &Instruction<'_>, leads: bool, is_in_entry: bool) -> Checked {

@@ -74,7 +74,7 @@ pub(super) fn check<'m>(module: &Module<'m>, alias: &'m Alias<'m>) -> Checked {
 }
 
 /// The global at the end of the chain of aliases that starts at `start`. Each link is followed once.
-fn follow<'m>(module: &Module<'m>, start: &'m Alias<'m>) -> Checked<Option<Global<'m>>> {
+fn follow<'m>(module: &Module<'m>, start: &'m Alias<'m>) -> Checked<Option<&'m Global<'m>>> {
     let mut ends = module.alias_ends.borrow_mut();
     let (mut chain, mut alias) = (Vec::new(), start);
     let end = loop {
@@ -95,7 +95,7 @@ fn follow<'m>(module: &Module<'m>, start: &'m Alias<'m>) -> Checked<Option<Globa
     Ok(end)
 }
 
-fn check_resolver(resolver: Option<Global<'_>>, target: &Value<'_>) -> Checked {
+fn check_resolver(resolver: Option<&Global<'_>>, target: &Value<'_>) -> Checked {
     let defined = resolver.filter(|found| found.function().is_some() && !found.is_external());
     let Some(resolver) = defined else {
         fail!(Alias, target.span, "the resolver of an ifunc must be a function definition")

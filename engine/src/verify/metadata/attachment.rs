@@ -124,13 +124,9 @@ fn check_place(
         b"mmra" => is_access || is_call || opcode == Fence,
         b"fpmath" => ty.holds_floats(),
         b"memprof" | b"callsite" | b"callee_type" => is_call,
-        b"DIAssignID" => match instruction.operation.op {
-            Op::Call(call) => call.direct_callee().is_some_and(is_reserved),
-            _ => matches!(opcode, Alloca | Store),
-        },
         _ => true,
     };
-    let gives = if ty == Ty::Void { String::new } else { || " with this type".into() };
+    let gives = || if ty == Ty::Void { String::new() } else { format!(" of {ty}") };
     require!(
         fits,
         Metadata,
@@ -144,8 +140,29 @@ fn check_place(
         b"range" => range::check(node, ty.scalar(), span, false),
         b"noalias.addrspace" => range::check(node, Ty::Int(32), span, false),
         b"prof" => check_weights(instruction, node, span),
+        b"DIAssignID" => check_assignment(instruction, node, span),
         _ => Ok(()),
     }
+}
+
+fn check_assignment(instruction: &Instruction<'_>, node: Node<'_>, span: Span) -> Checked {
+    let may_assign = match instruction.operation.op {
+        Op::Call(call) => call.direct_callee().is_some_and(is_reserved),
+        op => matches!(op, Op::Alloca(_) | Op::Store { .. }),
+    };
+    require!(
+        may_assign,
+        DebugAttachment,
+        span,
+        "`!DIAssignID` is only for `alloca`, `store` and memory intrinsics"
+    );
+    require!(
+        node.kind() == Some(NodeKind::AssignID),
+        DebugAttachment,
+        span,
+        "this must be a `!DIAssignID()`"
+    );
+    Ok(())
 }
 
 fn check_weights(instruction: &Instruction<'_>, node: Node<'_>, span: Span) -> Checked {
@@ -224,12 +241,18 @@ fn check_shape(name: &[u8], node: Node<'_>) -> Checked {
         b"callsite" => {
             (!operands.is_empty() && operands.iter().all(|one| one.integer().is_some()), "numbers")
         }
-        b"DIAssignID" => (node.kind() == Some(NodeKind::AssignID), "a `!DIAssignID()`"),
         b"llvm.loop" => return Ok(()),
-        _ => (
-            operands.iter().all(|one| one.of_kind(NodeKind::Location).is_none()),
-            "no `!DILocation`",
-        ),
+        _ => {
+            let is_free = operands.iter().all(|one| one.of_kind(NodeKind::Location).is_none());
+            require!(
+                is_free,
+                DebugAttachment,
+                node.span(),
+                "`!{}` cannot hold a location",
+                name.escape_ascii()
+            );
+            return Ok(());
+        }
     };
     require!(fits, Metadata, node.span(), "`!{}` holds {what}", name.escape_ascii());
     Ok(())

@@ -115,6 +115,8 @@ impl Graph<'_> {
                 .find(|&i| rules[i].name.as_bytes() == field.name);
             let name = field.name.escape_ascii();
             let datum = match found {
+                // Several unknown fields more likely mean one wrong kind of node.
+                None if !is_sound => Err(Fault::Known),
                 None => Err(Rule::DebugField
                     .at(field.span, format!("`!{}` has no field `{name}`", kind.word()))
                     .into()),

@@ -5,7 +5,7 @@
 use irstream_grammar::Span;
 use irstream_grammar::full::{Flags, Op, Opcode, Operand, Operation, ValueKind};
 
-use super::table::Types;
+use super::table::{Types, check_result};
 use super::ty::Ty;
 use crate::verify::report::{Checked, fail, require};
 
@@ -76,10 +76,13 @@ impl<'m> Types<'m> {
                 );
                 ty
             }
-            Op::Call(call) => match self.resolve(&call.ty)?.signature() {
-                Some(signature) => signature.result,
-                None => self.result(&call.ty)?,
-            },
+            Op::Call(call) => {
+                let ty = self.resolve(&call.ty)?;
+                ty.signature().map_or_else(
+                    || check_result(ty, call.ty.span),
+                    |signature| Ok(signature.result),
+                )?
+            }
             Op::Br { condition: Some(condition), .. } => {
                 self.expect(opcode, condition, "an `i1`", |ty| ty == Ty::BOOL).map(|_| Ty::Void)?
             }

@@ -98,6 +98,7 @@ impl<'m> Types<'m> {
     #[inline]
     pub(in crate::verify) fn resolve(&self, ty: &Type<'_>) -> Checked<Ty<'m>> {
         match ty.kind {
+            TypeKind::Void => Ok(Ty::Void),
             TypeKind::Integer(bits) => Ok(Ty::Int(bits)),
             TypeKind::Pointer { address_space, pointee: None } => Ok(self.pointer(address_space)),
             _ => self.resolve_any(ty),
@@ -202,15 +203,13 @@ impl<'m> Types<'m> {
         fields.iter().map(|field| self.member(field, "a struct")).collect()
     }
 
-    /// The type that a function or a call gives.
+    /// The type that a function gives.
     pub(in crate::verify) fn result(&self, written: &Type<'_>) -> Checked<Ty<'m>> {
-        let ty = self.resolve(written)?;
-        let is_valid = !matches!(ty, Ty::Label | Ty::Metadata) && ty.signature().is_none();
-        require!(is_valid, InvalidType, written.span, "a function cannot return {ty}");
-        Ok(ty)
+        check_result(self.resolve(written)?, written.span)
     }
 
     /// The type of a parameter or an argument.
+    #[inline]
     pub(in crate::verify) fn parameter(&self, written: &Type<'_>) -> Checked<Ty<'m>> {
         let ty = self.resolve(written)?;
         require!(
@@ -269,4 +268,11 @@ impl<'m> Types<'m> {
         self.compounds.borrow_mut().insert((form, parts), ty);
         ty
     }
+}
+
+#[inline]
+pub(super) fn check_result(ty: Ty<'_>, span: Span) -> Checked<Ty<'_>> {
+    let is_valid = !matches!(ty, Ty::Label | Ty::Metadata) && ty.signature().is_none();
+    require!(is_valid, InvalidType, span, "a function cannot return {ty}");
+    Ok(ty)
 }

@@ -1,0 +1,119 @@
+//! The verifier: its rules, and its place in a link.
+
+mod support;
+
+use serde_json::Value;
+use support::{Folder, irstream, tool};
+
+const RULES: &str = include_str!("verify/rules.txt");
+const DEBUG: &str = include_str!("verify/debug.ll");
+
+/// Each module of `rules.txt`, after the rule that it breaks.
+fn examples() -> impl Iterator<Item = (&'static str, String)> {
+    RULES.split("\n\n[").skip(1).flat_map(|section| {
+        let (rule, modules) = section.split_once("]\n").unwrap();
+        modules.lines().map(move |line| {
+            let root = if line.starts_with("!0") { "!keep = !{!0}\n" } else { "" };
+            (rule, format!("{line}\n{root}{}", if line.contains("!9") { DEBUG } else { "" }))
+        })
+    })
+}
+
+/// The exit code and the findings.
+fn verify(text: &str) -> (i32, Vec<Value>) {
+    let run = irstream(&["verify", "--format", "json"], text);
+    (run.code, run.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+}
+
+#[test]
+fn one_fault_gives_one_message_of_its_rule() {
+    for (rule, text) in examples() {
+        let (code, findings) = verify(&text);
+        let rules: Vec<_> = findings.iter().map(|finding| &finding["rule"]).collect();
+        assert_eq!(rules, Vec::from_iter((rule != "valid").then_some(rule)), "{text}");
+        let has_error = findings.iter().any(|finding| finding["severity"] == "error");
+        assert_eq!(code, i32::from(has_error), "{text}");
+    }
+}
+
+#[test]
+fn every_rule_in_the_manual_has_an_example() {
+    let rows = include_str!("../../docs/verifier.md").lines();
+    let rules: Vec<_> = rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
+    assert!(rules.contains(&"dominance"));
+    for rule in rules {
+        assert!(RULES.contains(&format!("\n[{rule}]\n")), "{rule}");
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn llvm_agrees_on_every_example() {
+    for (_, text) in examples().filter(|&(rule, _)| rule != "unknown-convention") {
+        let llvm = tool("llvm-as-22", &["-disable-output"], &text);
+        let accepts = llvm.code == 0 && llvm.stderr.is_empty();
+        assert_eq!(verify(&text).0 == 0, accepts, "{text}\n{}", llvm.stderr);
+    }
+}
+
+#[test]
+fn a_text_that_is_cut_short_has_one_fault() {
+    let text = format!(
+        "define void @f() !dbg !95 {{\n  call void @g(), !dbg !96\n  ret void\n}}\ndeclare void @g()\n{DEBUG}"
+    );
+    for cut in ["ret void", "declare", "(language", "\"a."] {
+        let (_, findings) = verify(&text[..text.find(cut).unwrap() + cut.len()]);
+        let rules: Vec<_> = findings.iter().map(|finding| &finding["rule"]).collect();
+        assert_eq!(rules, ["syntax"], "{cut}");
+    }
+}
+
+#[test]
+fn long_chains_need_no_stack() {
+    let chain =
+        |link: fn(u32, u32) -> String| (1..30_000).map(|n| link(n, n - 1)).collect::<String>();
+    let types = chain(|n, before| format!("%t{n} = type {{ %t{before} }}\n"));
+    let aliases = chain(|n, before| format!("@a{n} = alias i8, ptr @a{before}\n"));
+    let blocks = chain(|n, before| format!("br label %b{n}\nb{n}: %v{n} = add i8 %v{before}, 1\n"));
+    let scopes = chain(|n, before| format!("!1000{n} = !DILexicalBlock(scope: !1000{before})\n"));
+    let text = format!(
+        "{types}%t0 = type {{}}\n{aliases}@a0 = global i8 0\n\
+         define void @f(i8 %v0) !dbg !95 {{\n{blocks}ret void, !dbg !DILocation(scope: !100029999)\n}}\n\
+         {scopes}!10000 = !DILexicalBlock(scope: !95)\n{DEBUG}"
+    );
+    assert_eq!(verify(&text), (0, Vec::new()));
+}
+
+#[test]
+fn linking_can_create_a_fault() {
+    let folder = Folder::new();
+    let caller =
+        "declare void @g()\ndefine void @f() !dbg !95 {\n  call void @g()\n  ret void\n}\n";
+    folder.write("caller.ll", format!("{caller}{DEBUG}"));
+    folder.write("callee.ll", format!("define void @g() !dbg !95 {{\n  ret void\n}}\n{DEBUG}"));
+    assert_eq!(folder.irstream(&["verify", "caller.ll", "callee.ll"], "").code, 0);
+
+    let link = ["--verify-ir", "caller.ll", "callee.ll", "-o", "out.ll"];
+    folder.irstream(&link, "").fails(1, "debug-call-location").fails(1, "link");
+    assert!(!folder.path("out.ll").exists());
+    folder.irstream(&[&link[..], &["--repair-debug"]].concat(), "").silent();
+    assert!(folder.path("out.ll").exists());
+}
+
+#[test]
+fn a_failed_stage_keeps_the_warnings_and_leaves_the_output_alone() {
+    let folder = Folder::new();
+    folder.write("out.ll", "; as it was");
+    let text = "declare vendorcc void @g()\ndefine i8 @f() {\n  ret i8 %x\n}\n";
+    let run = folder.irstream(&["--verify-ir", "-o", "out.ll"], text);
+    run.fails(1, "warning[unknown-convention]").fails(1, "error[undefined-value]").fails(1, "pars");
+    assert_eq!(folder.read("out.ll"), "; as it was");
+}
+
+#[test]
+fn a_warning_fails_no_link_and_is_given_once() {
+    let text = "declare vendorcc void @g()\n";
+    let run = irstream(&["--verify-ir", "--strip-debug"], text);
+    assert_eq!(run.stderr.matches("warning[unknown-convention]").count(), 1, "{}", run.stderr);
+    assert_eq!(run.ok(), text);
+}

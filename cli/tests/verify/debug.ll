@@ -1,0 +1,10 @@
+!llvm.module.flags = !{!90}
+!llvm.dbg.cu = !{!91}
+!90 = !{i32 2, !"Debug Info Version", i32 3}
+!91 = distinct !DICompileUnit(language: DW_LANG_C, file: !92)
+!92 = !DIFile(filename: "a.c", directory: "")
+!93 = !DIBasicType(name: "int", size: 32)
+!94 = !DISubroutineType(types: !{})
+!95 = distinct !DISubprogram(unit: !91, type: !94)
+!96 = !DILocation(scope: !95)
+!97 = !DILocalVariable(scope: !95, type: !93)
