@@ -48,5 +48,8 @@ fn scaling(criterion: &mut Criterion) {
     group.finish();
 }
 
-criterion::criterion_group!(benches, scaling);
-criterion::criterion_main!(benches);
+fn main() {
+    let mut criterion = Criterion::default().configure_from_args();
+    scaling(&mut criterion);
+    criterion.final_summary();
+}

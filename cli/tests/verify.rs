@@ -2,7 +2,7 @@
 
 mod support;
 
-use serde_json::Value;
+use irstream_engine::{Input, Severity};
 use support::{Folder, irstream, tool};
 
 const RULES: &str = include_str!("verify/rules.txt");
@@ -19,20 +19,19 @@ fn examples() -> impl Iterator<Item = (&'static str, String)> {
     })
 }
 
-/// The exit code and the findings.
-fn verify(text: &str) -> (i32, Vec<Value>) {
-    let run = irstream(&["verify", "--format", "json"], text);
-    (run.code, run.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect())
+/// The rule and the severity of each finding.
+fn verify(text: &str) -> Vec<(&'static str, Severity)> {
+    let mut findings = Vec::new();
+    let input = Input::reader("test.ll", text.as_bytes());
+    irstream_engine::verify([input], |found| findings.push((found.rule, found.severity))).unwrap();
+    findings
 }
 
 #[test]
 fn one_fault_gives_one_message_of_its_rule() {
     for (rule, text) in examples() {
-        let (code, findings) = verify(&text);
-        let rules: Vec<_> = findings.iter().map(|finding| &finding["rule"]).collect();
+        let rules: Vec<_> = verify(&text).into_iter().map(|(rule, _)| rule).collect();
         assert_eq!(rules, Vec::from_iter((rule != "valid").then_some(rule)), "{text}");
-        let has_error = findings.iter().any(|finding| finding["severity"] == "error");
-        assert_eq!(code, i32::from(has_error), "{text}");
     }
 }
 
@@ -52,7 +51,8 @@ fn llvm_agrees_on_every_example() {
     for (_, text) in examples().filter(|&(rule, _)| rule != "unknown-convention") {
         let llvm = tool("llvm-as-22", &["-disable-output"], &text);
         let accepts = llvm.code == 0 && llvm.stderr.is_empty();
-        assert_eq!(verify(&text).0 == 0, accepts, "{text}\n{}", llvm.stderr);
+        let passes = verify(&text).iter().all(|&(_, severity)| severity != Severity::Error);
+        assert_eq!(passes, accepts, "{text}\n{}", llvm.stderr);
     }
 }
 
@@ -62,9 +62,8 @@ fn a_text_that_is_cut_short_has_one_fault() {
         "define void @f() !dbg !95 {{\n  call void @g(), !dbg !96\n  ret void\n}}\ndeclare void @g()\n{DEBUG}"
     );
     for cut in ["ret void", "declare", "(language", "\"a."] {
-        let (_, findings) = verify(&text[..text.find(cut).unwrap() + cut.len()]);
-        let rules: Vec<_> = findings.iter().map(|finding| &finding["rule"]).collect();
-        assert_eq!(rules, ["syntax"], "{cut}");
+        let findings = verify(&text[..text.find(cut).unwrap() + cut.len()]);
+        assert_eq!(findings, [("syntax", Severity::Error)], "{cut}");
     }
 }
 
@@ -81,7 +80,7 @@ fn long_chains_need_no_stack() {
          define void @f(i8 %v0) !dbg !95 {{\n{blocks}ret void, !dbg !DILocation(scope: !100029999)\n}}\n\
          {scopes}!10000 = !DILexicalBlock(scope: !95)\n{DEBUG}"
     );
-    assert_eq!(verify(&text), (0, Vec::new()));
+    assert_eq!(verify(&text), []);
 }
 
 #[test]

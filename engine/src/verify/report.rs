@@ -104,7 +104,9 @@ impl<'m> Report<'m> {
             problem => problem.to_string(),
         };
         self.add(Rule::Syntax.at(error.span, message));
-        if error.span.start() == self.text.len() || matches!(error.problem, Problem::Unclosed(_)) {
+        // The end of the text may also cut a word in two.
+        let is_at_end = error.span.end() == self.text.len() && !found.ends_with([')', '}']);
+        if is_at_end || matches!(error.problem, Problem::Unclosed(_)) {
             self.truncated.set(true);
         }
         let skipped = tokens(&self.text[error.skipped]);

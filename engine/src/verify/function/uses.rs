@@ -81,8 +81,10 @@ impl<'b, 'm> Checker<'b, 'm> {
         let report = self.module.report;
         match (value.kind, expected) {
             (ValueKind::Local(name), _) => {
-                let local = self.locals.value(name, value.span)?;
-                self.check_type(local, name, value.span, expected)?;
+                let Some(local) = report.take(self.locals.value(name, value.span)) else {
+                    return Ok(());
+                };
+                self.check_type(local, name, value.span, expected, site)?;
                 report.take(self.check_available(local, name, value.span, site));
                 if self.is_naked
                     && matches!((local.origin, site), (Origin::Parameter, Site::Instruction(..)))
@@ -100,7 +102,11 @@ impl<'b, 'm> Checker<'b, 'm> {
                 Ok(())
             }
             (ValueKind::Metadata(metadata), _) => self.check_metadata(metadata),
-            (ValueKind::Global(name), None) => self.module.global(name, value.span).map(drop),
+            (ValueKind::Global(name), _)
+                if report.take(self.module.global(name, value.span)).is_none() =>
+            {
+                Ok(())
+            }
             (_, expected) => self.module.check_constant(value, expected.ok_or(Fault::Known)?),
         }
     }
@@ -111,13 +117,23 @@ impl<'b, 'm> Checker<'b, 'm> {
         name: Name<'_>,
         span: Span,
         expected: Option<Ty<'m>>,
+        site: Site<'b>,
     ) -> Checked {
         let (Some(ty), Some(expected)) = (local.ty.get(), expected) else { return Ok(()) };
         if ty == expected {
             return Ok(());
         }
-        let message = format!("`%{name}` has type {ty}, but is used as {expected}");
-        self.module.report.once(Rule::TypeMismatch, self.locals.scope, &message)?;
+        self.module.report.once(
+            Rule::TypeMismatch,
+            self.locals.scope,
+            format_args!("{name} {expected}"),
+        )?;
+        let user = match site {
+            Site::Instruction(user, _) => user.operation.opcode.word(),
+            Site::Edge(..) => "phi",
+            Site::Anywhere => "metadata",
+        };
+        let message = format!("`%{name}` has type {ty}, but `{user}` uses it as {expected}");
         Err(Rule::TypeMismatch.at(span, message).note(local.span, "defined here").into())
     }
 
