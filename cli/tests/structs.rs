@@ -69,6 +69,13 @@ fn a_pointer_in_a_field_stays_escaped() {
 }
 
 #[test]
+fn a_global_that_lost_its_inline_function_stays_as_it_is() {
+    let module = "source_filename = \"a\"\n@g = internal global { i8, i8 } zeroinitializer\n\
+        define linkonce_odr ptr @get() { ret ptr @g }\n";
+    assert_eq!(split(&module.repeat(2)).0.matches("global { i8, i8 }").count(), 2);
+}
+
+#[test]
 fn names_need_not_be_utf8() {
     let text = b"@\"\xFF\" = internal global { [1 x i8] } { [1 x i8] c\"\xFE\" } ; \xFD\n";
     let expected = b"@\"\\FF.0\" = internal global [1 x i8] c\"\\FE\", align 1 ; \xFD\n";
@@ -152,8 +159,6 @@ fn spanning_accesses_fold_to_the_same_constants_in_both_byte_orders() {
 fn programs_print_the_same(version: u32, flags: &[&str], must_split_all: bool) {
     let (clang, folder) = (format!("clang-{version}"), Folder::new());
     let printed = |text: &str| {
-        // Invalid debug info is a warning, so this must be silent.
-        tool(format!("llvm-as-{version}"), &["-disable-output"], text).silent();
         folder.tool(&clang, &["-x", "ir", "-", "-o", "program"], text).ok();
         tool(folder.path("program"), &[], "").ok()
     };
@@ -161,6 +166,8 @@ fn programs_print_the_same(version: u32, flags: &[&str], must_split_all: bool) {
         let arguments = [flags, &["-w", "-S", "-emit-llvm", "-o", "-", path.to_str().unwrap()]];
         let before = tool(&clang, &arguments.concat(), "").ok();
         let (after, kept) = split(&before);
+        // Invalid debug info is a warning, so this must be silent.
+        tool(format!("llvm-as-{version}"), &["-disable-output"], &after).silent();
         assert!(after == before || printed(&after) == printed(&before), "{path:?}");
         let must_keep = path.file_name().unwrap().to_string_lossy().starts_with("keep_");
         assert!(!must_split_all || kept.is_empty() != must_keep, "{path:?}: {kept:?}");

@@ -10,6 +10,7 @@ $group = comdat any
 @group = internal global %p zeroinitializer, comdat ; a comdat
 @spoken = internal global %p zeroinitializer ; assembly names it
 @vast = internal global <{ i8, [999999999 x i8] }> <{ i8 1, [999999999 x i8] zeroinitializer }> ; initialiser cannot be cut
+@idle = internal global %p zeroinitializer ; nothing uses it
 @used = internal global %p zeroinitializer
 @aliased = internal global %p zeroinitializer
 @llvm.used = appending global [1 x ptr] [ptr @used], section "llvm.metadata" ; holds its address
@@ -30,6 +31,7 @@ define internal void @forwards(ptr %p) {
 
 define ptr @f(ptr %other, i64 %n, i1 %c) {
   %scalable = alloca { <vscale x 1 x i8>, <vscale x 1 x i8> } ; no fixed size
+  load i8, ptr @vast
   %stored = alloca %p
   store ptr %stored, ptr %other ; is stored
   %compared = alloca %p

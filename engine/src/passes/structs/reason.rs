@@ -10,6 +10,8 @@ pub(crate) enum Reason {
     Property,
     #[error("an initialiser, an alias or metadata holds its address")]
     Mentioned,
+    #[error("nothing uses it")]
+    Unused,
     #[error("assembly names it")]
     NamedInAssembly,
     #[error("its initialiser cannot be cut into fields")]

@@ -126,7 +126,9 @@ impl<'a> Tracer<'a, '_> {
 
     fn trace_instruction(&mut self, statement: Statement<'a>, exits: &Exits<'a>) {
         let (operation, span) = (&statement.instruction.operation, statement.instruction.span);
-        let result = statement.instruction.id.and_then(|id| self.locals.get(&id)).map(|a| a.root);
+        let traced = statement.instruction.id.and_then(|id| self.locals.get(&id)).map(|a| a.root);
+        // The root that it defines. In a faulty module, its name may be that of another too.
+        let result = traced.filter(|&root| self.graph.roots[root].label.span == span);
         let other_use = Reason::OtherUse.at(span);
         match (operation.op, result) {
             (Op::Call(call), _) => self.trace_call(statement, call, result),
@@ -162,11 +164,11 @@ impl<'a> Tracer<'a, '_> {
                 self.escape(&condition.value, other_use);
                 choices.iter().for_each(|one| self.flow(target, &one.value, &one.ty, statement));
             }
-            (Op::GetElementPtr { pointer, indices, .. }, Some(_)) => {
+            (Op::GetElementPtr { pointer, indices, .. }, _) if traced.is_some() => {
                 self.follow(&pointer.value);
                 indices.iter().for_each(|index| self.escape(&index.value, other_use));
             }
-            (Op::Cast { value, .. }, Some(_)) => _ = self.follow(&value.value),
+            (Op::Cast { value, .. }, _) if traced.is_some() => _ = self.follow(&value.value),
             _ => {
                 let reason = match operation.opcode {
                     Opcode::Ret => Reason::Returned,

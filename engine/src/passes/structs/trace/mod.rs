@@ -25,6 +25,8 @@ struct Tracer<'a, 'p> {
     arena: &'a Bump,
     graph: Graph<'a>,
     globals: HashMap<Name<'a>, RootId>,
+    /// The globals that some instruction has been seen to use.
+    used: HashSet<RootId>,
     functions: HashMap<Name<'a>, FunctionId>,
     /// The words of all assembly so far.
     assembly_words: HashSet<Vec<u8>>,
@@ -50,6 +52,7 @@ pub(super) fn trace<'a>(
         arena,
         graph: Graph::default(),
         globals: HashMap::default(),
+        used: HashSet::default(),
         functions: names.zip(0..).collect(),
         assembly_words: HashSet::default(),
         null_is_valid: memchr::memmem::find(program.text, b"null_pointer_is_valid").is_some(),
@@ -62,6 +65,7 @@ pub(super) fn trace<'a>(
     tracer.trace_top_level();
     (0..program.functions.len()).for_each(|function| tracer.trace_function(function));
     tracer.pin_assembly_names();
+    tracer.pin_leftovers();
     tracer.graph
 }
 
@@ -76,7 +80,11 @@ impl<'a> Tracer<'a, '_> {
     fn address(&mut self, value: &Value<'a>) -> Option<Address<'a>> {
         match value.kind {
             ValueKind::Local(name) => self.locals.get(&name.into()).copied(),
-            ValueKind::Global(name) => self.globals.get(&name).map(|&root| Address::of(root)),
+            ValueKind::Global(name) => {
+                let root = *self.globals.get(&name)?;
+                self.used.insert(root);
+                Some(Address::of(root))
+            }
             ValueKind::Expression(operation) => {
                 let base = self.address(&address::base_of(operation)?.value)?;
                 self.derive(base, operation)

@@ -1,6 +1,6 @@
 //! Globals, and what holds their addresses outside functions.
 
-use irstream_grammar::full::{EntityKind, Variable};
+use irstream_grammar::full::{EntityKind, Symbol, Variable};
 use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::{Name, Span};
 
@@ -77,6 +77,21 @@ impl<'a> Tracer<'a, '_> {
             self.graph.obstruct(root, obstacle);
         } else if let Some(&function) = self.functions.get(&name) {
             self.fix_signature(function, Reason::PassedToAddressTaken.at(obstacle.span));
+        }
+    }
+
+    /// Linking drops all but one copy of an inline function, and may so leave a global unused
+    /// that the dropped copy kept whole. A run on the linked module must not split it then.
+    pub(super) fn pin_leftovers(&mut self) {
+        let mut symbols = self.program.syntax.entities.iter().filter_map(|entity| entity.symbol());
+        let may_have_won = |symbol: &Symbol| {
+            symbol.comdat.is_some()
+                || symbol.linkage.is_some_and(|l| l.is_linkonce() || l.is_weak())
+        };
+        if symbols.any(may_have_won) {
+            for &root in self.globals.values().filter(|root| !self.used.contains(root)) {
+                self.graph.obstruct(root, Reason::Unused.at(self.graph.roots[root].label.span));
+            }
         }
     }
 
