@@ -1,0 +1,124 @@
+//! Files as people save them. Each gives the same module as the clean file.
+
+use crate::module;
+use crate::support::{Folder, irstream};
+
+const BODY: &str = "%t = type { i8 }\n@s = private constant [2 x i8] c\"é\"\n\
+                    define ptr @middle() #0 {\n  ret ptr @s, !n !0\n}\n\
+                    attributes #0 = { cold }\n!l = !{!0}\n!0 = !{!1}\n!1 = !{i8 2}";
+
+fn neighbour(name: &str) -> String {
+    module(name, &format!("@{name} = global i8 0, !n !0\n!0 = !{{i8 1}}\ndeclare void @f()"))
+}
+
+/// The tokens of a module that has no blanks in its strings, without its comments.
+fn words(text: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(text);
+    let code = text.split(['\n', '\r']).map(|line| line.split(';').next().unwrap());
+    code.flat_map(str::split_whitespace).map(String::from).collect()
+}
+
+fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    format!("\u{FEFF}{text}").encode_utf16().flat_map(unit).collect()
+}
+
+fn variants(clean: &str) -> Vec<(&'static str, Vec<u8>)> {
+    let crlf = clean.replace('\n', "\r\n");
+    vec![
+        ("CRLF", crlf.clone().into()),
+        ("CR", clean.replace('\n', "\r").into()),
+        ("mixed line ends", clean.replacen('\n', "\r\n", 7).into()),
+        ("no final newline", clean.trim_end().into()),
+        ("indented", clean.replace('\n', "\n \t").into()),
+        ("blank lines", clean.replace('\n', "\n\n\n").into()),
+        ("comments first", format!("; licence\n\n; \"more\n{clean}").into()),
+        ("Latin-1 comment", [b"; caf\xE9 \xFF\xFE\n", clean.as_bytes(), b"; \xFF\n"].concat()),
+        ("UTF-8 mark", format!("\u{FEFF}{crlf}").into()),
+        ("UTF-16", utf16(&crlf, u16::to_le_bytes)),
+        ("big-endian UTF-16 with no final newline", utf16(clean.trim_end(), u16::to_be_bytes)),
+    ]
+}
+
+#[test]
+fn each_variant_is_the_clean_module_alone_as_an_argument_and_in_a_pipe() {
+    let [first, clean, last] = [neighbour("first"), module("middle", BODY), neighbour("last")];
+    let expected = words(&irstream(&[], [&first[..], &clean, &last].concat()).stdout);
+    let folder = Folder::new();
+    folder.write("first.ll", &first).write("last.ll", &last);
+    for (what, text) in variants(&clean) {
+        println!("{what}");
+        assert_eq!(words(irstream(&[], &text).silent().as_bytes()), words(clean.as_bytes()));
+        let from_files = folder
+            .write("middle.ll", &text)
+            .irstream(&["first.ll", "middle.ll", "last.ll"], "")
+            .silent();
+        assert_eq!(words(from_files.as_bytes()), expected);
+        assert_eq!(
+            irstream(&[], [first.as_bytes(), &text, last.as_bytes()].concat()).silent(),
+            from_files
+        );
+    }
+}
+
+#[test]
+fn every_file_of_a_pipe_may_have_its_own_mark() {
+    let texts = ["a", "b", "c", "d"].map(neighbour);
+    let marked = [
+        utf16(&texts[0], u16::to_le_bytes),
+        utf16(&texts[1], u16::to_le_bytes),
+        format!("\u{FEFF}{}", texts[2]).into(),
+        utf16(&texts[3], u16::to_be_bytes),
+    ];
+    assert_eq!(irstream(&[], marked.concat()).silent(), irstream(&[], texts.concat()).silent());
+}
+
+#[test]
+fn bytes_that_are_not_utf8_stay_in_strings() {
+    let line = b"@s = constant [5 x i8] c\"\xFF\xFE\xEF\xBB\xBF\"\n";
+    let output =
+        irstream(&[], [neighbour("a").as_bytes(), module("b", "").as_bytes(), line].concat())
+            .stdout;
+    assert!(output.windows(line.len()).any(|window| window == line));
+}
+
+#[test]
+fn empty_files_are_no_modules() {
+    let folder = Folder::new();
+    folder
+        .write("a.ll", neighbour("a"))
+        .write("empty.ll", "")
+        .write("mark.ll", "\u{FEFF}")
+        .write("note.ll", "; note");
+    let files = ["note.ll", "empty.ll", "mark.ll", "a.ll", "empty.ll", "note.ll"];
+    assert_eq!(folder.irstream(&files, "").silent(), neighbour("a"));
+    assert_eq!(folder.irstream(&["note.ll"], "").silent(), "; note");
+    assert_eq!(irstream(&[], "").silent(), "");
+}
+
+#[test]
+fn paths_and_response_files() {
+    let folder = Folder::new();
+    folder
+        .write("a b.ll", neighbour("a"))
+        .write("模块.ll", neighbour("b"))
+        .write("check", neighbour("c"));
+    folder
+        .write("list", "-S \"a b.ll\"\r\n@more\r\n")
+        .write("more", "'模块.ll'\r\n./check\r\n-o \"out put.ll\"");
+    folder.irstream(&["@list"], "").silent();
+    let expected = folder
+        .irstream(&["--local-names", "keep", "a b.ll", "-", "./check"], neighbour("b"))
+        .silent();
+    assert_eq!(folder.read("out put.ll"), expected);
+    folder.write("loop", "@loop").irstream(&["@loop"], "").fails(2, "includes itself");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_path_need_not_be_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+    let (folder, name) = (Folder::new(), std::ffi::OsStr::from_bytes(b"caf\xE9.ll"));
+    let mut command = std::process::Command::new(crate::support::IRSTREAM);
+    command.arg(folder.write(name, neighbour("a")).path(name));
+    assert_eq!(crate::support::Run::of(&mut command, "").silent(), neighbour("a"));
+}
