@@ -11,7 +11,11 @@ use crate::report::Format;
 const EXAMPLES: &str = "\
 Examples:
   cat *.ll | irstream | llc -o all.s
-  irstream a.ll b.ll --dwarf -o all.ll";
+  irstream a.ll b.ll --dwarf --stats=json -o all.ll";
+
+const WEAK_COMDAT: &str = "\
+Give weak definitions a comdat. On COFF, a strong
+definition can then no longer override them";
 
 /// Links LLVM IR text as it streams, with no LLVM inside
 #[derive(Debug, Parser)]
@@ -65,23 +69,22 @@ pub(crate) struct Link {
     /// Write FILE, whole or not at all
     #[arg(short, long, value_name = "FILE", help_heading = "Linking")]
     pub(crate) output: Option<PathBuf>,
-    /// Accepted as by llvm-link; the output is always text
+    /// Accepted, as the output is always text
     #[arg(short = 'S', help_heading = "Linking", overrides_with = "text")]
     text: bool,
-    /// keep (the default with -o) or suffix local symbols
+    /// keep (default with -o) or suffix local symbols
     #[arg(long, value_name = "HOW", hide_possible_values = true, help_heading = "Linking")]
     local_names: Option<Naming>,
-    /// Renumber and aggregate metadata, and touch nothing else
+    /// Renumber and merge metadata, and nothing else
     #[arg(long, help_heading = "Linking", conflicts_with_all = ["weak_comdat", "local_names"])]
     metadata_only: bool,
-    /// Give weak definitions a comdat (on COFF, a strong one can then not override them)
-    #[arg(long, help_heading = "Linking")]
+    #[arg(long, help_heading = "Linking", help = WEAK_COMDAT)]
     weak_comdat: bool,
     /// Use at most N threads
     #[arg(long, value_name = "N", help_heading = "Linking")]
     threads: Option<std::num::NonZeroUsize>,
 
-    /// Add line tables where there are none; implies --repair-debug
+    /// Add missing line tables; implies --repair-debug
     #[arg(long, help_heading = "Passes")]
     dwarf: bool,
     /// Leave the modules that match out of --dwarf
@@ -99,15 +102,15 @@ pub(crate) struct Link {
     /// Replace struct objects by one object per field
     #[arg(long, help_heading = "Passes")]
     split_structs: bool,
-    /// Verify after parsing, after each pass, and the output
+    /// Verify the input, each pass and the output
     #[arg(long, help_heading = "Passes")]
     verify_ir: bool,
 
-    /// Say what was merged, renamed and dropped; =json for JSON
+    /// Count what was merged, renamed and dropped
     #[arg(long, value_name = "FORMAT", help_heading = "Messages", hide_possible_values = true)]
     #[arg(num_args = 0..=1, require_equals = true)]
     pub(crate) stats: Option<Option<Format>>,
-    /// Print messages as text (the default) or json
+    /// Print messages and stats as text (default) or json
     #[arg(long, value_enum, default_value_t, help_heading = "Messages")]
     #[arg(hide_possible_values = true, hide_default_value = true)]
     pub(crate) format: Format,

@@ -268,6 +268,12 @@ fn name_bytes(input: &[u8]) -> (&[u8], &[u8]) {
     (&input[length..], &input[..length])
 }
 
+/// How many name bytes start `input`.
+#[inline]
+pub(crate) fn name_length(input: &[u8]) -> usize {
+    run_length::<true>(input)
+}
+
 /// How many name bytes, or else word bytes, start `input`.
 ///
 /// A loop over bytes ends on a branch that no processor predicts, so this tests 16 at once.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
-use crate::lex::is_name_byte;
+use crate::lex::name_length;
 
 /// A name as it is spelled, without its sigil: `foo`, `"foo"`, `"\66oo"` or `7`.
 ///
@@ -139,7 +139,7 @@ pub fn write_string(out: &mut Vec<u8>, bytes: &[u8]) {
 /// Appends the spelling of the name that stands for `bytes`, quoted only if it must be.
 pub fn write_name(out: &mut Vec<u8>, bytes: &[u8]) {
     let starts_bare = bytes.first().is_some_and(|first| !first.is_ascii_digit());
-    if starts_bare && bytes.iter().all(|&byte| is_name_byte(byte)) {
+    if starts_bare && name_length(bytes) == bytes.len() {
         out.extend_from_slice(bytes);
     } else {
         write_string(out, bytes);

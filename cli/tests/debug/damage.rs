@@ -39,7 +39,7 @@ fn without_field(name: &str, line: &str) -> String {
 #[ignore = "needs LLVM"]
 fn each_damage_comes_out_with_its_line_table_whole() {
     let folder = Folder::new();
-    let generator = concat!(env!("CARGO_MANIFEST_DIR"), "/../tools/llvmlite_modules.py");
+    let generator = concat!(env!("CARGO_MANIFEST_DIR"), "/../benches/corpus/llvmlite_modules.py");
     folder.tool("python3", &[generator, ".", &MODULES.len().to_string()], "").silent();
     let originals = MODULES.map(|name| folder.read(name));
     let tables = |option: &[&str]| {

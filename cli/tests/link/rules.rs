@@ -36,7 +36,7 @@ const SYMBOLS: &[Rule] = &[
             "@a = external hidden global i8\n@p = global ptr @a",
             "@a = dso_local unnamed_addr constant i8 1",
         ],
-        &["@a = dso_local hidden  constant i8 1"],
+        &["@a = dso_local hidden constant i8 1"],
     ),
     (
         &[],
@@ -102,7 +102,7 @@ const COMDATS: &[Rule] = &[
             "$c = comdat any\n@c = global i8 1, comdat\n@gone = global i8 1, comdat($c)\n@p = global ptr @gone",
             "$c = comdat largest\n@c = global i16 2, comdat",
         ],
-        &["$c = comdat largest", "@c = global i16 2, comdat", "@gone = external  global i8"],
+        &["$c = comdat largest", "@c = global i16 2, comdat", "@gone = external global i8"],
     ),
     (
         &[],

@@ -13,7 +13,8 @@ fn help_fits_a_screen_and_the_other_forms_list_the_same_options() {
     assert!(help.lines().count() <= 44 && help.lines().all(|line| line.len() <= 80), "{help}");
     let (page, script) =
         (irstream(&["man"], "").silent(), irstream(&["completions", "bash"], "").silent());
-    for option in help.split([' ', '[', ',', ';', '\n']).filter(|word| word.starts_with("--")) {
+    for option in help.split([' ', '[', ',', ';', '=', '\n']).filter(|word| word.starts_with("--"))
+    {
         assert!(page.contains(&option.replace('-', "\\-")) && script.contains(option), "{option}");
     }
 }

@@ -3,6 +3,7 @@
 use bumpalo::Bump;
 use foldhash::HashMap;
 use irstream_grammar::lex::{self, Kind};
+use irstream_grammar::limits::MAX_IMPLIED_ELEMENTS;
 use irstream_grammar::outline::{Global, parts};
 use irstream_grammar::{Span, name};
 
@@ -16,9 +17,6 @@ use crate::diagnostic::{Diagnostic, quoted};
 use crate::error::Result;
 use crate::input::Part;
 use crate::output::Writer;
-
-/// A `zeroinitializer` is spelled out, so its length must not be the input's to choose.
-const MOST_IMPLIED_ELEMENTS: u64 = 1 << 20;
 
 #[derive(Debug, Default)]
 pub(super) struct Arrays {
@@ -153,7 +151,7 @@ fn spelled_out(value: &[u8], element: &[u8], length: u64) -> Option<Vec<Vec<u8>>
         );
     }
     let each = [element, b" ", value].concat();
-    (length.saturating_mul(each.len() as u64 / 32 + 1) <= MOST_IMPLIED_ELEMENTS)
+    (length.saturating_mul(each.len() as u64 / 32 + 1) <= MAX_IMPLIED_ELEMENTS)
         .then(|| vec![each; length as usize])
 }
 

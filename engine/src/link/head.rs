@@ -57,11 +57,10 @@ impl<'a> Head<'a> {
             words.push(hints.visibility.word().as_bytes());
             self.replace_prefix(words.join(&b' '));
         }
-        if hints.unnamed_addr < global.unnamed_addr {
-            self.edits.replace(
-                global.unnamed_addr_span,
-                hints.unnamed_addr.map_or("", |hint| hint.word()),
-            );
+        match hints.unnamed_addr {
+            hint if hint >= global.unnamed_addr => {}
+            Some(hint) => self.edits.replace(global.unnamed_addr_span, hint.word()),
+            None => self.delete_words(global.unnamed_addr_span),
         }
         if (global.kind, hints.kind) == (GlobalKind::Constant, GlobalKind::Variable)
             && !global.is_definition()
@@ -113,9 +112,15 @@ impl<'a> Head<'a> {
         text.extend(name.into_iter().flat_map(|name| [b"($", name, b")"].concat()));
         self.edits.replace(comdat_place, text);
         if self.global.has_misplaced_comdat() {
-            let has_space = self.text[..comdat.start()].ends_with(b" ");
-            self.edits.delete(Span::new(comdat.start() - usize::from(has_space), comdat.end()));
+            self.delete_words(comdat);
         }
+    }
+
+    /// Deletes `span`, and one of the spaces around it.
+    fn delete_words(&mut self, span: Span) {
+        let has_two =
+            self.text[..span.start()].ends_with(b" ") && self.text[span.end()..].starts_with(b" ");
+        self.edits.delete(Span::new(span.start(), span.end() + usize::from(has_two)));
     }
 
     /// The name in its `comdat($name)`, with no sigil.
@@ -139,20 +144,22 @@ impl<'a> Head<'a> {
                 (ty, parameters) = (&ty[..Span::of(ty, before.text).end()], last.text);
             }
         }
-        let space = if space.is_empty() { Vec::new() } else { [b" addrspace", space].concat() };
-        let visibility = match global.visibility {
-            Visibility::Default => String::new(),
-            narrow => format!(" {}", narrow.word()),
-        };
-        let visibility = visibility.as_bytes();
-        if !parameters.is_empty() {
-            return [b"declare", visibility, b" ", ty, b" ", name, parameters, &space, b"\n"]
-                .concat();
+        let space = if space.is_empty() { Vec::new() } else { [b"addrspace", space].concat() };
+        let is_narrow = global.visibility != Visibility::Default;
+        let visibility = if is_narrow { global.visibility.word().as_bytes() } else { b"" };
+        let mut words: Vec<&[u8]> = Vec::new();
+        let callee = [name, parameters].concat();
+        if parameters.is_empty() {
+            let thread_local = text.get(global.prefix.end()..global.unnamed_addr_span.start());
+            let thread_local = lex::skip_trivia(thread_local.unwrap_or_default());
+            let kind: &[u8] =
+                if global.kind == GlobalKind::Constant { b"constant" } else { b"global" };
+            words.extend([name, b"= external", visibility, thread_local, &space, kind, ty]);
+        } else {
+            words.extend([b"declare", visibility, ty, &callee, &space]);
         }
-        let thread_local = &text[global.prefix.end()..global.unnamed_addr_span.start()];
-        let kind: &[u8] =
-            if global.kind == GlobalKind::Constant { b" constant " } else { b" global " };
-        [name, b" = external", visibility, b" ", thread_local, &space, kind, ty, b"\n"].concat()
+        words.retain(|word| !word.is_empty());
+        [&words.join(&b' ')[..], b"\n"].concat()
     }
 }
 

@@ -101,10 +101,12 @@ impl Patcher<'_, '_> {
         let mut scratch = std::mem::take(&mut self.program.scratch);
         let mut cursor = Cursor { job, out, copied: 0, type_offsets: None };
         for site in scan::sites(job.text, self.types.locals(), &mut scratch) {
-            if let SiteKind::Metadata(id) = site.kind
-                && let Some(id) = self.nodes.get(id)
+            if let SiteKind::Metadata(old) = site.kind
+                && let Some(new) = self.nodes.get(old)
             {
-                cursor.renumber(site.span, id);
+                if new != old {
+                    cursor.renumber(site.span, new);
+                }
             } else if !self.is_metadata_only {
                 self.other_site(site, &mut cursor)?;
             }
@@ -135,7 +137,11 @@ impl Patcher<'_, '_> {
             }
             SiteKind::DebugRecord => self.seen.debug_form = Some(Form::Records),
             SiteKind::Attributes(id) => match self.groups.get(&id) {
-                Some(&id) => cursor.renumber(span, id),
+                Some(&new) if new == id => {}
+                Some(&new) => {
+                    let digits = Span::new(span.start() + 1, span.end());
+                    cursor.replace(digits, itoa::Buffer::new().format(new).as_bytes());
+                }
                 // LLVM reads it as an empty group, which no other module's group may replace.
                 None => {
                     self.seen.undefined_group.get_or_insert((id, extent.part(span)));

@@ -50,7 +50,7 @@ fn printed_node(line: &[u8]) -> Option<(u32, &[u8])> {
     let (id, length) = lex::short_metadata_id(line)?;
     let value = line[length..].strip_prefix(b" = ")?;
     let name = value.strip_prefix(b"distinct ").unwrap_or(value).strip_prefix(b"!")?;
-    let letters = name.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let letters = if name.first()?.is_ascii_alphabetic() { lex::name_length(name) } else { 0 };
     let open = if letters == 0 { b'{' } else { b'(' };
     let fields = Some(&name[letters..]).filter(|fields| fields.first() == Some(&open))?;
     Some((id, crate::scan::group(fields).ok()?.0))

@@ -1,5 +1,6 @@
 //! What each `!N` of a module becomes.
 
+use irstream_grammar::limits::MAX_NODE_ID;
 use irstream_grammar::outline::Nodes;
 
 use crate::diagnostic::Diagnostic;
@@ -7,8 +8,6 @@ use crate::input::{Extent, Module};
 
 /// The first module keeps its ids, unless they leave less room than this for the other modules.
 const ROOM: u32 = 1 << 28;
-/// Kept back for the nodes that merged flags need.
-const RESERVE: u32 = 1 << 24;
 
 /// The lowest id above all that the output has.
 #[derive(Debug, Default)]
@@ -56,7 +55,7 @@ impl NodeIds {
         let mut runs: Vec<Run> = Vec::new();
         for &(Nodes { first, count }, extent) in nodes {
             let new = if keeps_ids { first } else { next.0 };
-            if new > u32::MAX - RESERVE {
+            if new > MAX_NODE_ID - count {
                 let message = "the output would have more metadata nodes than 32 bits can number";
                 return Err(Diagnostic::error("limit", module.place(extent), message).into());
             }

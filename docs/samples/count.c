@@ -1,0 +1,3 @@
+static int total;
+
+int count(void) { return ++total; }
