@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         has_error |= diagnostic.severity == Severity::Error;
     });
     let parses = Module::parse(text, &Bump::new()).is_ok();
-    // A boundary may stand inside a comment, and so change what the text after it means.
-    let has_boundary = text.windows(8).any(|window| window == b"ModuleID");
-    assert!(parses || has_error || read.is_err() || has_boundary);
+    // Decoding and cutting into modules may change what the verifier is given.
+    let is_as_given = text.is_ascii() && !text.windows(8).any(|window| window == b"ModuleID");
+    assert!(parses || has_error || read.is_err() || !is_as_given);
 });

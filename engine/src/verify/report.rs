@@ -97,7 +97,9 @@ impl<'m> Report<'m> {
     pub(super) fn syntax(&self, error: &SyntaxError) {
         let found = String::from_utf8_lossy(&self.text[error.span]);
         let message = match error.problem {
-            Problem::Expected(what) if found.is_empty() => format!("expected {what} at the end"),
+            Problem::Expected(what) if found.is_empty() => {
+                format!("expected {what}, found nothing")
+            }
             Problem::Expected(what) if found.len() < 40 => {
                 format!("expected {what}, found `{found}`")
             }
@@ -141,7 +143,7 @@ impl<'m> Report<'m> {
             let before = entities.partition_point(|entity| entity.span.start() <= at);
             if let Some(Entity { span, kind: EntityKind::Function(head) }) =
                 entities[..before].last()
-                && (at < span.end() || span.end() == self.text.len())
+                && (at < span.end() || finding.span == Span::at(span.end()))
             {
                 let name = head.symbol.name.name.bytes();
                 finding.function = Some(String::from_utf8_lossy(&name).into_owned());

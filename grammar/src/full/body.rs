@@ -190,7 +190,7 @@ impl<'a> Builder<'a> {
     fn step(&mut self, input: &'a [u8]) -> Parsed<'a, ()> {
         let parser = self.parser;
         if input.is_empty() {
-            return expected("`}` at the end of the function", input);
+            return expected("`}` to close the function", input);
         }
         if (input[0] == b'"' || bare_label(input).is_some())
             && let Ok((rest, label)) = parser.ident(Kind::Label, "a label", input)
