@@ -59,7 +59,8 @@ fn llvm_agrees_on_every_example() {
 #[test]
 fn a_text_that_is_cut_short_has_one_fault() {
     let text = format!(
-        "define void @f() !dbg !95 {{\n  call void @g(), !dbg !96\n  ret void\n}}\ndeclare void @g()\n{DEBUG}"
+        "define void @f() !dbg !95 {{\n  call void @g(), !dbg !96\n  ret void\n}}\n\
+         declare void @g()\n{DEBUG}"
     );
     for cut in ["ret void", "declare", "(language", "\"a."] {
         let findings = verify(&text[..text.find(cut).unwrap() + cut.len()]);
@@ -77,7 +78,8 @@ fn long_chains_need_no_stack() {
     let scopes = chain(|n, before| format!("!1000{n} = !DILexicalBlock(scope: !1000{before})\n"));
     let text = format!(
         "{types}%t0 = type {{}}\n{aliases}@a0 = global i8 0\n\
-         define void @f(i8 %v0) !dbg !95 {{\n{blocks}ret void, !dbg !DILocation(scope: !100029999)\n}}\n\
+         define void @f(i8 %v0) !dbg !95 {{\n{blocks}\
+         ret void, !dbg !DILocation(scope: !100029999)\n}}\n\
          {scopes}!10000 = !DILexicalBlock(scope: !95)\n{DEBUG}"
     );
     assert_eq!(verify(&text), []);

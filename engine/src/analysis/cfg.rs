@@ -1,8 +1,5 @@
 //! The control-flow graph of one function.
 
-use foldhash::HashMap;
-use irstream_grammar::full::{Body, LocalId};
-
 /// Edges between blocks, which are numbered in text order. Block 0 is the entry.
 ///
 /// An edge that is written twice, as a `switch` may do, is listed twice.
@@ -13,19 +10,6 @@ pub(crate) struct Cfg {
 }
 
 impl Cfg {
-    /// The graph of `body`. An edge to a label that does not exist is left out.
-    pub(crate) fn of(body: &Body<'_>) -> Self {
-        let numbers: HashMap<_, _> = body.blocks.iter().map(|block| block.id).zip(0..).collect();
-        let mut edges = Vec::new();
-        for (block, from) in body.blocks.iter().zip(0..) {
-            let Some(terminator) = block.terminator() else { continue };
-            terminator.operation.for_each_successor(|target| {
-                edges.extend(numbers.get(&LocalId::from(target.name)).map(|&to| (from, to)));
-            });
-        }
-        Self::from_edges(body.blocks.len(), &edges)
-    }
-
     /// The graph of `blocks` blocks with these edges, each from its first block to its second.
     pub(crate) fn from_edges(blocks: usize, edges: &[(u32, u32)]) -> Self {
         Self {
@@ -82,21 +66,13 @@ impl Adjacency {
 
 #[cfg(test)]
 mod tests {
-    use irstream_grammar::full::{Bump, Module};
-
     use super::*;
 
     #[test]
-    fn edges_reach_implicitly_numbered_blocks() {
-        let text = b"define void @f(i8) {
-            switch i8 %0, label %3 [i8 1, label %2  i8 2, label %3]
-            br label %3
-            ret void
-        }";
-        let arena = Bump::new();
-        let (_, body) = Module::parse(text, &arena).unwrap().definitions().next().unwrap();
-        let cfg = Cfg::of(&body);
+    fn edges_keep_their_order_and_their_repeats() {
+        let cfg = Cfg::from_edges(3, &[(0, 2), (0, 1), (0, 2), (1, 2)]);
         assert_eq!(cfg.successors(0), [2, 1, 2]);
         assert_eq!(cfg.predecessors(2), [0, 0, 1]);
+        assert_eq!(cfg.predecessors(0), []);
     }
 }

@@ -1,7 +1,7 @@
 //! The full grammar: every type, constant, instruction and metadata node, each with its [`Span`].
 //!
 //! Syntax borrows from the text and from an arena. Nothing is resolved: a name is only a name,
-//! and a typed pointer keeps its pointee. Whether the parts fit together is the verifier's question.
+//! and a typed pointer keeps its pointee. The verifier asks whether the parts fit together.
 //!
 //! A pass reads a whole module with [`Module::parse`], and makes edits at the spans:
 //!

@@ -2,7 +2,7 @@
 
 use irstream_grammar::Span;
 use irstream_grammar::full::{
-    AddressSpace, Call, Flags, Instruction, Opcode, Tail, TypeKind, ValueKind,
+    AddressSpace, Call, Flags, Instruction, Opcode, Tail, TypeKind, Value, ValueKind,
 };
 
 use super::Checker;
@@ -10,7 +10,7 @@ use super::locals::Origin;
 use crate::verify::attribute::{self, Holder};
 use crate::verify::global::check_known_convention;
 use crate::verify::module::{Global, is_reserved};
-use crate::verify::report::{Checked, require};
+use crate::verify::report::{Checked, fail, require};
 use crate::verify::rule::Rule;
 use crate::verify::types::{Signature, Ty};
 
@@ -59,84 +59,72 @@ impl<'b, 'm> Checker<'b, 'm> {
             _ => {}
         }
         require!(!is_callbr, Call, span, "`callbr` can only call inline assembly or an intrinsic");
-        let special = signature.parameters.iter().find(|ty| matches!(ty, Ty::Metadata | Ty::Token));
-        if let Some(ty) = special.or(Some(&result).filter(|ty| matches!(ty, Ty::Token | Ty::Amx))) {
-            return Err(Rule::Call
-                .at(span, format!("only an intrinsic can take or return {ty}"))
-                .into());
-        }
-        let word = call.convention.map_or(&[][..], |convention| convention.word);
-        let is_entry_point = matches!(
-            word,
-            b"spir_kernel"
-                | b"amdgpu_kernel"
-                | b"amdgpu_cs"
-                | b"amdgpu_cs_chain"
-                | b"amdgpu_cs_chain_preserve"
-                | b"amdgpu_es"
-                | b"amdgpu_gs"
-                | b"amdgpu_hs"
-                | b"amdgpu_ls"
-                | b"amdgpu_ps"
-                | b"amdgpu_vs"
-        );
-        require!(
-            !is_entry_point,
-            Convention,
-            span,
-            "a function that is `{}` cannot be called",
-            word.escape_ascii()
-        );
-        Ok(())
+        check_callable(call, signature, span)
     }
 
     /// The attributes that say where an argument comes from.
     fn check_passing(&self, call: &'b Call<'b>, signature: Signature<'_>) -> Checked {
         for (index, argument) in call.arguments.iter().enumerate() {
-            let (value, span) = (&argument.operand.value, argument.span);
+            let value = &argument.operand.value;
             for word in argument.attributes.iter().filter_map(|attribute| attribute.keyword()) {
-                let local = || match value.kind {
-                    ValueKind::Local(name) => self.locals.find(name),
-                    _ => None,
-                };
-                match word {
-                    b"sret" => require!(
+                let (fits, rule) = match word {
+                    b"sret" => (
                         index < signature.parameters.len()
                             || call.direct_callee().is_some_and(is_reserved),
-                        Attribute,
-                        span,
-                        "a variadic argument cannot be `sret`"
+                        "a variadic argument cannot be `sret`",
                     ),
-                    b"immarg" => super::intrinsic::check_immediate(argument)?,
-                    b"swifterror" => {
-                        let fits = local().is_some_and(|local| {
-                            local.is_swift_error || matches!(local.origin, Origin::Unknown)
-                        });
-                        require!(
-                            fits,
-                            Attribute,
-                            span,
-                            "a `swifterror` argument must be a `swifterror` parameter or `alloca`"
-                        );
+                    b"swifterror" => (
+                        self.is_swift_error(value)?,
+                        "a `swifterror` argument must be a `swifterror` parameter or `alloca`",
+                    ),
+                    b"inalloca" => (
+                        !self.locals.instruction(value)?.is_some_and(is_plain_alloca),
+                        "an `inalloca` argument must come from `alloca inalloca`",
+                    ),
+                    b"immarg" => {
+                        super::intrinsic::check_immediate(argument)?;
+                        continue;
                     }
-                    b"inalloca" => {
-                        let operation = self.locals.instruction(value)?.map(|one| one.operation);
-                        let is_plain = operation.is_some_and(|one| {
-                            one.opcode == Opcode::Alloca && !one.flags.contains(Flags::INALLOCA)
-                        });
-                        require!(
-                            !is_plain,
-                            Attribute,
-                            span,
-                            "an `inalloca` argument must come from `alloca inalloca`"
-                        );
-                    }
-                    _ => {}
-                }
+                    _ => continue,
+                };
+                require!(fits, Attribute, argument.span, "{rule}");
             }
         }
         Ok(())
     }
+
+    fn is_swift_error(&self, value: &Value<'b>) -> Checked<bool> {
+        let ValueKind::Local(name) = value.kind else { return Ok(false) };
+        let local = self.locals.value(name, value.span)?;
+        Ok(local.is_swift_error || matches!(local.origin, Origin::Unknown))
+    }
+}
+
+fn is_plain_alloca(instruction: &Instruction<'_>) -> bool {
+    let operation = &instruction.operation;
+    operation.opcode == Opcode::Alloca && !operation.flags.contains(Flags::INALLOCA)
+}
+
+/// The conventions of functions that only a runtime starts.
+#[rustfmt::skip]
+const ENTRY_POINTS: [&str; 11] = [
+    "spir_kernel", "amdgpu_kernel", "amdgpu_cs", "amdgpu_cs_chain", "amdgpu_cs_chain_preserve",
+    "amdgpu_es", "amdgpu_gs", "amdgpu_hs", "amdgpu_ls", "amdgpu_ps", "amdgpu_vs",
+];
+
+/// Whether an ordinary function with this signature and convention can be called at all.
+fn check_callable(call: &Call<'_>, signature: Signature<'_>, span: Span) -> Checked {
+    let taken = signature.parameters.iter().find(|ty| matches!(ty, Ty::Metadata | Ty::Token));
+    let given = Some(&signature.result).filter(|ty| matches!(ty, Ty::Token | Ty::Amx));
+    if let Some(ty) = taken.or(given) {
+        fail!(Call, span, "only an intrinsic can take or return {ty}");
+    }
+    if let Some(convention) = call.convention
+        && let Some(word) = ENTRY_POINTS.iter().find(|word| word.as_bytes() == convention.word)
+    {
+        fail!(Convention, span, "a function that is `{word}` cannot be called");
+    }
+    Ok(())
 }
 
 /// The first difference between the types of the arguments and the parameters of `signature`.
@@ -171,21 +159,16 @@ fn check_agreement(call: &Call<'_>, callee: &Global<'_>, given: Signature<'_>) -
     // Unprototyped C functions are called with whatever their callers think right.
     let is_unprototyped = matches!(call.ty.kind, TypeKind::Function(ty) if ty.variadic);
     let Some(declared) = callee.signature.filter(|_| !is_unprototyped) else { return Ok(()) };
-    let wrong_result = || {
-        let message = || {
-            format!(
-                "this call expects {}, but its callee returns {}",
-                given.result, declared.result
-            )
-        };
-        (given.result != declared.result).then(|| (call.result_type().span, message()))
+    let (expected, returned) = (given.result, declared.result);
+    let (span, message) = match difference(call, given.parameters, declared) {
+        Some(found) => found,
+        None if expected == returned => return Ok(()),
+        None => {
+            let message =
+                format!("this call expects {expected}, but its callee returns {returned}");
+            (call.result_type().span, message)
+        }
     };
-    let Some((span, message)) = difference(call, given.parameters, declared).or_else(wrong_result)
-    else {
-        return Ok(());
-    };
-    Err(Rule::CallSignature
-        .at(span, message)
-        .note(callee.symbol.name.span, "the callee is here")
-        .into())
+    let finding = Rule::CallSignature.at(span, message);
+    Err(finding.note(callee.symbol.name.span, "the callee is here").into())
 }

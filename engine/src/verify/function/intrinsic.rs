@@ -117,7 +117,8 @@ impl<'b, 'm> Checker<'b, 'm> {
             (b"ptrmask", _) => {
                 let index_type =
                     |space| Ty::Int(self.module.types.layout.pointer(space).index_bits);
-                let fits = matches!(result.scalar(), Ty::Ptr(space) if parameters[1].scalar() == index_type(space));
+                let mask = parameters[1].scalar();
+                let fits = matches!(result.scalar(), Ty::Ptr(space) if mask == index_type(space));
                 (
                     fits && result.lanes() == parameters[1].lanes(),
                     "a mask as wide as an index for each pointer",

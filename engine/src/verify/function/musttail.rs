@@ -10,7 +10,7 @@ use crate::verify::module::is_reserved;
 use crate::verify::report::{Checked, fail, require};
 use crate::verify::types::Signature;
 
-/// The attributes that change how an argument is passed. The tail conventions forbid the first five.
+/// What changes how an argument is passed. The tail conventions forbid the first five.
 const PASSING: [&str; 10] = [
     "inalloca",
     "inreg",
@@ -111,7 +111,10 @@ impl<'b> Checker<'b, '_> {
             blocks[blocks.partition_point(|block| block.span.start() <= call.span.start()) - 1];
         let after =
             &block.instructions[block.instructions.partition_point(|one| one.span <= call.span)..];
-        let is_result = |operand: &Operand<'b>, of: &Instruction<'b>| matches!(operand.value.kind, ValueKind::Local(name) if Some(LocalId::from(name)) == of.id);
+        let is_result = |operand: &Operand<'b>, of: &Instruction<'b>| match operand.value.kind {
+            ValueKind::Local(name) => Some(LocalId::from(name)) == of.id,
+            _ => false,
+        };
         // Calls of the debug intrinsics are records to LLVM, not instructions.
         let mut after = after.iter().filter(|one| !is_debug_call(one)).peekable();
         let cast = after.next_if(|next| {

@@ -125,6 +125,10 @@ pub(super) fn slots(stem: &[u8], count: usize) -> Option<&'static [Slot]> {
     })
 }
 
+fn is_mask_of(mask: Ty<'_>, ty: Ty<'_>) -> bool {
+    mask.scalar() == Ty::BOOL && mask.lanes() == ty.lanes()
+}
+
 pub(super) fn matches(slots: &[Slot], signature: Signature<'_>) -> bool {
     let at =
         |index: usize| index.checked_sub(1).map_or(signature.result, |i| signature.parameters[i]);
@@ -140,9 +144,11 @@ pub(super) fn matches(slots: &[Slot], signature: Signature<'_>) -> bool {
             Pointer => ty.is_pointer(),
             Vector => ty.lanes().is_some(),
             Like(other) => ty == at(other),
-            MaskOf(other) => ty.scalar() == Ty::BOOL && ty.lanes() == at(other).lanes(),
-            Flagged(other) => matches!(ty.structure(), Some((&[value, flag], _))
-                if value == at(other) && flag.scalar() == Ty::BOOL && flag.lanes() == value.lanes()),
+            MaskOf(other) => is_mask_of(ty, at(other)),
+            Flagged(other) => match ty.structure() {
+                Some((&[value, flag], _)) => value == at(other) && is_mask_of(flag, value),
+                _ => false,
+            },
             ElementOf(other) => at(other).lanes().is_some() && ty == at(other).scalar(),
         }
     };

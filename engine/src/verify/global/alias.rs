@@ -73,7 +73,7 @@ pub(super) fn check<'m>(module: &Module<'m>, alias: &'m Alias<'m>) -> Checked {
     Ok(())
 }
 
-/// The global at the end of the chain of aliases that starts at `start`. Each link is followed once.
+/// The global that the chain of aliases from `start` ends at. Each link is followed once.
 fn follow<'m>(module: &Module<'m>, start: &'m Alias<'m>) -> Checked<Option<&'m Global<'m>>> {
     let mut ends = module.alias_ends.borrow_mut();
     let (mut chain, mut alias) = (Vec::new(), start);

@@ -88,7 +88,8 @@ fn check_list<'m>(
     let Some((_, element)) = ty.array() else { return Ok(()) };
     if name.bytes().ends_with(b"tors") {
         let code = module.types.pointer(AddressSpace::Program);
-        let fits = matches!(element.structure(), Some((&[Ty::Int(32), function, Ty::Ptr(_)], _)) if function == code);
+        let fields = element.structure().map_or(&[][..], |(fields, _)| fields);
+        let fits = matches!(*fields, [Ty::Int(32), function, Ty::Ptr(_)] if function == code);
         require!(
             fits,
             SpecialGlobal,

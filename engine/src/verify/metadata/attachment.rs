@@ -218,10 +218,7 @@ fn check_shape(name: &[u8], node: Node<'_>) -> Checked {
             "one `i64` that is a power of two",
         ),
         b"dereferenceable" | b"dereferenceable_or_null" => (number.is_some(), "one `i64`"),
-        b"fpmath" => (
-            matches!(operands[..], [Item::Constant(one)] if matches!(one.value.kind, ValueKind::Float(_))),
-            "one `float`",
-        ),
+        b"fpmath" => (matches!(operands[..], [only] if is_float(only)), "one `float`"),
         b"alias.scope" | b"noalias" => {
             (all_nodes(is_alias_scope), "scopes, each with a name or itself, and a domain")
         }
@@ -256,6 +253,10 @@ fn check_shape(name: &[u8], node: Node<'_>) -> Checked {
     };
     require!(fits, Metadata, node.span(), "`!{}` holds {what}", name.escape_ascii());
     Ok(())
+}
+
+fn is_float(item: Item<'_>) -> bool {
+    matches!(item, Item::Constant(operand) if matches!(operand.value.kind, ValueKind::Float(_)))
 }
 
 fn is_access_group(node: Node<'_>) -> bool {
