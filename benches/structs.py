@@ -41,11 +41,10 @@ def counts(irstream: Path) -> bool:
     for path in sorted(PROGRAMS.glob("*.c")):
         if not path.name.startswith("keep_"):
             before = compile_c("clang-22", path.read_bytes(), "-O0")
-            commands: list[list[str | Path]] = [
-                *(["opt-22", "-S", f"-passes={passes}"] for passes in LLVM_PIPELINES.values()),
-                [irstream, "--split-structs"],
-            ]
-            texts = [before, *(run(*command, stdin=before).stdout for command in commands)]
+            texts = [before]
+            for passes in LLVM_PIPELINES.values():
+                texts.append(run("opt-22", "-S", f"-passes={passes}", stdin=before).stdout)
+            texts.append(run(irstream, "--split-structs", stdin=before).stdout)
             rows[f"`{path.name}`"] = [len(STRUCT_OBJECT.findall(text)) for text in texts]
     rows["all"] = [sum(column) for column in zip(*rows.values(), strict=True)]
     heads = ["program", "before", *LLVM_PIPELINES, "`--split-structs`"]
