@@ -7,7 +7,7 @@ from pathlib import Path
 NAME = rb'@(?:"[^"]*|[-\w$.]+)'
 NOT_STRONG = rb"(?!private|internal|linkonce|weak|common|available|appending|extern)"
 STRONG = re.compile(
-    rb"^define %s[^@\n]*(%s)|^(%s)\"? = %s" % (NOT_STRONG, NAME, NAME, NOT_STRONG), re.M
+    rb"^define %s[^@\n]*(%s)|^(%s)\"? = %s" % (NOT_STRONG, NAME, NAME, NOT_STRONG), re.MULTILINE
 )
 
 

@@ -5,7 +5,16 @@ import argparse
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import LLVM, MIB, irstream_binary, modules, paired_medians, peak_bytes, print_table
+from measure import (
+    LLVM,
+    MIB,
+    Command,
+    irstream_binary,
+    modules,
+    paired_medians,
+    peak_bytes,
+    print_table,
+)
 
 
 @dataclass
@@ -24,7 +33,7 @@ class Comparison:
 
 def compare(irstream: Path, folder: Path, runs: int) -> Comparison:
     files = modules(folder)
-    commands = [
+    commands: list[Command] = [
         [irstream, "--quiet", *files],
         [f"llvm-link{LLVM}", "-S", "--suppress-warnings", *files],
     ]

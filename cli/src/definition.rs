@@ -76,7 +76,7 @@ pub(crate) struct Link {
     #[arg(long, value_name = "HOW", hide_possible_values = true, help_heading = "Linking")]
     local_names: Option<Naming>,
     /// Renumber and merge metadata, and nothing else
-    #[arg(long, help_heading = "Linking", conflicts_with_all = ["weak_comdat", "local_names"])]
+    #[arg(long, help_heading = "Linking")]
     metadata_only: bool,
     #[arg(long, help_heading = "Linking", help = WEAK_COMDAT)]
     weak_comdat: bool,

@@ -31,10 +31,6 @@ impl Finding {
         Self::new(Severity::Error, rule, span, message)
     }
 
-    pub(crate) fn warning(rule: &'static str, span: Span, message: impl Into<String>) -> Self {
-        Self::new(Severity::Warning, rule, span, message)
-    }
-
     pub(crate) fn note(mut self, span: Span, message: impl Into<String>) -> Self {
         self.notes.push((span, message.into()));
         self

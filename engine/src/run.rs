@@ -121,7 +121,7 @@ fn stream(
             passes::run(&mut source, context)?;
             module.restore(source, for_linking)?;
         }
-        linker.add(&module, context)
+        linker.add(&mut module, context)
     });
     linked.and_then(|()| linker.finish(context)).inspect_err(|_| linker.abandon())
 }

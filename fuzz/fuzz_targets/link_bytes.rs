@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let dice = text.len() as u8;
     let options = properties::options(dice & 0b111);
     properties::is_idempotent(text, &options);
-    if text.len() % 5 == 0 {
+    if text.len().is_multiple_of(5) {
         properties::is_deterministic(text, &options, dice % 32, dice);
     }
 });

@@ -42,8 +42,11 @@ fn linked(text: &[u8], options: &Options) -> Vec<u8> {
 
 #[track_caller]
 fn assert_same(one: &[u8], other: &[u8]) {
-    let [shown, other_shown] = [one, other].map(String::from_utf8_lossy);
-    assert!(one == other, "this:\n{shown}\ndiffers from:\n{other_shown}");
+    let at = one.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let near = |text: &[u8]| {
+        text[at.saturating_sub(200)..text.len().min(at + 200)].escape_ascii().to_string()
+    };
+    assert!(one == other, "at byte {at}, this:\n{}\ndiffers from:\n{}", near(one), near(other));
 }
 
 /// Whatever is accepted comes out as a fixed point. Returns whether `text` was accepted.

@@ -12,6 +12,19 @@ const KEEP: &[&str] = &["--local-names", "keep"];
 const SYMBOLS: &[Rule] = &[
     (
         &[],
+        &["declare i8* @llvm.returnaddress(i32)", "declare ptr @llvm.returnaddress(i32)"],
+        &["not .m2"],
+    ),
+    (
+        &[],
+        &[
+            "%0 = type { i8 }\n@a = appending global [1 x %0] [%0 { i8 1 }]",
+            "%t = type { i8 }\n@a = appending global [1 x %t] [%t { i8 2 }]",
+        ],
+        &["@a = appending global [2 x %0] [%0 { i8 1 }, %0 { i8 2 }]"],
+    ),
+    (
+        &[],
         &["@a = linkonce global i8 1", "@a = weak global i8 2", "@a = weak global i8 3"],
         &["@a = weak global i8 2"],
     ),
@@ -96,6 +109,19 @@ const SYMBOLS: &[Rule] = &[
 ];
 
 const COMDATS: &[Rule] = &[
+    (
+        &[],
+        &[
+            "$c = comdat any\n@c = linkonce global i8 1, comdat",
+            "$c = comdat any\n@c = weak global i8 2, comdat\n@d = global i8 2, comdat($c)",
+        ],
+        &["@c = weak global i8 2, comdat", "@d = global i8 2, comdat($c)"],
+    ),
+    (
+        &[],
+        &["", "$c = comdat any\n@a = appending global [0 x i8] [], comdat($c)"],
+        &["$c = comdat any"],
+    ),
     (
         &[],
         &[
@@ -243,6 +269,14 @@ const METADATA: &[Rule] = &[
     (
         &[],
         &[
+            "!l = !{!0}\n!0 = !{i8 -1, i8 16, float 1.0}",
+            "!l = !{!0}\n!0 = !{i8 255, i8 u0x10, float 0x3FF0000000000000}",
+        ],
+        &["!l = !{!0}"],
+    ),
+    (
+        &[],
+        &[
             "!l = !{!0, !2}\n!0 = !{!1}\n!1 = !{i1 true}\n!2 = distinct !{}",
             "!l = !{!0, !2}\n!0 = !{!{i1 1}}\n!2 = distinct !{}",
         ],
@@ -279,7 +313,7 @@ fn each_output(check: impl Fn(&str)) {
     for (arguments, bodies, lines) in
         [SYMBOLS, COMDATS, LOCALS, TYPES_AND_GROUPS, METADATA].concat()
     {
-        let output = link(arguments, bodies).silent();
+        let output = link(arguments, bodies).ok();
         println!("{output}");
         for line in lines {
             match line.strip_prefix("not ") {
@@ -379,11 +413,39 @@ fn what_may_surprise_is_warned_of() {
 }
 
 #[test]
+fn debug_info_never_passes_in_silence_under_the_version_of_another_module() {
+    let unit = "!llvm.dbg.cu = !{!0}\n!0 = distinct !DICompileUnit(language: DW_LANG_C, file: !1)\n\
+                !1 = !DIFile(filename: \"a\", directory: \"\")\n";
+    let versioned = |version| {
+        format!(
+            "{unit}!llvm.module.flags = !{{!2}}\n!2 = !{{i32 2, !\"Debug Info Version\", i32 {version}}}"
+        )
+    };
+    let output =
+        link(&[], &[&versioned(42), &versioned(3)]).fails(0, "its version is not 3").text();
+    assert_eq!(output.matches("DICompileUnit").count(), 1);
+    assert_finished(&output);
+    link(&[], &[&versioned(3), unit]).fails(0, "--repair-debug");
+}
+
+#[test]
 fn metadata_only_leaves_all_else_as_it_is() {
-    let junk = "not IR at all { \"\r\n@a = global i8 0\n@a = global i8 0 ; no end";
+    let junk = "attributes #0 = {}\nattributes #0 = {}\nnot IR at all { \"\r\n@a = global i8 0\n@a = global i8 0 ; no end";
     assert_eq!(irstream(&["--metadata-only"], junk).silent(), junk);
     let part = "declare void @f() #0, !n !9, !m !5\n!l = !{!5}\n!5 = distinct !{}\n";
     let output = irstream(&["--metadata-only"], part.repeat(2)).silent();
     let second = "declare void @f() #0, !n !9, !m !6\n!6 = distinct !{}\n!l = !{!5, !6}\n";
     assert_eq!(output, part.replace("!l = !{!5}\n", "") + second);
+}
+
+#[test]
+fn metadata_only_adds_comdats_if_asked() {
+    let part = |name| format!("define weak void @{name}() !n !0 {{\n  ret void\n}}\n!0 = !{{}}");
+    let output =
+        irstream(&["--metadata-only", "--weak-comdat"], part("f") + "\n" + &part("g")).silent();
+    assert_lines(
+        &output,
+        &["define weak void @g() comdat !n !1 {", "$f = comdat any", "$g = comdat any"],
+    );
+    assert_finished(&output);
 }

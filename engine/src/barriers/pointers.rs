@@ -73,10 +73,6 @@ impl<'a> Pointers<'a> {
         Self { edges: Cfg::from_edges(walk.all.len(), &walk.edges), all: walk.all }
     }
 
-    pub(super) fn len(&self) -> usize {
-        self.all.len()
-    }
-
     pub(super) fn get(&self, pointer: u32) -> &Pointer<'a> {
         &self.all[pointer as usize]
     }

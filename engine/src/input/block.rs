@@ -68,7 +68,7 @@ pub(super) enum Stop {
     Exhausted,
     /// A byte-order mark stands at this span.
     Mark(Mark, Span),
-    Fault(Finding),
+    Fault(Box<Finding>),
 }
 
 /// Parses a text into items, and can go on when the text has grown.
@@ -128,7 +128,7 @@ impl Outliner {
         if let Some(kind) = sniff::foreign(&text[start..]).filter(is_refused) {
             let message = format!("this looks like {}, not LLVM IR text", kind.what);
             return Err(Stop::Fault(
-                Finding::error("not-ir", Span::at(start), message).help(kind.remedy),
+                Finding::error("not-ir", Span::at(start), message).help(kind.remedy).into(),
             ));
         }
         let is_cut_short = outline::is_cut_short(&error, text);
@@ -142,7 +142,7 @@ impl Outliner {
             let fault =
                 Finding::error("syntax", Span::new(at, at + length), error.problem.to_string());
             let help = "the input may be cut off: check that what wrote it ran to its end";
-            return Err(Stop::Fault(if is_cut_short { fault.help(help) } else { fault }));
+            return Err(Stop::Fault(if is_cut_short { fault.help(help) } else { fault }.into()));
         }
         let end = next_likely_entity(text, start).or(is_whole.then_some(text.len()));
         let end = end.ok_or(Stop::Exhausted)?;

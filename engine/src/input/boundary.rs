@@ -176,8 +176,18 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
         if undefined.is_empty() { self.cut(seam) } else { Ok(()) }
     }
 
+    /// Fragments keep their attribute groups, so those can neither collide nor be misbound here.
+    fn is_left_alone(&self, id: Id) -> bool {
+        self.tolerance == Tolerance::Fragments && id.is_group()
+    }
+
     fn define(&mut self, ids: Range<u64>, part: Part) -> Result<()> {
         let runs = &self.open.runs;
+        let repeat =
+            runs.current_ids.lowest_of(ids.clone()).or(runs.earlier_ids.lowest_of(ids.clone()));
+        if repeat.is_some_and(|id| self.is_left_alone(id)) {
+            return Ok(());
+        }
         if let Some(id) = runs.current_ids.lowest_of(ids.clone()) {
             // The verifier reports it, with all else that is wrong.
             if self.tolerance == Tolerance::Faults {
@@ -185,9 +195,7 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
             }
             return Err(self.repeat_in_one_run(id, part.seam().offset)?);
         }
-        if let Some(seam) = runs.previous_end
-            && runs.earlier_ids.lowest_of(ids.clone()).is_some()
-        {
+        if let Some(seam) = runs.previous_end.filter(|_| repeat.is_some()) {
             self.cut_at_repeat(seam)?;
         }
         self.open.runs.current_ids.insert(ids);
@@ -204,7 +212,7 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
         let mut seen = IdSet::default();
         let mut orphans = Vec::new();
         for (id, extent) in undefined {
-            if seen.add(id) {
+            if !self.is_left_alone(id) && seen.add(id) {
                 let message = format!("no module boundary fits: `{id}` is defined only past it");
                 orphans.push((id, Diagnostic::error("boundary", module.place(extent), message)));
             }
@@ -244,8 +252,8 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
             return Err(error.help(GIVE_FILES).into());
         }
         let Some(tail) = runs.previous_end.filter(|_| !runs.is_in_run) else { return Ok(()) };
-        let first_use =
-            uses(&self.text, tail.offset..end, &mut self.scratch, |_| false)?.first().copied();
+        let tail_uses = uses(&self.text, tail.offset..end, &mut self.scratch, |_| false)?;
+        let first_use = tail_uses.into_iter().find(|&(id, _)| !self.is_left_alone(id));
         let first_line =
             guess.had_metadata_first.then_some(Extent { offset: tail.offset, length: 0 });
         let Some(extent) = first_use.map(|(_, extent)| extent).or(first_line) else {

@@ -35,6 +35,10 @@ impl Id {
         Some(first..first + u64::from(count))
     }
 
+    pub(super) fn is_group(self) -> bool {
+        self.0 >= GROUPS
+    }
+
     /// Where `part` defines it, if it does.
     pub(super) fn definition_in(self, part: Part) -> Option<Extent> {
         let Entity { kind, span, .. } = &part.item.entity;

@@ -161,7 +161,7 @@ impl Module {
     pub(crate) fn restore(&mut self, source: Source, tolerance: Tolerance) -> Result<()> {
         let mut outliner = Outliner::new(Position::START, tolerance);
         if let Stop::Fault(fault) = outliner.run(source.text(), true) {
-            return Err(source.diagnose(fault).into());
+            return Err(source.diagnose(*fault).into());
         }
         let buffer = source.text().to_vec();
         self.text = Text::default();

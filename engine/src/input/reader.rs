@@ -77,7 +77,7 @@ fn read_here<'a>(
             let fault = loop {
                 match outliner.run(window.parsable(has_ended), has_ended) {
                     Stop::Exhausted => break window.overflow(&outliner),
-                    Stop::Fault(fault) => break Some(fault),
+                    Stop::Fault(fault) => break Some(*fault),
                     Stop::Mark(Mark::Utf8, span) => window.remove(span),
                     Stop::Mark(Mark::Utf16 { is_big_endian }, span) => {
                         let rest = &window.buffer[span.end()..window.filled];

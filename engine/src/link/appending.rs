@@ -76,10 +76,11 @@ impl Patcher<'_, '_> {
         self.seen.anchors.clear();
 
         let tail = Span::new(global.value.end(), span.end());
+        let is_named = element.starts_with(b"%");
         let array = Array {
             head: text[span.start()..global.ty.start()].to_vec(),
             tail: self.patched(Job::plain((&text[tail], part.extent_of(tail))))?,
-            traits: traits(text, global, tail, &element),
+            traits: traits(text, global, tail, self.program.types.structure(&element)),
             element,
             length: 0,
             fragments: Vec::new(),
@@ -97,6 +98,14 @@ impl Patcher<'_, '_> {
                 return Err(error
                     .note(self.program.symbols.place(id), "it was first defined here")
                     .into());
+            }
+        }
+        // A struct of another name will do, but each element must then bear the first one's.
+        let first = &arrays[slot].element;
+        if first.starts_with(b"%") || is_named {
+            for element in &mut elements {
+                let value = parts::split_type(element).map_or(&[][..], |(_, value)| value);
+                *element = [first, &b" "[..], value].concat();
             }
         }
         if !elements.is_empty() {
@@ -166,7 +175,7 @@ fn traits(
     let space =
         lex::tokens(&text[global.address_space]).nth(1).map_or(&b"0"[..], |space| space.text);
     [
-        ("element type", with_opaque_pointers(element)),
+        ("element type", canonical::with_opaque_pointers(element)),
         ("constness", vec![global.kind as u8]),
         ("alignment", align.unwrap_or(0).to_le_bytes().into()),
         ("visibility", global.visibility.word().into()),
@@ -179,29 +188,6 @@ fn traits(
         ("section", section.map(|section| canonical::of(section.text)).unwrap_or_default()),
         ("address space", space.into()),
     ]
-}
-
-/// A type in canonical form, as LLVM 15 and later read it: `i8*` and `ptr` are then one type.
-fn with_opaque_pointers(ty: &[u8]) -> Vec<u8> {
-    let arena = Bump::new();
-    let field = |field: &[u8]| {
-        let atoms: Vec<_> = parts::atoms(field).collect();
-        match atoms[..] {
-            [.., word, space, star] if star.is(b'*') && word.is_word("addrspace") => {
-                canonical::of(&[b"ptr addrspace", space.text].concat())
-            }
-            [.., star] if star.is(b'*') => canonical::of(b"ptr"),
-            _ => canonical::of(field),
-        }
-    };
-    match ty {
-        [b'{', .., b'}'] => parts::items(&arena, ty)
-            .iter()
-            .flat_map(|ty| [field(ty), vec![b',']])
-            .flatten()
-            .collect(),
-        _ => field(ty),
-    }
 }
 
 impl Arrays {

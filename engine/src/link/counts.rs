@@ -1,18 +1,28 @@
 //! What linking did, for the statistics.
 
 use super::Program;
+use super::index::Index;
+use crate::input::Module;
 use crate::stats::Stats;
 
 /// The counts that no one table is in a place to keep.
 #[derive(Debug, Default)]
 pub(super) struct Counts {
-    pub(super) modules: usize,
-    pub(super) bytes: usize,
-    pub(super) nodes: usize,
+    modules: usize,
+    bytes: usize,
+    nodes: usize,
     pub(super) duplicates: usize,
     pub(super) renamed_locals: usize,
     pub(super) added_comdats: usize,
     pub(super) moved_comdats: usize,
+}
+
+impl Counts {
+    pub(super) fn add_module(&mut self, module: &Module, index: &Index) {
+        self.modules += 1;
+        self.bytes += module.size() as usize;
+        self.nodes += index.nodes.iter().map(|(nodes, _)| nodes.count as usize).sum::<usize>();
+    }
 }
 
 impl Program {

@@ -93,7 +93,10 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
                     member.fate == Fate::Hold || self.anchored.contains(&index),
                 )
             }
-            Fate::Append => self.patcher.append(part, global, index),
+            Fate::Append => {
+                self.use_comdat(Some(member), None);
+                self.patcher.append(part, global, index)
+            }
             Fate::Clone => {
                 self.patcher.copy_of(index);
                 Ok(())

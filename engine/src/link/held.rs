@@ -76,8 +76,7 @@ impl Held {
         self.read(self.entries[entry as usize].fragment)
     }
 
-    pub(super) fn comdat_members(&self, last: Option<u32>) -> Vec<u32> {
+    pub(super) fn comdat_members(&self, last: Option<u32>) -> impl Iterator<Item = u32> {
         std::iter::successors(last, |&entry| self.entries[entry as usize].previous_in_comdat)
-            .collect()
     }
 }

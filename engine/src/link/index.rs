@@ -64,7 +64,12 @@ impl<'a> Index<'a> {
             for part in view?.parts() {
                 let kind = &part.item.entity.kind;
                 if !is_metadata_only
-                    || matches!(kind, EntityKind::Nodes(_) | EntityKind::NamedMetadata { .. })
+                    || matches!(
+                        kind,
+                        EntityKind::Nodes(_)
+                            | EntityKind::NamedMetadata { .. }
+                            | EntityKind::Header(..)
+                    )
                 {
                     indexer.add(&part)?;
                 }

@@ -27,16 +27,16 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 
 use self::emit::Emitter;
-use self::in_place::Ending;
+use self::in_place::{InPlace, Mode};
 use self::index::Index;
-use self::metadata::{NodeIds, Reader};
+use self::metadata::{DebugVersion, NodeIds, Reader};
 use self::patch::Patcher;
 use self::symbols::Resolver;
 use self::types::Renames;
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
-use crate::input::Module;
+use crate::input::{Extent, Module, Tolerance};
 use crate::options::{LocalNames, Options};
 use crate::output::{Buffer, LateRenames, Writer};
 use crate::passes;
@@ -56,7 +56,7 @@ struct Program {
     lists: metadata::Lists,
     next_node: metadata::NextId,
     debug_form: debug_form::DebugForm,
-    ending: Ending,
+
     counts: counts::Counts,
     /// Working memory that all modules share.
     scratch: Vec<u32>,
@@ -68,19 +68,16 @@ pub(crate) struct Linker<'w> {
     writer: Writer<'w>,
     /// Holds one module's index at a time.
     arena: Bump,
-    /// Whether the output is a copy of the only module.
-    is_copy: bool,
+    in_place: InPlace,
+    /// Whether every rule applies, as there are two modules or more.
+    is_merging: bool,
 }
 
 impl<'w> Linker<'w> {
-    pub(crate) fn new(mut writer: Writer<'w>, naming: LocalNames, options: &Options) -> Self {
-        if options.metadata_only {
-            writer.release(&[]);
-        }
+    pub(crate) fn new(writer: Writer<'w>, naming: LocalNames, options: &Options) -> Self {
         let (header, symbols, comdats, commons, signatures, arrays, types, groups) =
             Default::default();
-        let (lists, next_node, debug_form, ending, counts, scratch, spare_buffer) =
-            Default::default();
+        let (lists, next_node, debug_form, counts, scratch, spare_buffer) = Default::default();
         let held = held::Held::new(options.held_budget());
         let program = Program {
             naming,
@@ -96,27 +93,46 @@ impl<'w> Linker<'w> {
             lists,
             next_node,
             debug_form,
-            ending,
             counts,
             scratch,
             spare_buffer,
         };
-        Self { program, writer, arena: Bump::new(), is_copy: false }
+        Self {
+            program,
+            writer,
+            arena: Bump::new(),
+            in_place: InPlace::default(),
+            is_merging: false,
+        }
     }
 
-    pub(crate) fn add(&mut self, module: &Module, context: &mut Context) -> Result<()> {
+    pub(crate) fn add(&mut self, module: &mut Module, context: &mut Context) -> Result<()> {
+        let Some(flag) = self.try_to_add(module, true, context)? else { return Ok(()) };
+        // Under another module's version, this debug info would pass for today's.
+        let message = "the debug info of this module is dropped, as its version is not 3";
+        context.report(Diagnostic::warning("debug-version", module.place(flag), message));
+        let mut source = module.take_source()?;
+        passes::strip_debug_info(&mut source, context)?;
+        module.restore(source, Tolerance::None)?;
+        self.try_to_add(module, false, context).map(drop)
+    }
+
+    /// Adds `module`, unless it `minds_debug_version` and returns the place of a foreign one.
+    fn try_to_add(
+        &mut self,
+        module: &Module,
+        minds_debug_version: bool,
+        context: &mut Context,
+    ) -> Result<Option<Extent>> {
         self.arena.reset();
         let (program, writer) = (&mut self.program, &mut self.writer);
         let is_metadata_only = context.options.metadata_only;
         let number = program.symbols.modules.add(module.name());
         let mut index =
             Index::build(module, number, is_metadata_only, &mut program.symbols, &self.arena)?;
-        program.counts.modules += 1;
-        program.counts.bytes += module.size() as usize;
-        program.counts.nodes +=
-            index.nodes.iter().map(|(nodes, _)| nodes.count as usize).sum::<usize>();
+        let mut next_node = program.next_node;
         let mut patcher = Patcher {
-            nodes: NodeIds::assign(&index.nodes, number == 1, &mut program.next_node, module)?,
+            nodes: NodeIds::assign(&index.nodes, number == 1, &mut next_node, module)?,
             program,
             module,
             scope: take(&mut index.scope),
@@ -126,22 +142,51 @@ impl<'w> Linker<'w> {
             copies: HashMap::default(),
             seen: Default::default(),
         };
-        self.is_copy = number == 1
+        // With nothing before it to join, a module stays as it is.
+        let is_alone = if is_metadata_only {
+            patcher.program.lists.is_empty() && patcher.nodes.are_unchanged()
+        } else {
+            number == 1
+        };
+        let is_copy = is_alone
             && module.is_last
             && !index.has_repeats
             && !metadata::has_repeated_flags(
                 &index.lists,
                 &mut Reader::new(&mut patcher, &mut index.nodes),
             )?;
+        self.is_merging = !is_copy && !is_metadata_only;
+        if minds_debug_version && self.is_merging {
+            match metadata::debug_version(
+                &index.lists,
+                &mut Reader::new(&mut patcher, &mut index.nodes),
+            )? {
+                DebugVersion::Sound => {}
+                DebugVersion::Missing(unit) => {
+                    let message = "this module has no `Debug Info Version`, so llvm-link would drop its debug info";
+                    let warning = Diagnostic::warning("debug-version", module.place(unit), message);
+                    context.report(warning.help("`--repair-debug` adds the flag"));
+                }
+                DebugVersion::Foreign(flag) => {
+                    patcher.scope.withdraw(&mut patcher.program.symbols);
+                    return Ok(Some(flag));
+                }
+            }
+        }
+        patcher.program.next_node = next_node;
+        patcher.program.counts.add_module(module, &index);
         writer.switch_to(number);
-        if self.is_copy {
-            writer.release(&[]);
-            in_place::copy(&mut patcher, &index, writer, context)?;
-        } else if is_metadata_only {
-            in_place::renumber(&mut patcher, passes::any_wanted(context.options), writer)?;
-            merge_lists(&mut patcher, &mut index, context)?;
-        } else {
+        if self.is_merging {
             merge(&mut patcher, index, writer, context)?;
+        } else {
+            if writer.is_held() {
+                writer.release(&[]);
+            }
+            let mode = if is_copy { Mode::Copy } else { Mode::Renumber };
+            self.in_place.write(&mut patcher, mode, &index.header, writer, context)?;
+            if mode == Mode::Renumber {
+                merge_lists(&mut patcher, &mut index, context)?;
+            }
         }
         if let Some((id, extent)) = patcher.seen.undefined_group {
             let message =
@@ -150,7 +195,7 @@ impl<'w> Linker<'w> {
                 Diagnostic::warning("undefined-attributes", module.place(extent), message);
             context.report(warning.help("check whether the input is cut off"));
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Writes what can be written.
@@ -163,12 +208,12 @@ impl<'w> Linker<'w> {
         if writer.is_held() {
             program.header.release(writer);
         }
-        if !self.is_copy {
-            if !context.options.metadata_only {
-                program.write_held(writer, context)?;
-            } else if program.ending != Ending::Line && !program.lists.is_empty() {
-                writer.write(b"\n")?;
-            }
+        if self.is_merging {
+            program.write_held(writer, context)?;
+        }
+        self.in_place.finish(writer)?;
+        if !program.lists.is_empty() {
+            self.in_place.end_line(writer);
             program.lists.finish(&mut program.next_node, writer)?;
         }
         writer.flush()?;

@@ -32,6 +32,11 @@ impl ModuleNames {
         self.ends.len() as u32
     }
 
+    pub(super) fn remove_last(&mut self) {
+        self.ends.pop();
+        self.text.truncate(self.ends.last().copied().unwrap_or(0));
+    }
+
     pub(super) fn place(&self, spot: Spot) -> Place {
         let index = spot.module as usize - 1;
         let start = self.ends[..index].last().copied().unwrap_or(0);

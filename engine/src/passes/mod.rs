@@ -3,6 +3,8 @@
 mod debug;
 mod structs;
 
+pub(crate) use debug::strip as strip_debug_info;
+
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;

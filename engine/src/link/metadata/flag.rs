@@ -9,6 +9,7 @@ use super::content::{Content, Contents, Reader};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::input::Extent;
+use crate::link::canonical;
 use crate::link::index::Excerpt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,14 +45,7 @@ impl Value {
     /// Its type and its value, if it is an integer.
     pub(super) fn integer(&self) -> Option<(&[u8], u64)> {
         let (ty, digits) = parts::split_type(&self.text)?;
-        let bits = name::decimal(ty.strip_prefix(b"i")?).filter(|bits| (1..=64).contains(bits))?;
-        let number = match digits {
-            b"true" => 1,
-            b"false" => 0,
-            [b'-', digits @ ..] => name::decimal(digits)?.wrapping_neg(),
-            digits => name::decimal(digits)?,
-        };
-        Some((ty, number & u64::MAX >> (64 - bits)))
+        Some((ty, canonical::integer(ty, digits)?))
     }
 }
 

@@ -202,6 +202,8 @@ impl Merged {
             new.operands.retain(|operand| self.seen.insert(operand.content));
         }
         self.flag.operands.extend(new.operands);
+        // LLVM makes the merged list `distinct`, so no requirement can equal it.
+        self.flag.value.content = Content::Unique(u32::MAX, 0);
         self.flag.node = None;
     }
 }

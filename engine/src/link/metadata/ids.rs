@@ -10,7 +10,7 @@ use crate::input::{Extent, Module};
 const ROOM: u32 = 1 << 28;
 
 /// The lowest id above all that the output has.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(in crate::link) struct NextId(u32);
 
 impl NextId {
@@ -70,6 +70,10 @@ impl NodeIds {
             longest: runs.iter().copied().max_by_key(|run| run.count).unwrap_or_default(),
             runs,
         })
+    }
+
+    pub(in crate::link) fn are_unchanged(&self) -> bool {
+        self.runs.iter().all(|run| run.old == run.new)
     }
 
     /// `None` if the module does not define `id`.

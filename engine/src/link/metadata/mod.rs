@@ -15,10 +15,12 @@ pub(super) use ids::{NextId, NodeIds};
 
 use self::content::{Content, Contents};
 use self::flags::Flags;
+use super::canonical;
 use super::index::Excerpt;
 use super::table::{Key, Table};
 use crate::context::Context;
 use crate::error::Result;
+use crate::input::Extent;
 use crate::output::Writer;
 
 const FLAGS: &[u8] = b"llvm.module.flags";
@@ -57,16 +59,14 @@ impl Lists {
     ) -> Result<()> {
         let arena = Bump::new();
         let mut flags = None;
-        for &(token, (text, extent)) in lists {
+        for &(token, list) in lists {
             let name = name::unescape(&token[1..]);
             let is_flags = *name == *FLAGS;
             let id = self.lists.intern(&Key::new(name));
             if self.lists[id].token.is_empty() {
                 self.lists[id].token = token.into();
             }
-            let operands = parts::items(&arena, text)
-                .iter()
-                .map(|&item| (item, extent.part(Span::of(text, item))));
+            let operands = operands(list, &arena);
             if is_flags {
                 flags.get_or_insert_with(Vec::new).extend(operands);
                 continue;
@@ -108,15 +108,26 @@ impl Lists {
     }
 }
 
+/// The operands of each of the module's lists that is called `wanted`.
+fn lists_named<'a>(
+    wanted: &[u8],
+    lists: &[(&[u8], Excerpt<'a>)],
+    arena: &'a Bump,
+) -> Vec<Vec<Excerpt<'a>>> {
+    let named = lists.iter().filter(|(token, _)| *name::unescape(&token[1..]) == *wanted);
+    named.map(|&(_, list)| operands(list, arena).collect()).collect()
+}
+
+fn operands<'a>((text, extent): Excerpt<'a>, arena: &'a Bump) -> impl Iterator<Item = Excerpt<'a>> {
+    parts::items(arena, text).iter().map(move |&item| (item, extent.part(Span::of(text, item))))
+}
+
 /// Whether the module's lists of flags give one key twice, as two pasted modules do.
 pub(super) fn has_repeated_flags(lists: &[(&[u8], Excerpt)], reader: &mut Reader) -> Result<bool> {
-    let lists: Vec<_> =
-        lists.iter().filter(|(token, _)| *name::unescape(&token[1..]) == *FLAGS).collect();
     let (arena, mut keys) = (Bump::new(), HashSet::default());
-    for &&(_, (text, extent)) in lists.iter().filter(|_| lists.len() > 1) {
-        let operands: Vec<_> =
-            parts::items(&arena, text).iter().map(|&item| (item, extent)).collect();
-        let flags = flag::read_all(&operands, reader, &mut Contents::default())?;
+    let lists = lists_named(FLAGS, lists, &arena);
+    for operands in lists.iter().filter(|_| lists.len() > 1) {
+        let flags = flag::read_all(operands, reader, &mut Contents::default())?;
         let own_keys: Vec<_> =
             flags.into_iter().filter_map(flag::Entry::into_written_key).collect();
         if own_keys.iter().any(|key| keys.contains(key)) {
@@ -125,4 +136,38 @@ pub(super) fn has_repeated_flags(lists: &[(&[u8], Excerpt)], reader: &mut Reader
         keys.extend(own_keys);
     }
     Ok(false)
+}
+
+/// What a module's `Debug Info Version` makes LLVM do with its debug info.
+pub(super) enum DebugVersion {
+    /// The version is today's, or there is no debug info.
+    Sound,
+    /// It has a compile unit here, and no version.
+    Missing(Extent),
+    /// The flag here gives another version.
+    Foreign(Extent),
+}
+
+pub(super) fn debug_version(
+    lists: &[(&[u8], Excerpt)],
+    reader: &mut Reader,
+) -> Result<DebugVersion> {
+    let arena = Bump::new();
+    let units = lists_named(b"llvm.dbg.cu", lists, &arena).concat();
+    let Some(&(_, unit)) = units.first() else { return Ok(DebugVersion::Sound) };
+    for operand in lists_named(FLAGS, lists, &arena).concat() {
+        if let Some((text, extent)) = reader.tuple(operand)?
+            && let &[_, key, value] = parts::items(&arena, &text)
+            && flag::string(key).is_some_and(|key| key == b"Debug Info Version")
+        {
+            let version =
+                parts::split_type(value).and_then(|(ty, number)| canonical::integer(ty, number));
+            return Ok(if version == Some(3) {
+                DebugVersion::Sound
+            } else {
+                DebugVersion::Foreign(extent)
+            });
+        }
+    }
+    Ok(DebugVersion::Missing(unit))
 }

@@ -1,5 +1,31 @@
 //! The symbols that assembly may name. Its syntax depends on the target, so this errs toward more.
 
+use memchr::memmem;
+
+/// `code` without its comments, and without the text of directives such as `.ascii`.
+pub(super) fn without_prose(code: &[u8]) -> Vec<u8> {
+    const TO_END_OF_LINE: [&[u8]; 3] = [b"# ", b"#\t", b"//"];
+    const BEFORE_TEXT: [&[u8]; 5] = [b".ascii", b".asciz", b".string", b".ident", b".file"];
+    let mut kept = Vec::with_capacity(code.len());
+    let mut rest = code;
+    while let [first, after @ ..] = rest {
+        let until = |end: &[u8]| memmem::find(after, end).map_or(&[][..], |at| &after[at..]);
+        let is_text =
+            || BEFORE_TEXT.iter().any(|directive| kept.trim_ascii_end().ends_with(directive));
+        rest = if TO_END_OF_LINE.iter().any(|start| rest.starts_with(start)) {
+            until(b"\n")
+        } else if rest.starts_with(b"/*") {
+            until(b"*/")
+        } else if *first == b'"' && is_text() {
+            until(b"\"").get(1..).unwrap_or_default()
+        } else {
+            kept.push(*first);
+            after
+        };
+    }
+    kept
+}
+
 /// The words of `code` that are labels or operands: not mnemonics, directives or `%` registers.
 pub(super) fn words(code: &[u8]) -> impl Iterator<Item = &[u8]> {
     let in_word =
@@ -39,7 +65,9 @@ mod tests {
     #[test]
     fn operands_and_labels_are_words() {
         let code = b".text\nstart: movl stash(%rip), %eax; call $$helper@PLT\n add $1, .Lx\ny = z";
-        let found: Vec<_> = words(code).map(|word| std::str::from_utf8(word).unwrap()).collect();
+        let code =
+            without_prose(&[code, &b" # a\n.ascii \"b # c\"; nop /* d */ // e"[..]].concat());
+        let found: Vec<_> = words(&code).map(|word| std::str::from_utf8(word).unwrap()).collect();
         assert_eq!(found, ["start", "stash", "helper", "PLT", ".Lx", "y", "z"]);
     }
 }

@@ -1,12 +1,13 @@
 //! Chooses among the comdat groups of one name, by LLVM's rules.
 
-use irstream_grammar::keyword::Selection;
+use irstream_grammar::keyword::{Linkage, Selection};
 
 use super::{Handle, Resolver, State};
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::error::{Error, Result};
 use crate::input::Extent;
-use crate::link::held::Standing;
+use crate::link::Program;
+use crate::link::held::{Entry, Standing};
 use crate::link::spot::Spot;
 use crate::link::table::{Key, Table, spell};
 
@@ -32,6 +33,8 @@ pub(in crate::link) struct Group {
     pub(in crate::link) extent: Extent,
     pub(in crate::link) spot: Spot,
     pub(in crate::link) verdict: Verdict,
+    /// Whether llvm-link would link one of its members even if nothing used it.
+    pub(in crate::link) is_eager: bool,
     /// Its number among the [`Comdats`].
     pub(in crate::link) id: u32,
     /// Its new name, with no sigil, if it is [`Verdict::Local`] and its key was renamed.
@@ -59,6 +62,7 @@ impl Resolver<'_, '_, '_> {
             };
             let is_local = member.linkage.is_local() && group.verdict != Verdict::Wins;
             group.verdict = if is_local { Verdict::Local } else { Verdict::Wins };
+            group.is_eager |= !is_lazy(member.linkage);
         }
         for number in self.index.comdats.ids() {
             let (verdict, id) = self.choose(number)?;
@@ -69,7 +73,7 @@ impl Resolver<'_, '_, '_> {
     }
 
     fn choose(&mut self, number: u32) -> Result<(Verdict, u32)> {
-        let Group { selection, extent, spot, verdict, .. } = self.index.comdats[number];
+        let Group { selection, extent, spot, verdict, is_eager, .. } = self.index.comdats[number];
         let key = Key::new(self.index.comdats.name(number));
         let local_key =
             self.index.scope.locals.get(&key).map(|&m| &self.index.scope.members[m as usize]);
@@ -78,6 +82,10 @@ impl Resolver<'_, '_, '_> {
             return Ok((Verdict::Local, 0));
         }
         let known = self.program.comdats.find(&key);
+        if let Some(id) = known.filter(|&id| is_eager && selection.is_some() && self.is_idle(id)) {
+            self.program.dissolve(id);
+            self.program.comdats[id].is_used = false;
+        }
         let Some(id) = known.filter(|&id| self.program.comdats[id].is_used) else {
             if verdict == Verdict::Unused {
                 return Ok((Verdict::Unused, 0));
@@ -119,7 +127,7 @@ impl Resolver<'_, '_, '_> {
                 Err(self.comdat_conflict(number, id, "is `samesize`, and the sizes differ"))
             }
             Largest if new_leader.size > old.size => {
-                self.dissolve(id);
+                self.program.dissolve(id);
                 let comdat = &mut self.program.comdats[id];
                 (comdat.selection, comdat.spot) = (new, self.index.comdats[number].spot);
                 Ok(Verdict::Wins)
@@ -128,26 +136,17 @@ impl Resolver<'_, '_, '_> {
         }
     }
 
-    /// Takes the definitions out of a comdat that has lost after all.
-    fn dissolve(&mut self, id: u32) {
-        let program = &mut *self.program;
-        let members = program.held.comdat_members(program.comdats[id].last_member.take());
-        let entries = &mut program.held.entries;
-        let keeps_locals =
-            members.iter().any(|&member| entries[member as usize].is_needed_outside_comdat);
-        for member in members {
-            let entry = &mut entries[member as usize];
-            match entry.owner {
-                _ if entry.standing != Standing::Kept => {}
-                Some(Handle::External(symbol)) => {
-                    entry.standing = Standing::Declaration;
-                    program.symbols.table[symbol].state = State::Declared;
-                    program.counts.duplicates += 1;
-                }
-                _ if keeps_locals => {}
-                _ => entry.standing = Standing::Lost,
+    /// Whether llvm-link would have left the comdat out so far, as nothing needs any of its members.
+    fn is_idle(&self, id: u32) -> bool {
+        let Program { comdats, held, symbols, .. } = &*self.program;
+        let is_unused = |member: u32| match held.entries[member as usize] {
+            Entry { owner: Some(Handle::External(id)), .. } => {
+                is_lazy(symbols.table[id].linkage) && !symbols.table[id].is_referenced
             }
-        }
+            local => !local.is_needed_outside_comdat,
+        };
+        comdats[id].last_member.is_some()
+            && held.comdat_members(comdats[id].last_member).all(is_unused)
     }
 
     fn comdat_error(&self, number: u32, what: &str) -> Diagnostic {
@@ -159,5 +158,34 @@ impl Resolver<'_, '_, '_> {
     fn comdat_conflict(&self, number: u32, id: u32, what: &str) -> Error {
         let earlier = self.program.symbols.modules.place(self.program.comdats[id].spot);
         self.comdat_error(number, what).note(earlier, "the earlier one is here").into()
+    }
+}
+
+/// Whether llvm-link links a symbol only once something uses it.
+fn is_lazy(linkage: Linkage) -> bool {
+    linkage.is_local() || linkage.is_linkonce() || linkage == Linkage::AvailableExternally
+}
+
+impl Program {
+    /// Takes the definitions out of a comdat that has lost after all.
+    fn dissolve(&mut self, id: u32) {
+        let members: Vec<_> =
+            self.held.comdat_members(self.comdats[id].last_member.take()).collect();
+        let entries = &mut self.held.entries;
+        let keeps_locals =
+            members.iter().any(|&member| entries[member as usize].is_needed_outside_comdat);
+        for member in members {
+            let entry = &mut entries[member as usize];
+            match entry.owner {
+                _ if entry.standing != Standing::Kept => {}
+                Some(Handle::External(symbol)) => {
+                    entry.standing = Standing::Declaration;
+                    self.symbols.table[symbol].state = State::Declared;
+                    self.counts.duplicates += 1;
+                }
+                _ if keeps_locals => {}
+                _ => entry.standing = Standing::Lost,
+            }
+        }
     }
 }

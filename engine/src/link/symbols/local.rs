@@ -84,7 +84,7 @@ impl Resolver<'_, '_, '_> {
         let mut pinned = HashSet::default();
         let mut seen = HashSet::default();
         for (string, extent) in std::mem::take(&mut self.index.assembly) {
-            let code = name::unescape(&string[1..string.len() - 1]);
+            let code = assembly::without_prose(&name::unescape(&string[1..string.len() - 1]));
             for word in assembly::words(&code).filter(|word| seen.insert(word.to_vec())) {
                 let locals = &self.index.scope.locals;
                 let named: Vec<u32> =

@@ -133,6 +133,16 @@ impl Scope {
         Ok(found.is_ok())
     }
 
+    /// Undoes the indexing of its module.
+    pub(in crate::link) fn withdraw(&self, symbols: &mut Symbols) {
+        symbols.modules.remove_last();
+        for member in &self.members {
+            if let Handle::External(id) = member.handle {
+                symbols.table[id].member = (0, 0);
+            }
+        }
+    }
+
     /// Puts each alias, given with the name of its target, in the comdat of what it leads to.
     pub(in crate::link) fn follow_aliases(&mut self, aliases: &[(u32, &[u8])], symbols: &Symbols) {
         let target =

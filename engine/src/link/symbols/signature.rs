@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use irstream_grammar::outline::{GlobalKind, parts};
 
 use super::{Handle, Member, Resolver, State};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::Result;
 use crate::link::canonical;
 use crate::link::head::Head;
@@ -30,10 +30,9 @@ impl Resolver<'_, '_, '_> {
         let is_intrinsic = member.hints.kind == GlobalKind::Function
             && !member.is_definition
             && self.program.symbols.table.name(id).starts_with(b"llvm.");
-        if is_intrinsic {
-            return self.intrinsic(index, &member, id);
-        }
-        if signatures.has_typed_pointers && !signatures.has_warned {
+        let checks_casts = signatures.has_typed_pointers && !signatures.has_warned;
+        let id = if is_intrinsic { self.intrinsic(index, &member, id)? } else { id };
+        if checks_casts {
             self.warn_of_missing_cast(&member, id)?;
         }
         Ok(id)
@@ -42,7 +41,7 @@ impl Resolver<'_, '_, '_> {
     /// Versions of LLVM give one intrinsic different parameters. LLVM upgrades each declaration
     /// that it reads and ignores a suffix, so each signature gets a name of its own.
     fn intrinsic(&mut self, index: u32, member: &Member, id: u32) -> Result<u32> {
-        let signature = self.signature(member)?;
+        let signature = self.signature(member, canonical::with_opaque_pointers)?;
         let (program, number) = (&mut *self.program, self.index.scope.number);
         let latest = program.signatures.latest.get(&id).copied();
         let variant = *program.signatures.intrinsics.entry((id, signature)).or_insert_with(|| {
@@ -62,12 +61,18 @@ impl Resolver<'_, '_, '_> {
         if variant != id {
             self.index.scope.respell(index, &spell(b'@', program.symbols.table.name(variant)));
             self.index.scope.members[index as usize].handle = Handle::External(variant);
+            if !is_overloaded(program.symbols.table.name(id)) {
+                let what = "has another signature than before, and LLVM may not know it once it is suffixed";
+                let help = "pass the older modules through `opt -S` to upgrade them";
+                let warning = self.diagnose("intrinsic", member, id, what).help(help);
+                self.context.report(Diagnostic { severity: Severity::Warning, ..warning });
+            }
         }
         Ok(variant)
     }
 
     fn warn_of_missing_cast(&mut self, member: &Member, id: u32) -> Result<()> {
-        let signature = Key::new(self.signature(member)?).hash as u32 | 1;
+        let signature = Key::new(self.signature(member, canonical::of)?).hash as u32 | 1;
         let symbol = &mut self.program.symbols.table[id];
         let earlier = std::mem::replace(&mut symbol.signature, signature);
         let is_known = matches!(symbol.state, State::Declared | State::Defined);
@@ -84,17 +89,27 @@ impl Resolver<'_, '_, '_> {
     }
 
     /// The member's type, with no attributes or parameter names, in the output's type names.
-    fn signature(&self, member: &Member) -> Result<Vec<u8>> {
+    /// `reduce` is applied to each part.
+    fn signature(&self, member: &Member, reduce: fn(&[u8]) -> Vec<u8>) -> Result<Vec<u8>> {
         let text = self.module.read(member.extent)?;
         let global = Head::parse(&text).global;
-        let mut ty = text[global.ty].to_vec();
-        if global.kind == GlobalKind::Function {
-            let arena = Bump::new();
-            let parameters = parts::items(&arena, &text[global.parameters]).iter();
-            let types: Vec<_> =
-                parameters.map(|&p| parts::split_type(p).map_or(p, |(ty, _)| ty)).collect();
-            ty = [parts::return_type(&ty), b"(", &types.join(&b','), b")"].concat();
+        let reduce = |ty| reduce(&self.types.applied_to(ty));
+        if global.kind != GlobalKind::Function {
+            return Ok(reduce(&text[global.ty]));
         }
-        Ok(canonical::of(&self.types.applied_to(&ty)))
+        let arena = Bump::new();
+        let parameters = parts::items(&arena, &text[global.parameters]).iter();
+        let types = parameters
+            .map(|&parameter| parts::split_type(parameter).map_or(parameter, |(ty, _)| ty));
+        let all = std::iter::once(parts::return_type(&text[global.ty])).chain(types);
+        Ok(all.flat_map(|ty| [reduce(ty), vec![b';']]).flatten().collect())
     }
+}
+
+/// Whether an intrinsic's name ends in a type, such as `.p0` or `.v4f32`. LLVM finds such a one
+/// by the start of its name, whatever follows.
+fn is_overloaded(name: &[u8]) -> bool {
+    let last = name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+    let prefix = &last[..last.iter().take_while(|byte| byte.is_ascii_lowercase()).count()];
+    prefix.len() < last.len() && matches!(prefix, b"p" | b"i" | b"f" | b"v" | b"bf" | b"nxv")
 }

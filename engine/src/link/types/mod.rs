@@ -42,6 +42,11 @@ impl Types {
         self.table.get(key)?.clone().map(|body| &self.bodies[body])
     }
 
+    /// The body of `ty` if that is the name of a type, and else `ty`.
+    pub(super) fn structure<'t>(&'t self, ty: &'t [u8]) -> &'t [u8] {
+        ty.starts_with(b"%").then(|| self.body(&Key::of(ty))).flatten().unwrap_or(ty)
+    }
+
     /// Writes the new types of a module, and returns how its text must name all of them.
     pub(super) fn add<'a>(
         &mut self,

@@ -22,7 +22,7 @@ use crate::verify;
 
 type Outcome = Result<(), Box<Diagnostic>>;
 
-pub(super) fn strip(source: &mut Source, context: &mut Context) -> Outcome {
+pub(crate) fn strip(source: &mut Source, context: &mut Context) -> Outcome {
     rewrite(source, |module, _| {
         // Stripping what an earlier run added, only to add it again, would move every line to
         // that run's output: the same options must change nothing the second time.
