@@ -48,6 +48,9 @@ fn a_cut_is_never_guessed() {
     let metadata_first =
         "!0 = !{i8 1}\n@a = global i8 0, !n !0\n!0 = !{i8 2}\n@b = global i8 0, !n !0\n";
     irstream(&[], metadata_first).fails(1, "do not end in their metadata");
+    let one_of_each =
+        "!0 = !{i8 1}\n@a = global i8 0, !n !0\n@b = global i8 0, !n !0\n!0 = !{i8 2}\n";
+    irstream(&[], one_of_each).fails(1, "do not end in their metadata");
 }
 
 #[test]

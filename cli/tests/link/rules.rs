@@ -12,6 +12,20 @@ const KEEP: &[&str] = &["--local-names", "keep"];
 const SYMBOLS: &[Rule] = &[
     (
         &[],
+        &["@a = linkonce global i8 1", "@a = linkonce global i8 2"],
+        &["@a = linkonce global i8 1"],
+    ),
+    (
+        &[],
+        &[
+            "@a = linkonce global i8 1",
+            "@a = linkonce global i8 2\n@p = global ptr @a",
+            "@a = linkonce global i8 3\n@q = global ptr @a",
+        ],
+        &["@a = linkonce global i8 2"],
+    ),
+    (
+        &[],
         &["declare i8* @llvm.returnaddress(i32)", "declare ptr @llvm.returnaddress(i32)"],
         &["not .m2"],
     ),
@@ -109,6 +123,14 @@ const SYMBOLS: &[Rule] = &[
 ];
 
 const COMDATS: &[Rule] = &[
+    (
+        &[],
+        &[
+            "$c = comdat any\n@c = linkonce global i8 1, comdat\n@d = linkonce global i8 1, comdat($c)",
+            "$c = comdat any\n@c = linkonce global i8 2, comdat\n@d = linkonce global i8 2, comdat($c)\n@p = global ptr @c",
+        ],
+        &["@c = linkonce global i8 2, comdat", "@d = linkonce global i8 2, comdat($c)"],
+    ),
     (
         &[],
         &[

@@ -12,7 +12,7 @@ use irstream_grammar::scan::SiteKind;
 use super::text::{Extent, Part};
 
 /// `!N` as N, and `#N` far above them all.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Id(u64);
 
 const GROUPS: u64 = 1 << 33;

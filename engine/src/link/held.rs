@@ -32,6 +32,7 @@ pub(super) struct Entry {
     /// What its text says.
     pub(super) hints: Option<Hints>,
     pub(super) standing: Standing,
+    pub(super) is_in_comdat: bool,
     pub(super) previous_in_comdat: Option<u32>,
     /// Whether it is a local symbol that must outlive its comdat.
     pub(super) is_needed_outside_comdat: bool,
@@ -66,6 +67,7 @@ impl Held {
             owner: None,
             hints: None,
             standing: Standing::Kept,
+            is_in_comdat: false,
             previous_in_comdat: None,
             is_needed_outside_comdat: false,
         });

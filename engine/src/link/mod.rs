@@ -256,7 +256,8 @@ fn merge<'a>(
     patcher.seen.anchors.clear();
     let mut emitter = Emitter::new(patcher, &index, writer);
     emitter.walk(&groups.new_lines)?;
-    emitter.finish()?;
+    emitter.revive_what_is_needed()?;
+    emitter.finish();
     if patcher.program.debug_form.dropped > dropped {
         let message = "debug calls or records that the output's form cannot express were dropped";
         context.report(Diagnostic::warning("debug-form", module.start_place(), message));

@@ -50,6 +50,8 @@ pub(in crate::link) enum Verdict {
     Local,
     Wins,
     Loses,
+    /// Nothing uses the one before it, so it wins after all if anything uses one of its members.
+    Challenges,
     /// It is `nodeduplicate`, and so is the one before it.
     Joins,
 }
@@ -78,11 +80,15 @@ impl Resolver<'_, '_, '_> {
         let local_key =
             self.index.scope.locals.get(&key).map(|&m| &self.index.scope.members[m as usize]);
         let is_keyed_on_member = local_key.is_some_and(|key| key.comdat == Some(number));
-        if verdict == Verdict::Local && is_keyed_on_member && selection.is_some() {
+        let known = self.program.comdats.find(&key);
+        if verdict == Verdict::Local && is_keyed_on_member && selection.is_some() && known.is_none()
+        {
             return Ok((Verdict::Local, 0));
         }
-        let known = self.program.comdats.find(&key);
-        if let Some(id) = known.filter(|&id| is_eager && selection.is_some() && self.is_idle(id)) {
+        if let Some(id) = known.filter(|&id| selection.is_some() && self.is_idle(id)) {
+            if !is_eager {
+                return Ok((Verdict::Challenges, id));
+            }
             self.program.dissolve(id);
             self.program.comdats[id].is_used = false;
         }
@@ -127,9 +133,7 @@ impl Resolver<'_, '_, '_> {
                 Err(self.comdat_conflict(number, id, "is `samesize`, and the sizes differ"))
             }
             Largest if new_leader.size > old.size => {
-                self.program.dissolve(id);
-                let comdat = &mut self.program.comdats[id];
-                (comdat.selection, comdat.spot) = (new, self.index.comdats[number].spot);
+                self.program.replace_comdat(id, &self.index.comdats[number]);
                 Ok(Verdict::Wins)
             }
             _ => Ok(Verdict::Loses),
@@ -167,6 +171,13 @@ fn is_lazy(linkage: Linkage) -> bool {
 }
 
 impl Program {
+    /// Makes `group` the comdat `id`, in place of the one that had won.
+    pub(in crate::link) fn replace_comdat(&mut self, id: u32, group: &Group) {
+        self.dissolve(id);
+        let comdat = &mut self.comdats[id];
+        (comdat.selection, comdat.spot) = (group.selection.unwrap_or(comdat.selection), group.spot);
+    }
+
     /// Takes the definitions out of a comdat that has lost after all.
     fn dissolve(&mut self, id: u32) {
         let members: Vec<_> =

@@ -37,13 +37,16 @@ impl Resolver<'_, '_, '_> {
                 State::Declared => Fate::HoldIfUsed,
                 _ => Fate::Hold,
             }
-        } else if verdict == Some(Verdict::Loses) {
+        } else if verdict == Some(Verdict::Challenges) && known.is_idle() {
+            Fate::HoldIfUsed
+        } else if matches!(verdict, Some(Verdict::Loses | Verdict::Challenges)) {
             fate_in_losing_comdat(member, &known)
         } else {
             self.contest(member, id, verdict)?
         };
         let is_chosen = matches!(fate, Fate::Write | Fate::Hold);
-        if known.is_in_use() && member.address_space != known.address_space {
+        let is_challenger = fate == Fate::HoldIfUsed && known.is_idle();
+        if known.is_in_use() && !is_challenger && member.address_space != known.address_space {
             self.bridge_address_spaces(index, id, is_chosen)?;
         }
         self.program.symbols.table[id].merge_hints(member);
@@ -104,8 +107,17 @@ impl Resolver<'_, '_, '_> {
         Ok(match wins {
             true if new == Linkage::External && verdict.is_none() => Fate::Write,
             true => Fate::Hold,
+            // llvm-link takes these only once they are used, and so may not have the earlier one.
+            false if new.is_linkonce() && known.is_idle() && !self.is_in_comdat(&known) => {
+                Fate::HoldIfUsed
+            }
+            false if old == Linkage::AvailableExternally => Fate::HoldIfUsed,
             false => Fate::Drop,
         })
+    }
+
+    fn is_in_comdat(&self, symbol: &Symbol) -> bool {
+        symbol.held.is_some_and(|entry| self.program.held.entries[entry as usize].is_in_comdat)
     }
 
     /// A member is in another address space than the symbol that earlier modules know.
@@ -157,6 +169,11 @@ fn fate_in_losing_comdat(member: &Member, known: &Symbol) -> Fate {
 }
 
 impl Symbol {
+    /// Whether it is a linkonce definition that nothing has used so far.
+    fn is_idle(&self) -> bool {
+        self.state == State::Defined && self.linkage.is_linkonce() && !self.is_referenced
+    }
+
     /// Whether llvm-link would have it in its output so far.
     fn is_in_use(&self) -> bool {
         self.state == State::Defined || (self.state == State::Declared && self.is_referenced)

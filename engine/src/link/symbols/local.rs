@@ -21,7 +21,9 @@ impl Resolver<'_, '_, '_> {
             let verdict = member.comdat.map(|group| self.index.comdats[group].verdict);
             self.index.scope.members[index as usize].fate = match verdict {
                 _ if !member.linkage.is_local() => Fate::Write,
-                Some(Verdict::Loses) if !pinned.contains(&index) => Fate::HoldIfUsed,
+                Some(Verdict::Loses | Verdict::Challenges) if !pinned.contains(&index) => {
+                    Fate::HoldIfUsed
+                }
                 Some(Verdict::Wins | Verdict::Joins) => Fate::Hold,
                 _ => Fate::Write,
             };
@@ -61,7 +63,9 @@ impl Resolver<'_, '_, '_> {
         let (program, name) = (&mut *self.program, self.index.scope.locals.name(id));
         let is_keeping = program.naming == LocalNames::Keep;
         // COFF needs a symbol with the name of a comdat that other modules share.
-        let is_shared_key = keyed.is_some_and(|(_, verdict)| verdict == Verdict::Wins);
+        let is_shared_key = keyed.is_some_and(|(_, verdict)| {
+            matches!(verdict, Verdict::Wins | Verdict::Loses | Verdict::Challenges)
+        });
         if (is_keeping || is_shared_key) && !is_numbered(name) {
             let key = Key::new(name);
             let symbols = &mut program.symbols;

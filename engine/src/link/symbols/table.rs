@@ -114,7 +114,8 @@ impl Symbols {
                     self.quoted(id)
                 );
                 let note = "assembly or a comdat refers to this one by name";
-                Err(clash(message).note(self.place(id), note).help("rename one of them").into())
+                let help = "rename one of them; for a comdat, `--local-names keep` will do";
+                Err(clash(message).note(self.place(id), note).help(help).into())
             }
             State::Local { has_comdat, .. } => {
                 self.evicted.push((symbol.spot.module, id, has_comdat));

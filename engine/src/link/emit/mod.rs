@@ -1,15 +1,17 @@
 //! The second look at a module: each entity is written, held or dropped.
 
+mod revive;
+mod use_list_order;
+
 use foldhash::{HashMap, HashSet};
 use irstream_grammar::keyword::Linkage;
 use irstream_grammar::outline::{EntityKind, Global};
-use irstream_grammar::{Name, Span, lex};
-use memchr::{memmem, memrchr};
+use irstream_grammar::{Name, Span};
 
 use super::head::Head;
-use super::held::Standing;
+
 use super::index::Index;
-use super::patch::{Job, Need, Patcher};
+use super::patch::{Job, Patcher};
 use super::symbols::{Fate, Handle, Member, Verdict};
 use super::table::spell;
 use crate::error::Result;
@@ -137,8 +139,8 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
         {
             buffer.replace_since(start, &converted);
         }
-        if global.has_body() && may_end_in_use_list_order(&text[global.value]) {
-            buffer.replace_since(start, &without_use_list_order(buffer.since(start)));
+        if global.has_body() && use_list_order::may_be_in(&text[global.value]) {
+            buffer.replace_since(start, &use_list_order::removed_from(buffer.since(start)));
         }
         let hints = match member.handle {
             Handle::External(id) if member.fate == Fate::Write => program.symbols.table[id].hints,
@@ -233,61 +235,14 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
         let comdat = &mut program.comdats[group.id];
         comdat.is_used = true;
         if let Some(entry) = entry {
-            program.held.entries[entry as usize].previous_in_comdat =
-                comdat.last_member.replace(entry);
+            let held = &mut program.held.entries[entry as usize];
+            (held.is_in_comdat, held.previous_in_comdat) =
+                (true, comdat.last_member.replace(entry));
         }
     }
 
-    /// Brings back the losers that surviving text needs. Nothing is patched after this.
-    pub(super) fn finish(mut self) -> Result<()> {
-        self.patcher.seen.anchors.clear();
-        let mut revived = Vec::new();
-        while let Some(need) = self.patcher.seen.needs.pop() {
-            let start = self.writer.buffer.len();
-            self.revive(need)?;
-            let anchors = std::mem::take(&mut self.patcher.seen.anchors);
-            revived.push((need, self.writer.buffer.since(start).to_vec(), anchors));
-            self.writer.buffer.truncate(start);
-        }
-        // LLVM reads a `blockaddress` of a numbered block only before that block's function.
-        revived.sort_unstable();
-        for (need, text, anchors) in revived {
-            let start = self.writer.buffer.len();
-            self.writer.buffer.push(&text);
-            self.patcher.seen.anchors = anchors;
-            self.place(start, (!need.is_copy).then_some(need.member), true)?;
-        }
-        self.record_references();
-        Ok(())
-    }
-
-    fn revive(&mut self, Need { member: index, is_copy }: Need) -> Result<()> {
-        let mut member = self.patcher.scope.members[index as usize];
-        let mut text = self.patcher.module.read(member.extent)?.into_owned();
-        if !is_copy && member.fate == Fate::DeclareIfUsed {
-            text = Head::parse(&text).declaration();
-            (member.is_definition, member.linkage, member.comdat) =
-                (false, Linkage::External, None);
-        }
-        let global = Head::parse(&text).global;
-        let start = self.writer.buffer.len();
-        let job =
-            Job { text: &text, extent: member.extent, own: Some((index, global.name.start())) };
-        self.patcher.patch(job, &mut self.writer.buffer)?;
-        self.writer.buffer.push(b"\n");
-        let copy = self.patcher.copies.get(&index).filter(|_| is_copy).cloned();
-        self.adjust(start, &member, &text, &global, copy.as_deref());
-        if is_copy {
-            self.use_comdat(Some(member), None);
-        } else if let Handle::External(id) = member.handle
-            && let Some(beaten) = self.patcher.program.symbols.adopt(id, &member)
-        {
-            self.patcher.program.held.entries[beaten as usize].standing = Standing::Lost;
-        }
-        Ok(())
-    }
-
-    fn record_references(self) {
+    /// Tells the program what the module refers to. Nothing is patched after this.
+    pub(super) fn finish(self) {
         let (program, members) = (&mut *self.patcher.program, &self.patcher.scope.members);
         for member in members.iter().filter(|member| member.is_referenced) {
             if let Handle::External(id) = member.handle {
@@ -306,24 +261,5 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
                     .extend(program.symbols.table[id].held.map(|entry| (holder, entry)));
             }
         }
-    }
-}
-
-/// Those directives end a body, and each ends in `}`. Most bodies show at once that they have none.
-fn may_end_in_use_list_order(body: &[u8]) -> bool {
-    let inside = body[..body.len() - 1].trim_ascii_end();
-    let last_line = &inside[memrchr(b'\n', inside).unwrap_or(0)..];
-    let is_in_doubt = matches!(inside.last(), Some(b'}' | b'/')) || last_line.contains(&b';');
-    is_in_doubt && memmem::find(body, b"uselistorder").is_some()
-}
-
-fn without_use_list_order(function: &[u8]) -> Vec<u8> {
-    let body = Head::parse(function).global.value;
-    match lex::all_tokens(&function[body]).find(|token| token.is_word("uselistorder")) {
-        Some(first) => {
-            [&function[..Span::of(function, first.text).start()], &function[body.end() - 1..]]
-                .concat()
-        }
-        None => function.to_vec(),
     }
 }

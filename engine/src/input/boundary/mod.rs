@@ -1,11 +1,14 @@
 //! Where one module ends and the next one starts. `docs/linking.md` states the rules.
 
+mod repeat;
+
 use std::ops::Range;
 use std::rc::Rc;
 
 use irstream_grammar::outline::{EntityKind, HeaderKind};
 use irstream_grammar::scan::{self, Locals};
 
+use self::repeat::Guess;
 use super::Event;
 use super::block::Tolerance;
 use super::ids::{Id, IdSet};
@@ -13,8 +16,7 @@ use super::module::Module;
 use super::origin::Origin;
 use super::reader::Arrival;
 use super::text::{Extent, Part, Seam, Text, View};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 pub(crate) const GIVE_FILES: &str =
     "pass the files as arguments, or start each with a `; ModuleID =` line";
@@ -61,14 +63,6 @@ struct Runs {
     current_end: Option<Seam>,
     previous_end: Option<Seam>,
     starts_module: bool,
-}
-
-/// What must hold of a module for the cut before it to have been right.
-struct Guess {
-    /// The ids that the text before the cut uses and does not define.
-    orphans: Vec<(Id, Diagnostic)>,
-    /// Whether the text before the cut began with its metadata, as the next may then do too.
-    had_metadata_first: bool,
 }
 
 impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
@@ -176,53 +170,6 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
         if undefined.is_empty() { self.cut(seam) } else { Ok(()) }
     }
 
-    /// Fragments keep their attribute groups, so those can neither collide nor be misbound here.
-    fn is_left_alone(&self, id: Id) -> bool {
-        self.tolerance == Tolerance::Fragments && id.is_group()
-    }
-
-    fn define(&mut self, ids: Range<u64>, part: Part) -> Result<()> {
-        let runs = &self.open.runs;
-        let repeat =
-            runs.current_ids.lowest_of(ids.clone()).or(runs.earlier_ids.lowest_of(ids.clone()));
-        if repeat.is_some_and(|id| self.is_left_alone(id)) {
-            return Ok(());
-        }
-        if let Some(id) = runs.current_ids.lowest_of(ids.clone()) {
-            // The verifier reports it, with all else that is wrong.
-            if self.tolerance == Tolerance::Faults {
-                return Ok(());
-            }
-            return Err(self.repeat_in_one_run(id, part.seam().offset)?);
-        }
-        if let Some(seam) = runs.previous_end.filter(|_| repeat.is_some()) {
-            self.cut_at_repeat(seam)?;
-        }
-        self.open.runs.current_ids.insert(ids);
-        Ok(())
-    }
-
-    fn cut_at_repeat(&mut self, seam: Seam) -> Result<()> {
-        let runs = &mut self.open.runs;
-        let (current_ids, had_metadata_first) =
-            (std::mem::take(&mut runs.current_ids), runs.starts_module);
-        let is_defined = |id| runs.earlier_ids.contains(id);
-        let undefined = uses(&self.text, 0..seam.offset, &mut self.scratch, is_defined)?;
-        let module = self.take_module(seam)?;
-        let mut seen = IdSet::default();
-        let mut orphans = Vec::new();
-        for (id, extent) in undefined {
-            if !self.is_left_alone(id) && seen.add(id) {
-                let message = format!("no module boundary fits: `{id}` is defined only past it");
-                orphans.push((id, Diagnostic::error("boundary", module.place(extent), message)));
-            }
-        }
-        self.open.has_entity = true;
-        self.open.runs = Runs { current_ids, is_in_run: true, ..Runs::default() };
-        self.open.guess = Some(Guess { orphans, had_metadata_first });
-        (self.emit)(Event::Module(Box::new(module)))
-    }
-
     fn cut(&mut self, seam: Seam) -> Result<()> {
         let module = self.take_module(seam)?;
         (self.emit)(Event::Module(Box::new(module)))
@@ -241,43 +188,6 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
             std::mem::take(&mut self.text),
             self.origin.clone().expect("text has an origin"),
         )
-    }
-
-    /// Fails if the open module, which ends at `end`, shows that the cut before it was wrong.
-    fn confirm_guess(&mut self, end: u64) -> Result<()> {
-        let Some(guess) = self.open.guess.take() else { return Ok(()) };
-        let runs = &self.open.runs;
-        let is_defined = |id| runs.current_ids.contains(id) || runs.earlier_ids.contains(id);
-        if let Some((_, error)) = guess.orphans.into_iter().find(|(id, _)| is_defined(*id)) {
-            return Err(error.help(GIVE_FILES).into());
-        }
-        let Some(tail) = runs.previous_end.filter(|_| !runs.is_in_run) else { return Ok(()) };
-        let tail_uses = uses(&self.text, tail.offset..end, &mut self.scratch, |_| false)?;
-        let first_use = tail_uses.into_iter().find(|&(id, _)| !self.is_left_alone(id));
-        let first_line =
-            guess.had_metadata_first.then_some(Extent { offset: tail.offset, length: 0 });
-        let Some(extent) = first_use.map(|(_, extent)| extent).or(first_line) else {
-            return Ok(());
-        };
-        let message =
-            "ids repeat, and these modules have no header and do not end in their metadata";
-        let place = self.abandon()?.place(extent);
-        Err(Diagnostic::error("boundary", place, message).help(GIVE_FILES).into())
-    }
-
-    /// The error for `id`, whose second definition is in the entity at `offset`.
-    fn repeat_in_one_run(&mut self, id: Id, offset: u64) -> Result<Error> {
-        let module = self.abandon()?;
-        let mut definitions = Vec::new();
-        for view in module.views() {
-            let view = view?;
-            let parts = view.parts().take_while(|part| part.seam().offset <= offset);
-            definitions.extend(parts.filter_map(|part| id.definition_in(part)));
-        }
-        let [.., first, second] = definitions[..] else { unreachable!("the id was seen twice") };
-        let message = format!("`{id}` is defined twice, and no module boundary can lie between");
-        let error = Diagnostic::error("boundary", module.place(second), message);
-        Ok(error.note(module.place(first), "it was first defined here").help(GIVE_FILES).into())
     }
 }
 

@@ -1,0 +1,25 @@
+//! `uselistorder` inside a function. It counts the uses in one module, so it cannot stay.
+
+use irstream_grammar::{Span, lex};
+use memchr::{memmem, memrchr};
+
+use crate::link::head::Head;
+
+/// Those directives end a body, and each ends in `}`. Most bodies show at once that they have none.
+pub(super) fn may_be_in(body: &[u8]) -> bool {
+    let inside = body[..body.len() - 1].trim_ascii_end();
+    let last_line = &inside[memrchr(b'\n', inside).unwrap_or(0)..];
+    let is_in_doubt = matches!(inside.last(), Some(b'}' | b'/')) || last_line.contains(&b';');
+    is_in_doubt && memmem::find(body, b"uselistorder").is_some()
+}
+
+pub(super) fn removed_from(function: &[u8]) -> Vec<u8> {
+    let body = Head::parse(function).global.value;
+    match lex::all_tokens(&function[body]).find(|token| token.is_word("uselistorder")) {
+        Some(first) => {
+            [&function[..Span::of(function, first.text).start()], &function[body.end() - 1..]]
+                .concat()
+        }
+        None => function.to_vec(),
+    }
+}
