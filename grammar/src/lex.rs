@@ -167,9 +167,36 @@ fn skip_any_trivia(mut input: &[u8]) -> &[u8] {
 }
 
 /// The next token, after any blanks and comments.
-#[inline]
+///
+/// The commonest tokens are found in place, where each caller's branches are predicted apart.
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn token(input: &[u8]) -> Parsed<'_, Token<'_>> {
     let input = skip_trivia(input);
+    let after = |sigil: usize| sigil + run_length::<true>(&input[sigil..]);
+    let (length, kind) = match *input {
+        [b'%', b'a'..=b'z' | b'_' | b'.', ..] => (after(1), Kind::Local),
+        [b'@', b'a'..=b'z' | b'_' | b'.', ..] => (after(1), Kind::Global),
+        [b'%', b'0'..=b'9', ..] => (1 + digit_count(&input[1..]), Kind::Local),
+        [b'!', b'0'..=b'9', ..] => (1 + digit_count(&input[1..]), Kind::MetadataId),
+        [b'!', b'A'..=b'Z' | b'a'..=b'z', ..] => (after(1), Kind::MetadataName),
+        [b'0'..=b'9', ..] => (digit_count(input), Kind::Integer),
+        _ => return any_token(input),
+    };
+    let (text, rest) = input.split_at(length);
+    match rest {
+        [b',' | b' ' | b')' | b'(' | b'\n', ..] => Ok((rest, Token { kind, text })),
+        _ => any_token(input),
+    }
+}
+
+#[inline(always)]
+fn digit_count(input: &[u8]) -> usize {
+    input.iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(input.len())
+}
+
+/// The token that starts `input`.
+#[inline(never)]
+fn any_token(input: &[u8]) -> Parsed<'_, Token<'_>> {
     let Some((&first, after)) = input.split_first() else {
         return Ok((input, Token { kind: Kind::End, text: input }));
     };
@@ -277,7 +304,7 @@ pub(crate) fn name_length(input: &[u8]) -> usize {
 /// How many name bytes, or else word bytes, start `input`.
 ///
 /// A loop over bytes ends on a branch that no processor predicts, so this tests 16 at once.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn run_length<const NAME: bool>(input: &[u8]) -> usize {
     let splat = |byte: u8| i8x16::splat(byte as i8);
     let within = |bytes: i8x16, low: u8, high: u8| {
@@ -303,7 +330,7 @@ fn run_length<const NAME: bool>(input: &[u8]) -> usize {
 }
 
 /// The [`Kind::Word`] that starts `input`, if one does, in nom's order: the rest comes first.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn word(input: &[u8]) -> Option<(&[u8], &[u8])> {
     if !matches!(input, [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..]) {
         return None;
@@ -314,7 +341,7 @@ pub fn word(input: &[u8]) -> Option<(&[u8], &[u8])> {
 }
 
 /// The name of the unquoted [`Kind::Label`] that starts `input`, if one does, after the rest.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn bare_label(input: &[u8]) -> Option<(&[u8], &[u8])> {
     match name_bytes(input) {
         ([b':', rest @ ..], name @ [_, ..]) => Some((rest, name)),
@@ -363,7 +390,7 @@ fn is_word_byte(byte: u8) -> bool {
 }
 
 fn number(input: &[u8]) -> Parsed<'_, Kind> {
-    let digits = input.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let digits = digit_count(input);
     if digits > 0 && !matches!(input[digits..], [b'.' | b'x', ..]) {
         return Ok((&input[digits..], Kind::Integer));
     }
@@ -417,6 +444,16 @@ mod tests {
             text[at] = byte;
             assert_eq!(run_length::<true>(&text), if is_name_byte(byte) { 40 } else { at });
             assert_eq!(run_length::<false>(&text), if is_word_byte(byte) { 40 } else { at });
+        }
+    }
+
+    #[test]
+    fn the_short_way_finds_the_same_tokens() {
+        let starts = ["%a", "%a.1", "%7", "@_b", "!7", "!dbg", "!a\\41", "7", "0x1", "1.5", "7a"];
+        for (start, byte) in starts.iter().flat_map(|start| (0..=u8::MAX).map(move |b| (start, b)))
+        {
+            let text = [start.as_bytes(), &[byte], b"1: "].concat();
+            assert_eq!(token(&text), any_token(&text));
         }
     }
 

@@ -13,7 +13,7 @@ use super::value::Operand;
 use crate::keyword::UnnamedAddr;
 use crate::lex::{comment, skip_trivia, string};
 use crate::limits::MAX_NESTING;
-use crate::{Parsed, Span};
+use crate::{Parsed, Span, scan};
 
 /// A `declare`, or a `define` without its blocks.
 #[derive(Clone, Copy, Debug)]
@@ -103,7 +103,8 @@ impl<'a> Parser<'a> {
             }
         }
         let head = self.span(start, rest);
-        let end = if defined { after_body(punct(b'{')(rest)?.0) } else { rest };
+        let end =
+            if defined { punct(b'{')(rest).map(|_| after_body(skip_trivia(rest)))? } else { rest };
         let body = defined.then(|| self.span(rest, end));
         let function = Function {
             symbol,
@@ -155,7 +156,13 @@ fn alignment_attribute(attribute: &Attribute<'_>) -> Option<Alignment> {
 
 /// What follows the `}` that closes a body. If the braces do not balance, the body is taken to
 /// end before the next `define`, and parsing it finds the fault.
-fn after_body(body: &[u8]) -> &[u8] {
+fn after_body(braced: &[u8]) -> &[u8] {
+    // The scanner is faster, but would read all that follows each body that is never closed.
+    const WINDOW: usize = 64 << 10;
+    if let Ok((_, whole)) = scan::group(&braced[..braced.len().min(WINDOW)]) {
+        return &braced[whole.len()..];
+    }
+    let body = &braced[1..];
     let (mut rest, mut depth) = (body, 1);
     while let Some(at) = next_structural(rest).filter(|_| depth <= MAX_NESTING + 1) {
         let found = &rest[at..];

@@ -164,7 +164,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `!7` in its usual form, which is most of all metadata.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn short_id(self, input: &'a [u8]) -> Option<(&'a [u8], Metadata<'a>)> {
         let input = skip_trivia(input);
         let (id, length) = short_metadata_id(input)?;

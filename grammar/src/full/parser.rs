@@ -1,6 +1,8 @@
 //! The state that all parsers share, and the small parsers that they are built from.
 //!
 //! One token decides every choice, so nothing backtracks and the first error is the right one.
+//!
+//! Inlining is forced only in optimised builds: in others it would swell the frames that nest.
 
 use std::borrow::Cow;
 
@@ -172,14 +174,17 @@ impl<'a> Parser<'a> {
     pub(super) fn repeated<T>(
         self,
         mut item: impl FnMut(&'a [u8]) -> Parsed<'a, Option<T>>,
-        mut input: &'a [u8],
+        input: &'a [u8],
     ) -> Parsed<'a, &'a [T]> {
-        let mut items = Vec::new_in(self.arena);
+        let (rest, Some(first)) = item(input)? else { return Ok((input, &[])) };
+        // Most such lists have one item, which needs no vector.
+        let (mut input, second) = match item(rest)? {
+            (after, Some(second)) => (after, second),
+            (_, None) => return Ok((rest, self.alloc([first]))),
+        };
+        let mut items = Vec::with_capacity_in(4, self.arena);
+        items.extend([first, second]);
         while let (rest, Some(next)) = item(input)? {
-            if items.is_empty() {
-                // Most such lists have one item, and a first push would make room for four.
-                items.reserve_exact(1);
-            }
             items.push(next);
             input = rest;
         }
@@ -198,13 +203,13 @@ pub(super) fn invalid<'a, T>(message: &'static str, input: &'a [u8]) -> Parsed<'
 }
 
 /// What follows the punctuation `byte`, if that comes next.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn eat(byte: u8, input: &[u8]) -> Option<&[u8]> {
     skip_trivia(input).strip_prefix(&[byte])
 }
 
 /// What follows the keyword `word`, if that comes next.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn eat_word<'a>(word: &str, input: &'a [u8]) -> Option<&'a [u8]> {
     let input = skip_trivia(input);
     if !input.starts_with(word.as_bytes()) {
@@ -220,13 +225,13 @@ pub(super) fn eat_operand_comma(input: &[u8]) -> Option<&[u8]> {
 }
 
 /// Whether the keyword `word` comes next. If so it is read.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn flag<'a>(word: &str, input: &'a [u8]) -> (&'a [u8], bool) {
     eat_word(word, input).map_or((input, false), |rest| (rest, true))
 }
 
 /// The keyword that `lookup` knows, if one comes next.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn keyword<'a, T>(
     lookup: impl Fn(&'a [u8]) -> Option<T>,
     input: &'a [u8],
@@ -253,7 +258,7 @@ pub(super) fn required_keyword<'a, T>(
 }
 
 /// If the keyword `word` comes next, `then` must follow it.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn after_word<'a, T>(
     word: &str,
     then: impl FnOnce(&'a [u8]) -> Parsed<'a, T>,
@@ -265,8 +270,9 @@ pub(super) fn after_word<'a, T>(
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn punct<'a>(byte: u8) -> impl Fn(&'a [u8]) -> Parsed<'a, ()> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     move |input| match eat(byte, input) {
         Some(rest) => Ok((rest, ())),
         None => expected(quoted(byte), input),
@@ -288,7 +294,7 @@ pub(super) fn word<'a>(quoted: &'static str) -> impl Fn(&'a [u8]) -> Parsed<'a, 
     }
 }
 
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn of_kind<'a>(
     kind: Kind,
     what: &'static str,

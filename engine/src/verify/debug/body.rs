@@ -5,7 +5,7 @@ use irstream_grammar::Span;
 use irstream_grammar::full::{Body, Call, Function, Instruction, NodeKind, Op};
 
 use super::{DebugInfo, REPAIR, check_kind, subprogram_of};
-use crate::verify::metadata::{Datum, Graph, Node};
+use crate::verify::metadata::{Datum, Graph, Item, Node};
 use crate::verify::report::Checked;
 use crate::verify::rule::Rule;
 
@@ -73,10 +73,18 @@ impl<'m> DebugInfo<'_, 'm> {
     }
 
     /// A location, or the outermost place that it is inlined at, must lie in this function.
-    pub(super) fn check_scope(&self, frame: &Frame<'_>, location: Node<'_>, span: Span) -> Checked {
+    pub(super) fn check_scope<'g>(
+        &self,
+        frame: &Frame<'_>,
+        location: Node<'g>,
+        span: Span,
+    ) -> Checked {
         let Some(own) = frame.subprogram else { return Ok(()) };
-        let outermost = location.climb(|inner| inner.get("inlinedAt").of_kind(NodeKind::Location));
-        let outermost = outermost.filter(|outermost| outermost.get("inlinedAt").is_null());
+        let caller = |inner: Node<'g>| inner.get("inlinedAt").of_kind(NodeKind::Location);
+        let outermost = match location.get("inlinedAt") {
+            Item::Null => Some(location),
+            _ => location.climb(caller).filter(|outermost| outermost.get("inlinedAt").is_null()),
+        };
         let Some(other) = outermost.and_then(subprogram_of).filter(|found| found.index != own)
         else {
             return Ok(());

@@ -74,6 +74,7 @@ fn check_distinct(node: Node<'_>, what: &str) -> Checked {
 }
 
 /// Fails at the field called `name` unless the condition holds.
+#[inline(always)]
 fn ensure(holds: bool, node: Node<'_>, name: &str, complaint: &str) -> Checked {
     require!(holds, DebugField, node.span_of(name), "`{name}` {complaint}");
     Ok(())

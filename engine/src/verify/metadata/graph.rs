@@ -85,7 +85,7 @@ impl<'m> Graph<'m> {
     }
 
     /// The index of the node `!id`, which is mentioned at `span`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn index_of(&mut self, id: u32, span: Span) -> u32 {
         let (fresh, at) = (self.nodes.len() as u32, id as usize);
         let slot = if at < self.text.len() / 8 {
@@ -137,7 +137,7 @@ impl<'m> Graph<'m> {
         indices.filter_map(|(_, index)| self.item(Datum::Node(index)).node())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::verify) fn item(&self, datum: Datum) -> Item<'_> {
         match datum {
             Datum::Null => Item::Null,

@@ -110,19 +110,19 @@ impl Graph<'_> {
         let (mut is_sound, mut seen, mut next) = (true, 0u64, 0);
         for (field, at) in node.fields.iter().zip(start..) {
             // Fields nearly always come in the order of the schema.
-            let found = (next..rules.len())
-                .chain(0..next)
-                .find(|&i| rules[i].name.as_bytes() == field.name);
-            let name = field.name.escape_ascii();
+            let is_named = |rule: &FieldRule| rule.name.as_bytes() == field.name;
+            let later = rules[next..].iter().position(is_named).map(|place| next + place);
+            let found = later.or_else(|| rules.iter().position(is_named));
+            let name = || field.name.escape_ascii();
             let datum = match found {
                 // Several unknown fields more likely mean one wrong kind of node.
                 None if !is_sound => Err(Fault::Known),
                 None => Err(Rule::DebugField
-                    .at(field.span, format!("`!{}` has no field `{name}`", kind.word()))
+                    .at(field.span, format!("`!{}` has no field `{}`", kind.word(), name()))
                     .into()),
-                Some(place) if seen & 1 << place != 0 => {
-                    Err(Rule::DebugField.at(field.span, format!("`{name}` is given twice")).into())
-                }
+                Some(place) if seen & 1 << place != 0 => Err(Rule::DebugField
+                    .at(field.span, format!("`{}` is given twice", name()))
+                    .into()),
                 Some(place) => {
                     (seen, next, self.fields[at]) = (seen | 1 << place, place + 1, place as u8);
                     self.field(&rules[place], field)

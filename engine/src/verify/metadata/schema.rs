@@ -101,6 +101,7 @@ const TEMPLATE: FieldRule = optional("templateParams", List(TemplateParameter));
 const ANNOTATIONS: FieldRule = optional("annotations", ANY);
 
 /// In the order in which LLVM prints them.
+#[inline]
 #[rustfmt::skip]
 pub(super) fn fields_of(kind: NodeKind) -> &'static [FieldRule] {
     match kind {

@@ -4,12 +4,12 @@ use irstream_grammar::Span;
 use irstream_grammar::full::{NodeKind, Operand, TypeKind};
 use irstream_grammar::lex::{Kind, tokens};
 
-use super::graph::{Datum, Graph, NONE, Record};
+use super::graph::{Graph, NONE, Record};
 use super::schema::{FieldRule, fields_of};
 use crate::verify::report::{Checked, Fault};
 use crate::verify::types::Ty;
 
-/// A [`Datum`], looked up.
+/// An operand or the value of a field, looked up.
 #[derive(Clone, Copy)]
 pub(in crate::verify) enum Item<'g> {
     Null,
@@ -95,23 +95,31 @@ impl<'g> Node<'g> {
 
     /// The fields that are written.
     pub(in crate::verify) fn fields(self) -> impl Iterator<Item = (&'static FieldRule, Item<'g>)> {
-        self.field_data().map(move |(rule, datum)| (rule, self.graph.item(datum)))
+        let (rules, range) = (self.rules(), self.record().range());
+        let places = self.graph.fields[range.clone()].iter().zip(&self.graph.data[range]);
+        places.filter_map(move |(&place, &datum)| {
+            Some((rules.get(usize::from(place))?, self.graph.item(datum)))
+        })
     }
 
     #[inline(always)]
-    fn field_data(self) -> impl Iterator<Item = (&'static FieldRule, Datum)> {
-        let (rules, range) = (self.kind().map_or(&[][..], fields_of), self.record().range());
-        let places = self.graph.fields[range.clone()].iter();
-        places
-            .map_while(|&place| rules.get(usize::from(place)))
-            .zip(self.graph.data[range].iter().copied())
+    fn rules(self) -> &'static [FieldRule] {
+        match self.kind() {
+            Some(kind) => fields_of(kind),
+            None => &[],
+        }
     }
 
     /// The field called `name`. One that is not written is null.
     #[inline(always)]
     pub(in crate::verify) fn get(self, name: &str) -> Item<'g> {
-        let found = self.field_data().find(|(rule, _)| rule.name == name);
-        found.map_or(Item::Null, |(_, datum)| self.graph.item(datum))
+        let (rules, range) = (self.rules(), self.record().range());
+        let is_named =
+            |&place: &u8| rules.get(usize::from(place)).is_some_and(|rule| rule.name == name);
+        match self.graph.fields[range.clone()].iter().position(is_named) {
+            Some(at) => self.graph.item(self.graph.data[range.start + at]),
+            None => Item::Null,
+        }
     }
 
     /// The number in the field called `name`, or zero.
