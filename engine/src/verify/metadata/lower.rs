@@ -85,6 +85,8 @@ impl Graph<'_> {
             Some(NodeKind::Expression) | None => self.fill_operands(start, node),
             Some(kind) => self.fill_fields(start, kind, node),
         };
+        let end =
+            if node.kind == Some(NodeKind::Location) { self.drop_numbers(start, end) } else { end };
         let record = &mut self.nodes[index as usize];
         record.state = if is_sound { State::Sound } else { State::Faulty };
         (record.span, record.kind, record.distinct) = (span, node.kind, node.distinct);
@@ -92,6 +94,20 @@ impl Graph<'_> {
         if let Some(node) = self.item(Datum::Node(index)).node() {
             self.report.take(check_written(node));
         }
+    }
+
+    /// Most nodes are locations, and no rule reads their numbers. Gives the new end of the run.
+    fn drop_numbers(&mut self, start: usize, end: usize) -> usize {
+        let mut kept = start;
+        for at in start..end {
+            (self.data[kept], self.fields[kept]) = (self.data[at], self.fields[at]);
+            kept += usize::from(!matches!(self.data[at], Datum::Number(_)));
+        }
+        if end == self.data.len() {
+            self.data.truncate(kept);
+            self.fields.truncate(kept);
+        }
+        kept
     }
 
     fn fill_operands(&mut self, start: usize, node: &Node<'_>) -> bool {
