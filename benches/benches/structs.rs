@@ -55,7 +55,7 @@ fn main() {
     let generators = [("call chain", call_chain as fn(_) -> _), ("many objects", many_objects)];
     for (name, generate) in generators {
         let mut group = criterion.benchmark_group(name);
-        for count in [1_000, 10_000, 100_000] {
+        for count in [200, 2_000, 20_000] {
             let text = generate(count);
             let split = || {
                 let input = Input::reader(name, text.as_bytes());
