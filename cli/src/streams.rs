@@ -36,3 +36,12 @@ pub(crate) fn stdout() -> Outcome<File> {
     let owned = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
     owned.map(File::from).map_err(Failure::stdout)
 }
+
+/// Lets the pipes on either side hold more, so that the processes take turns less often.
+pub(crate) fn widen_pipes() {
+    // Either may be no pipe, or the system may have none to spare. Then nothing changes.
+    #[cfg(target_os = "linux")]
+    for pipe in [rustix::fd::AsFd::as_fd(&io::stdin()), rustix::fd::AsFd::as_fd(&io::stdout())] {
+        let _ = rustix::pipe::fcntl_setpipe_size(pipe, 1 << 20);
+    }
+}

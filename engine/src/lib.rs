@@ -22,6 +22,7 @@
 
 mod analysis;
 pub mod barriers;
+mod chunk;
 mod context;
 mod diagnostic;
 mod edit;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
+use crate::chunk::Chunk;
 use crate::error::{Error, Result};
 
 /// An append-only store. The file holds its start, and memory the rest.
@@ -12,43 +13,59 @@ pub(crate) struct Spill {
     budget: usize,
     file: Option<File>,
     in_file: u64,
-    memory: Vec<u8>,
+    length: u64,
+    /// Each chunk, after the offset of its first text. No text lies in two.
+    chunks: Vec<(u64, Chunk)>,
 }
 
 impl Spill {
     pub(crate) fn new(budget: usize) -> Self {
-        Self { budget, file: None, in_file: 0, memory: Vec::new() }
+        Self { budget, file: None, in_file: 0, length: 0, chunks: Vec::new() }
     }
 
     /// Stores `text`, and returns its offset.
     pub(crate) fn append(&mut self, text: &[u8]) -> Result<u64> {
-        let offset = self.in_file + self.memory.len() as u64;
-        if self.memory.len() + text.len() <= self.budget {
-            self.memory.extend_from_slice(text);
-            return Ok(offset);
+        let (offset, end) = (self.length, self.length + text.len() as u64);
+        if end - self.in_file > self.budget as u64 {
+            self.move_to_file(text)?;
+            self.in_file = end;
+        } else {
+            if self.chunks.last().is_none_or(|(start, chunk)| end - start > chunk.len() as u64) {
+                self.chunks.push((offset, Chunk::of_at_least(text.len())));
+            }
+            let (start, chunk) = self.chunks.last_mut().expect("one was just made");
+            chunk[(offset - *start) as usize..][..text.len()].copy_from_slice(text);
         }
+        self.length = end;
+        Ok(offset)
+    }
+
+    /// Writes all that is in memory, and then `text`.
+    fn move_to_file(&mut self, text: &[u8]) -> Result<()> {
         let mut file: &File = match &self.file {
             Some(file) => file,
             None => self.file.insert(temporary_file()?),
         };
-        file.seek(SeekFrom::End(0))
-            .and_then(|_| file.write_all(&self.memory))
-            .and_then(|()| file.write_all(text))
-            .map_err(temporary_failure)?;
-        self.memory.clear();
-        self.in_file = offset + text.len() as u64;
-        Ok(offset)
+        file.seek(SeekFrom::End(0)).map_err(temporary_failure)?;
+        let mut chunks = self.chunks.drain(..).peekable();
+        while let Some((start, chunk)) = chunks.next() {
+            let end = chunks.peek().map_or(self.length, |(next, _)| *next);
+            file.write_all(&chunk[..(end - start) as usize]).map_err(temporary_failure)?;
+        }
+        file.write_all(text).map_err(temporary_failure)
     }
 
     /// `length` bytes from `offset`, which must lie within one appended text.
     pub(crate) fn read(&self, offset: u64, length: usize) -> Result<Cow<'_, [u8]>> {
-        let Some(mut file) = self.file.as_ref().filter(|_| offset < self.in_file) else {
-            return Ok(Cow::Borrowed(&self.memory[(offset - self.in_file) as usize..][..length]));
-        };
+        let passed = self.chunks.partition_point(|(start, _)| *start <= offset);
+        if let Some((start, chunk)) = self.chunks[..passed].last() {
+            return Ok(Cow::Borrowed(&chunk[(offset - start) as usize..][..length]));
+        }
         let mut text = vec![0; length];
-        file.seek(SeekFrom::Start(offset))
-            .and_then(|_| file.read_exact(&mut text))
-            .map_err(temporary_failure)?;
+        if let Some(mut file) = self.file.as_ref() {
+            let read = file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut text));
+            read.map_err(temporary_failure)?;
+        }
         Ok(Cow::Owned(text))
     }
 }
@@ -78,6 +95,6 @@ mod tests {
         for (offset, text) in offsets.into_iter().zip(texts) {
             assert_eq!(spill.read(offset, text.len()).unwrap(), text);
         }
-        assert_eq!(spill.memory, b"twox");
+        assert_eq!(spill.length - spill.in_file, "twox".len() as u64);
     }
 }

@@ -9,6 +9,7 @@ use crate::{progress, streams};
 
 pub(super) fn run(arguments: &Link, reporter: &mut Reporter) -> Outcome {
     reporter.format = arguments.format;
+    streams::widen_pipes();
     let options = arguments.options();
     let file = arguments.output_file();
     let shows_progress =

@@ -125,6 +125,15 @@ const SYMBOLS: &[Rule] = &[
 const COMDATS: &[Rule] = &[
     (
         &[],
+        &["$c = comdat any\n@c = weak global i8 1, comdat\n@r = private global i8 1, comdat($c)\n@llvm.used = appending global [1 x ptr] [ptr @r]";
+            3],
+        &[
+            "@r = available_externally dso_local global i8 1",
+            "@llvm.used = appending global [3 x ptr] [ptr @r.m1, ptr @r, ptr @r]",
+        ],
+    ),
+    (
+        &[],
         &[
             "$c = comdat any\n@c = linkonce global i8 1, comdat\n@d = linkonce global i8 1, comdat($c)",
             "$c = comdat any\n@c = linkonce global i8 2, comdat\n@d = linkonce global i8 2, comdat($c)\n@p = global ptr @c",
@@ -210,6 +219,11 @@ const COMDATS: &[Rule] = &[
 ];
 
 const LOCALS: &[Rule] = &[
+    (
+        &[],
+        &["", "module asm \"call \\22a-b\\22\"\n@a-b = internal global i8 0"],
+        &["@a-b = internal global i8 0"],
+    ),
     (
         KEEP,
         &["@a = internal global i8 1\n@b = internal global i8 1", "@a = internal global i8 2"],
@@ -427,6 +441,9 @@ fn assembly_keeps_its_arm_mode() {
 #[test]
 fn what_may_surprise_is_warned_of() {
     link(&[], &["declare void @f(i8*)", "declare void @f(i16*)"]).fails(0, "-opaque-pointers");
+    link(&[], &["declare void @llvm.trap()", "declare void @llvm.trap(i8)"]).fails(0, "opt -S");
+    let protected = "!llvm.module.flags = !{!0}\n!0 = !{i32 8, !\"sign-return-address\", i32 1}";
+    link(&[], &[protected, "!llvm.module.flags = !{}"]).fails(0, "lose that protection");
     let output =
         link(&[], &["declare void @f() #0\nattributes #0 = { cold }", "declare void @g() #0"]);
     assert_lines(&output.fails(0, "`#0` is used").text(), &["declare void @g()"]);

@@ -52,7 +52,7 @@ fn the_old_output_survives_a_kill() {
     let folder = Folder::new();
     let mut child = start(&["-o", folder.write("out.ll", "old").path("out.ll").to_str().unwrap()]);
     // More than a pipe holds, so the run is under way when this returns.
-    let modules = pasted(&vec!["@a = internal global i8 0"; 20_000]);
+    let modules = pasted(&vec!["@a = internal global i8 0"; 40_000]);
     child.stdin.as_mut().unwrap().write_all(modules.as_bytes()).unwrap();
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(folder.read("out.ll"), "old");

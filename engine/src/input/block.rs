@@ -1,6 +1,6 @@
 //! A stretch of input that holds whole entities, with its outline.
 
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
 use irstream_grammar::outline::{self, Entity, EntityKind};
 use irstream_grammar::{Problem, Span, lex};
@@ -8,6 +8,7 @@ use memchr::{memchr_iter, memmem};
 
 use super::decode::Mark;
 use super::sniff;
+use crate::chunk::Chunk;
 use crate::finding::Finding;
 use crate::position::Position;
 
@@ -35,31 +36,10 @@ pub(crate) struct Item {
 /// Items that cover the start of `buffer` with no gaps.
 #[derive(Debug)]
 pub(super) struct Block {
-    pub(super) buffer: Vec<u8>,
+    pub(super) buffer: Chunk,
     pub(super) items: Vec<Item>,
     /// Where it starts in all of the input.
     pub(super) offset: u64,
-    /// Where the buffer goes afterwards.
-    pub(super) pool: Option<Pool>,
-}
-
-/// Buffers to use again: touching a fresh page costs as much as scanning it.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Pool(Arc<Mutex<Vec<Vec<u8>>>>);
-
-impl Pool {
-    pub(super) fn take(&self) -> Vec<u8> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
-    }
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        if let Some(Pool(free)) = &self.pool {
-            let buffer = std::mem::take(&mut self.buffer);
-            free.lock().unwrap_or_else(PoisonError::into_inner).push(buffer);
-        }
-    }
 }
 
 /// Why an [`Outliner`] stopped.

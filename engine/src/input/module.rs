@@ -11,6 +11,7 @@ use irstream_grammar::{Span, name};
 use super::block::{Block, Outliner, Stop, Tolerance};
 use super::origin::Origin;
 use super::text::{Extent, Part, Seam, Text, View};
+use crate::chunk::Chunk;
 use crate::diagnostic::{Diagnostic, Place, Snippet};
 use crate::error::Result;
 use crate::position::Position;
@@ -163,9 +164,9 @@ impl Module {
         if let Stop::Fault(fault) = outliner.run(source.text(), true) {
             return Err(source.diagnose(*fault).into());
         }
-        let buffer = source.text().to_vec();
+        let buffer = Chunk::Owned(source.text().to_vec());
         self.text = Text::default();
-        self.text.push(Rc::new(Block { buffer, items: outliner.items, offset: 0, pool: None }));
+        self.text.push(Rc::new(Block { buffer, items: outliner.items, offset: 0 }));
         (self.source, self.own_start) = (Some(source), None);
         Ok(())
     }

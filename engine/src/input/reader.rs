@@ -8,17 +8,16 @@ use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::{Span, lex};
 use memchr::memrchr;
 
-use super::block::{Block, Outliner, Pool, Stop, Tolerance};
+use super::block::{Block, Outliner, Stop, Tolerance};
 use super::decode::{Decoder, Mark};
 use super::origin::{Input, Origin};
+use crate::chunk::{CHUNK_BYTES, Chunk};
 use crate::error::{Error, Result};
 use crate::finding::Finding;
 use crate::position::Position;
 
-/// Small enough that a block is outlined while the read has left it in the cache.
-const BLOCK_BYTES: usize = 128 << 10;
 /// How far the reading thread may run ahead.
-const BLOCKS_AHEAD: usize = 48;
+const BLOCKS_AHEAD: usize = 24;
 
 /// A block, as the reader hands it over.
 pub(super) struct Arrival {
@@ -59,7 +58,8 @@ fn read_here<'a>(
     tolerance: Tolerance,
     mut receive: impl FnMut(Arrival) -> Result<()>,
 ) -> Result<()> {
-    let mut window = Window::default();
+    let mut window =
+        Window { buffer: Chunk::of_at_least(0), filled: 0, whole_lines: 0, tried: 0, offset: 0 };
     for input in inputs {
         let (origin, reader) = input.open()?;
         let mut decoder = Decoder::new(reader);
@@ -105,26 +105,26 @@ fn read_here<'a>(
 }
 
 /// The text that has been read and not yet handed over.
-#[derive(Default)]
 struct Window {
-    buffer: Vec<u8>,
+    buffer: Chunk,
     filled: usize,
     /// The end of the last whole line. No token but a string runs past it.
     whole_lines: usize,
     /// How much of it the last parse saw.
     tried: usize,
     offset: u64,
-    pool: Pool,
 }
 
 impl Window {
     fn room(&mut self) -> &mut [u8] {
-        if self.filled >= self.buffer.len() / 4 * 3 {
-            let size = (self.buffer.len() * 2).clamp(BLOCK_BYTES, MAX_TEXT_BYTES);
-            self.buffer.resize(size, 0);
+        if self.filled == self.buffer.len() && self.filled < MAX_TEXT_BYTES {
+            // Pages that are never written cost nothing, so it grows by much.
+            let mut larger = Chunk::of_at_least(self.filled.saturating_mul(4).min(MAX_TEXT_BYTES));
+            larger[..self.filled].copy_from_slice(&self.buffer);
+            self.buffer = larger;
         }
         // A buffer that grew for one entity is still filled a step at a time.
-        let end = self.buffer.len().min(self.filled + BLOCK_BYTES);
+        let end = self.buffer.len().min(self.filled + CHUNK_BYTES);
         &mut self.buffer[self.filled..end]
     }
 
@@ -135,8 +135,8 @@ impl Window {
             self.whole_lines = self.filled + line_end + 1;
         }
         self.filled += count;
-        let wanted = if self.tried < BLOCK_BYTES { self.tried + 1 } else { self.tried * 2 };
-        count == 0 || self.whole_lines >= wanted || self.filled == MAX_TEXT_BYTES
+        let wanted = if self.tried < CHUNK_BYTES / 2 { self.tried + 1 } else { self.tried * 2 };
+        count == 0 || self.whole_lines >= wanted || self.filled == self.buffer.len()
     }
 
     fn parsable(&mut self, has_ended: bool) -> &[u8] {
@@ -169,24 +169,25 @@ impl Window {
     fn take(&mut self, outliner: &mut Outliner) -> Block {
         let end = std::mem::take(&mut outliner.end);
         let rest = end..self.filled;
-        let (buffer, pool) = if self.filled < BLOCK_BYTES / 2 {
-            // A short read is copied out, so that it does not pin a whole buffer.
-            let copy = self.buffer[..self.filled].to_vec();
+        let buffer = if self.filled < CHUNK_BYTES / 4 {
+            // A short read is copied out, so that it does not pin a whole chunk.
+            let copy = Chunk::Owned(self.buffer[..self.filled].to_vec());
             self.buffer.copy_within(rest.clone(), 0);
-            (copy, None)
+            copy
         } else {
-            let mut next = self.pool.take();
-            next.resize(rest.len().max(BLOCK_BYTES), 0);
+            let mut next = Chunk::of_at_least(rest.len() + 1);
             next[..rest.len()].copy_from_slice(&self.buffer[rest.clone()]);
-            let full = std::mem::replace(&mut self.buffer, next);
-            let is_ordinary = full.len() <= 2 * BLOCK_BYTES;
-            (full, is_ordinary.then(|| self.pool.clone()))
+            let mut full = std::mem::replace(&mut self.buffer, next);
+            if let Chunk::Owned(bytes) = &mut full {
+                bytes.truncate(self.filled);
+            }
+            full
         };
         self.filled = rest.len();
         self.whole_lines = self.whole_lines.saturating_sub(end);
         self.tried = self.tried.saturating_sub(end);
         let offset = self.offset;
         self.offset += end as u64;
-        Block { buffer, items: std::mem::take(&mut outliner.items), offset, pool }
+        Block { buffer, items: std::mem::take(&mut outliner.items), offset }
     }
 }

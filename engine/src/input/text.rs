@@ -8,6 +8,7 @@ use std::rc::Rc;
 use irstream_grammar::Span;
 
 use super::block::{Block, Item, Outliner, Tolerance};
+use crate::chunk::Chunk;
 use crate::error::Result;
 use crate::position::Position;
 use crate::spill::Spill;
@@ -175,7 +176,8 @@ impl Text {
             // These entities were accepted once, under a tolerance no wider than this.
             let mut outliner = Outliner::new(piece.start.position, Tolerance::Fragments);
             outliner.run(&buffer, true);
-            let block = Block { buffer, items: outliner.items, offset: range.start, pool: None };
+            let block =
+                Block { buffer: Chunk::Owned(buffer), items: outliner.items, offset: range.start };
             Ok(View::of(Rc::new(block), range))
         })
     }

@@ -45,6 +45,12 @@ impl<'a> Head<'a> {
         self.edits.replace(self.global.name, token);
     }
 
+    /// Takes a private symbol out of its comdat, and keeps it from being emitted.
+    pub(super) fn make_available_externally(&mut self) {
+        self.replace_prefix("available_externally dso_local");
+        self.delete_words(self.global.comdat);
+    }
+
     /// Narrows it to what all modules agree on.
     pub(super) fn apply(&mut self, hints: Hints) {
         let global = self.global;

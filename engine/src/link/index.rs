@@ -186,6 +186,7 @@ impl<'a> Indexer<'_, 'a> {
             fate: Fate::Write,
             spelling: Span::default(),
             is_repeat: false,
+            is_demoted: false,
             is_referenced: false,
             is_referenced_outside_comdat: false,
         };

@@ -161,16 +161,19 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
             }
             _ => None,
         };
+        let changes_linkage = copy.is_some() || member.is_demoted;
         if hints == member.hints
             && comdat.is_none()
-            && copy.is_none()
+            && !changes_linkage
             && !global.has_misplaced_comdat()
         {
             return;
         }
         let mut head = Head::parse(buffer.since(start));
         head.apply(hints);
-        if comdat.is_some() || global.has_misplaced_comdat() {
+        if member.is_demoted && copy.is_none() {
+            head.make_available_externally();
+        } else if comdat.is_some() || global.has_misplaced_comdat() {
             head.set_comdat(comdat.or(head.written_comdat()));
             program.counts.moved_comdats += usize::from(global.has_misplaced_comdat());
         }

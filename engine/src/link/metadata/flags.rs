@@ -73,9 +73,7 @@ impl Flags {
                     self.merged += 1;
                 }
                 _ => {
-                    let place = module.place(flag.extent);
-                    self.slots
-                        .push(Slot::Flag(Merged { flag, place, seen: HashSet::default() }.into()));
+                    self.slots.push(Slot::Flag(Merged::new(flag, module).into()));
                     has_changed = true;
                 }
             }
@@ -98,6 +96,7 @@ impl Flags {
                     .clone()
                     .filter(|zero| zero.content != merged.flag.value.content)
             {
+                merged.warn_if_protection_ends(context);
                 (merged.flag.value, merged.flag.node, has_changed) = (zero, None, true);
             }
         }
@@ -149,6 +148,26 @@ impl Flags {
 }
 
 impl Merged {
+    fn new(flag: Flag, module: &Module) -> Self {
+        Self { place: module.place(flag.extent), flag, seen: HashSet::default() }
+    }
+
+    /// To be called as its value is lowered. For Arm, older compilers ask for branch protection
+    /// only by a flag of 1, which llvm-link turns into an attribute of each function.
+    fn warn_if_protection_ends(&self, context: &mut Context) {
+        let Flag { key, value, .. } = &self.flag;
+        let is_protection = key == b"branch-target-enforcement" || key == b"sign-return-address";
+        if is_protection && value.integer().is_some_and(|(_, number)| number == 1) {
+            let message = format!(
+                "the module flag {} is off in another module, and so in the output",
+                quoted(key)
+            );
+            let help = "functions that have no attribute for it lose that protection";
+            context
+                .report(Diagnostic::warning("module-flag", self.place.clone(), message).help(help));
+        }
+    }
+
     fn merge(&mut self, new: Flag, module: &Module, context: &mut Context) -> Result<()> {
         use Behavior::{Append, AppendUnique, Error, Max, Min, Override, Require, Warning};
         let differs = self.flag.value.content != new.value.content;
@@ -184,6 +203,11 @@ impl Merged {
             _ if is_lenient => return Ok(()),
             _ => return Err(conflict("behaviours", self).into()),
         };
+        if behavior == Min && differs && takes_new {
+            self.warn_if_protection_ends(context);
+        } else if behavior == Min && differs {
+            Self::new(new.clone(), module).warn_if_protection_ends(context);
+        }
         if takes_new {
             (self.place, self.flag) = (module.place(new.extent), new);
         }

@@ -51,6 +51,13 @@ pub(super) fn words(code: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
+/// The names in `code` that are no words: any in quotes, and those of Microsoft's C++.
+pub(super) fn odd_names(code: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let quoted = code.split(|&byte| byte == b'"').skip(1).step_by(2);
+    let runs = code.split(|byte| !byte.is_ascii_alphanumeric() && !b"?@$_".contains(byte));
+    quoted.chain(runs.filter(|run| run.starts_with(b"?"))).filter(|name| !name.is_empty())
+}
+
 /// The names in IR that `word` may stand for, since targets add prefixes and `\01` forbids them.
 pub(super) fn names(word: &[u8]) -> impl Iterator<Item = Vec<u8>> {
     const PREFIXES: [&[u8]; 6] = [b"", b"_", b".L", b"L_", b"l_", b"L"];

@@ -1,5 +1,6 @@
 //! Chooses among the comdat groups of one name, by LLVM's rules.
 
+use foldhash::HashSet;
 use irstream_grammar::keyword::{Linkage, Selection};
 
 use super::{Handle, Resolver, State};
@@ -9,7 +10,7 @@ use crate::input::Extent;
 use crate::link::Program;
 use crate::link::held::{Entry, Standing};
 use crate::link::spot::Spot;
-use crate::link::table::{Key, Table, spell};
+use crate::link::table::{Key, Table, is_numbered, spell};
 
 /// The comdats of the output.
 pub(in crate::link) type Comdats = Table<Comdat>;
@@ -72,6 +73,32 @@ impl Resolver<'_, '_, '_> {
             (group.verdict, group.id) = (verdict, id);
         }
         Ok(())
+    }
+
+    /// Instrumentation puts a private record beside each inline function, and names it in
+    /// `llvm.compiler.used`. As in llvm-link, a loser's record must not be emitted a second time.
+    pub(super) fn demote_private_losers(&mut self) {
+        let (scope, symbols) = (&mut self.index.scope, &mut self.program.symbols);
+        let aliased: HashSet<u32> = scope.bases.values().copied().collect();
+        for (member, index) in scope.members.iter_mut().zip(0..) {
+            let has_lost = member
+                .comdat
+                .is_some_and(|group| self.index.comdats[group].verdict == Verdict::Loses);
+            let is_object = !member.hints.kind.is_indirect() && !aliased.contains(&index);
+            let (Handle::Local(id), Linkage::Private, true) =
+                (member.handle, member.linkage, has_lost && is_object)
+            else {
+                continue;
+            };
+            (member.is_demoted, member.comdat) = (true, None);
+            let key = Key::new(scope.locals.name(id));
+            let is_pinned = |state| matches!(state, State::Local { is_pinned: true, .. });
+            let is_taken = symbols.table.get(&key).is_some_and(|symbol| is_pinned(symbol.state));
+            if !is_numbered(&key.bytes) && !is_taken && !symbols.suffixed.contains(&key.hash) {
+                member.handle = Handle::External(symbols.table.intern(&key));
+                member.linkage = Linkage::AvailableExternally;
+            }
+        }
     }
 
     fn choose(&mut self, number: u32) -> Result<(Verdict, u32)> {

@@ -105,6 +105,7 @@ impl Resolver<'_, '_, '_> {
             return Ok(if wins { Fate::Hold } else { Fate::Clone });
         }
         Ok(match wins {
+            true if member.is_demoted => Fate::HoldIfUsed,
             true if new == Linkage::External && verdict.is_none() => Fate::Write,
             true => Fate::Hold,
             // llvm-link takes these only once they are used, and so may not have the earlier one.

@@ -21,6 +21,7 @@ impl Resolver<'_, '_, '_> {
             let verdict = member.comdat.map(|group| self.index.comdats[group].verdict);
             self.index.scope.members[index as usize].fate = match verdict {
                 _ if !member.linkage.is_local() => Fate::Write,
+                _ if member.is_demoted => Fate::HoldIfUsed,
                 Some(Verdict::Loses | Verdict::Challenges) if !pinned.contains(&index) => {
                     Fate::HoldIfUsed
                 }
@@ -89,7 +90,10 @@ impl Resolver<'_, '_, '_> {
         let mut seen = HashSet::default();
         for (string, extent) in std::mem::take(&mut self.index.assembly) {
             let code = assembly::without_prose(&name::unescape(&string[1..string.len() - 1]));
-            for word in assembly::words(&code).filter(|word| seen.insert(word.to_vec())) {
+            for word in assembly::words(&code)
+                .chain(assembly::odd_names(&code))
+                .filter(|word| seen.insert(word.to_vec()))
+            {
                 let locals = &self.index.scope.locals;
                 let named: Vec<u32> =
                     assembly::names(word).filter_map(|n| locals.find(&Key::new(n))).collect();
@@ -103,7 +107,9 @@ impl Resolver<'_, '_, '_> {
                     }
                 }
                 for id in named {
-                    if pinned.insert(self.index.scope.locals[id]) {
+                    let index = self.index.scope.locals[id];
+                    if !self.index.scope.members[index as usize].is_demoted && pinned.insert(index)
+                    {
                         self.pin(id)?;
                     }
                 }

@@ -35,6 +35,7 @@ impl Resolver<'_, '_, '_> {
     /// Sets the fate and the spelling of every member.
     pub(super) fn run(mut self) -> Result<()> {
         self.choose_comdats()?;
+        self.demote_private_losers();
         self.resolve_externals()?;
         self.name_locals()
     }

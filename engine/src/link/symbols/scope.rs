@@ -54,6 +54,8 @@ pub(in crate::link) struct Member {
     pub(in crate::link) spelling: Span,
     /// Whether it repeats a declaration of its own module.
     pub(in crate::link) is_repeat: bool,
+    /// Whether it was private, and lost with its comdat, and so is now `available_externally`.
+    pub(in crate::link) is_demoted: bool,
     pub(in crate::link) is_referenced: bool,
     pub(in crate::link) is_referenced_outside_comdat: bool,
 }

@@ -32,6 +32,9 @@ pub(super) struct Types {
     bodies: Vec<u8>,
     /// The names that were given to types that could not keep theirs, by what those types say.
     variants: HashMap<Vec<u8>, Vec<u32>>,
+    /// The hashes of the names in `bodies`, as far as `searched`.
+    mentioned: HashSet<u64>,
+    searched: usize,
     pub(super) merged: usize,
     pub(super) renamed: usize,
 }
@@ -83,12 +86,21 @@ impl Types {
         let id = self.table.intern(key);
         let start = self.bodies.len();
         self.bodies.extend_from_slice(body.unwrap_or_default());
+        self.bodies.push(b'\n');
         self.table[id] = body.map(|body| start..start + body.len());
         id
     }
 
     /// Whether the opaque type `name` would contain itself if it took `body`.
-    fn would_contain_itself(&self, name: &[u8], body: &[u8]) -> bool {
+    fn would_contain_itself(&mut self, name: &[u8], body: &[u8]) -> bool {
+        // A search from every body would be quadratic, and most opaque types are in no other.
+        let names = lex::all_tokens(&self.bodies[self.searched..])
+            .filter(|token| token.kind == Kind::Local);
+        self.mentioned.extend(names.map(|token| Key::of(token.text).hash));
+        self.searched = self.bodies.len();
+        if !self.mentioned.contains(&Key::new(name).hash) {
+            return false;
+        }
         let mut seen = HashSet::default();
         let mut bodies = vec![body];
         while let Some(body) = bodies.pop() {
