@@ -141,6 +141,7 @@ impl<'w> Linker<'w> {
             is_metadata_only,
             copies: HashMap::default(),
             seen: Default::default(),
+            decade: Default::default(),
         };
         // With nothing before it to join, a module stays as it is.
         let is_alone = if is_metadata_only {

@@ -6,6 +6,7 @@ use nom::combinator::opt;
 use super::EntityKind;
 use super::atom::{self, group, inline_node, punct, word};
 use crate::lex::{self, Kind};
+use crate::scan::Backend;
 use crate::{Parsed, Span};
 
 /// Definitions of `!first`, `!first + 1` and so on, one to a line.
@@ -33,10 +34,10 @@ pub fn node(input: &[u8]) -> Parsed<'_, (u32, &[u8])> {
 
 pub(super) fn nodes(input: &[u8]) -> Parsed<'_, EntityKind> {
     let (mut rest, (first, _)) = node(input)?;
-    let mut count = 1;
+    let (mut count, backend) = (1, Backend::best());
     while count < LONGEST_RUN
         && let [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] = rest
-        && let Some((id, after)) = printed_node(line)
+        && let Some((id, after)) = printed_node(line, backend)
         && first.checked_add(count) == Some(id)
     {
         (rest, count) = (after, count + 1);
@@ -46,14 +47,14 @@ pub(super) fn nodes(input: &[u8]) -> Parsed<'_, EntityKind> {
 
 /// A shortcut through [`node`], for the spacing that compilers print.
 #[inline(always)]
-fn printed_node(line: &[u8]) -> Option<(u32, &[u8])> {
+fn printed_node(line: &[u8], backend: Backend) -> Option<(u32, &[u8])> {
     let (id, length) = lex::short_metadata_id(line)?;
     let value = line[length..].strip_prefix(b" = ")?;
     let name = value.strip_prefix(b"distinct ").unwrap_or(value).strip_prefix(b"!")?;
     let letters = if name.first()?.is_ascii_alphabetic() { lex::name_length(name) } else { 0 };
     let open = if letters == 0 { b'{' } else { b'(' };
     let fields = Some(&name[letters..]).filter(|fields| fields.first() == Some(&open))?;
-    Some((id, crate::scan::group(fields).ok()?.0))
+    Some((id, backend.group(fields).ok()?.0))
 }
 
 pub(super) fn named<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parsed<'a, EntityKind> {

@@ -5,8 +5,8 @@
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::{
-    __m256i, _mm256_cmpeq_epi8, _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8,
-    _mm256_or_si256, _mm256_set1_epi8,
+    __m256i, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm256_cmpeq_epi8,
+    _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8, _mm256_or_si256, _mm256_set1_epi8,
 };
 use std::sync::LazyLock;
 
@@ -24,6 +24,7 @@ impl Detected {
         static PRESENT: LazyLock<bool> = LazyLock::new(|| {
             is_x86_feature_detected!("avx2")
                 && is_x86_feature_detected!("bmi1")
+                && is_x86_feature_detected!("pclmulqdq")
                 && is_x86_feature_detected!("popcnt")
         });
         PRESENT.then_some(Self(()))
@@ -31,7 +32,7 @@ impl Detected {
 
     #[inline]
     pub(super) fn group_length(self, input: &[u8]) -> Result<usize, Error> {
-        #[target_feature(enable = "avx2,bmi1,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
         fn compiled(input: &[u8]) -> Result<usize, Error> {
             brackets::group_length::<Avx2>(input)
         }
@@ -41,7 +42,7 @@ impl Detected {
 
     #[inline]
     pub(super) fn find_sigils(self, text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
-        #[target_feature(enable = "avx2,bmi1,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
         fn compiled(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
             site::find_sigils::<Avx2>(text, locals, found)
         }
@@ -99,6 +100,17 @@ impl Block for Avx2 {
         unsafe {
             let limit = _mm256_set1_epi8(limit as i8);
             Self(_mm256_cmpgt_epi8(limit, self.0), _mm256_cmpgt_epi8(limit, self.1)).mask()
+        }
+    }
+
+    /// Multiplying by all ones with no carries adds up, by XOR, every shift of the bits.
+    #[inline(always)]
+    fn odd_so_far(bits: u64) -> u64 {
+        // SAFETY: this runs only inside the functions above, where PCLMULQDQ was detected.
+        unsafe {
+            let product =
+                _mm_clmulepi64_si128(_mm_cvtsi64_si128(bits as i64), _mm_cvtsi64_si128(-1), 0);
+            _mm_cvtsi128_si64(product) as u64
         }
     }
 }

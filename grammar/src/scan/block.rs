@@ -15,4 +15,15 @@ pub(super) trait Block: Copy {
 
     /// The bytes under `limit`, which is ASCII. Bytes that are not ASCII count as under it.
     fn under(self, limit: u8) -> u64;
+
+    /// Sets each bit that has an odd number of set bits at or below it.
+    ///
+    /// IR has no escaped quotes, so for a mask of quotes these are exactly the bytes in strings.
+    #[inline(always)]
+    fn odd_so_far(mut bits: u64) -> u64 {
+        for shift in [1, 2, 4, 8, 16, 32] {
+            bits ^= bits << shift;
+        }
+        bits
+    }
 }

@@ -35,7 +35,7 @@ impl<'a> Walk<'a> {
             None => B::load(&padded(rest)),
         };
         let quotes = block.equal(b'"');
-        let in_string = odd_so_far(quotes) ^ self.in_string;
+        let in_string = B::odd_so_far(quotes) ^ self.in_string;
         let mut code = !in_string;
         let comments = block.either(b';', b'/') & code;
         if comments == 0 {
@@ -51,17 +51,6 @@ impl<'a> Walk<'a> {
         }
         Some(Step { offset, block, code, quotes })
     }
-}
-
-/// Sets each bit that has an odd number of set bits at or below it.
-///
-/// IR has no escaped quotes, so for a mask of quotes these are exactly the bytes in strings.
-#[inline(always)]
-fn odd_so_far(mut bits: u64) -> u64 {
-    for shift in [1, 2, 4, 8, 16, 32] {
-        bits ^= bits << shift;
-    }
-    bits
 }
 
 #[inline(always)]

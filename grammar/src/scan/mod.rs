@@ -13,7 +13,7 @@ pub mod plain;
 mod portable;
 mod site;
 
-pub use site::{Locals, Site, SiteKind};
+pub use site::{Locals, Site, SiteKind, Sites};
 
 use crate::Parsed;
 
@@ -39,7 +39,7 @@ impl Backend {
     }
 
     /// [`group`] with this instruction set.
-    #[inline]
+    #[inline(always)]
     pub fn group(self, input: &[u8]) -> Parsed<'_, &[u8]> {
         let length = match self {
             Self::Portable => brackets::group_length::<portable::Portable>(input),
@@ -52,18 +52,13 @@ impl Backend {
 
     /// [`sites`] with this instruction set.
     #[inline]
-    pub fn sites<'a>(
-        self,
-        text: &'a [u8],
-        locals: Locals,
-        scratch: &'a mut Vec<u32>,
-    ) -> impl Iterator<Item = Site> + 'a {
+    pub fn sites<'a>(self, text: &'a [u8], locals: Locals, scratch: &'a mut Vec<u32>) -> Sites<'a> {
         let count = match self {
             Self::Portable => site::find_sigils::<portable::Portable>(text, locals, scratch),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(detected) => detected.find_sigils(text, locals, scratch),
         };
-        site::Sites { text, offsets: scratch[..count].iter() }
+        Sites { text, locals, offsets: &scratch[..count] }
     }
 }
 
@@ -79,10 +74,6 @@ pub fn group(input: &[u8]) -> Parsed<'_, &[u8]> {
 ///
 /// `text` must start outside both. `scratch` is working memory that calls can share.
 #[inline]
-pub fn sites<'a>(
-    text: &'a [u8],
-    locals: Locals,
-    scratch: &'a mut Vec<u32>,
-) -> impl Iterator<Item = Site> + 'a {
+pub fn sites<'a>(text: &'a [u8], locals: Locals, scratch: &'a mut Vec<u32>) -> Sites<'a> {
     Backend::best().sites(text, locals, scratch)
 }

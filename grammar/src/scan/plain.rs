@@ -30,8 +30,7 @@ pub fn sites(text: &[u8], locals: Locals) -> Result<Vec<Site>, Error> {
         (rest, token) = lex::token(rest)?;
         let wanted_from = match token.kind {
             Kind::End => return Ok(sites),
-            Kind::Local if token.name().is_number() => Locals::All,
-            Kind::Local => Locals::Named,
+            Kind::Local => Locals::for_name(token.text),
             _ => Locals::None,
         };
         let kind = SiteKind::of(token).filter(|_| locals >= wanted_from);

@@ -6,14 +6,23 @@ use crate::Span;
 use crate::lex::{self, Kind, Token};
 
 /// Which `%` names to report. They are many, and matter only if a type is renamed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Locals {
     /// None.
+    #[default]
     None,
-    /// Those that are not numbers.
+    /// Those that start with a letter, `_` or a quote.
     Named,
     /// All of them.
     All,
+}
+
+impl Locals {
+    /// The least that must be reported for the `%` name `token` to be.
+    #[inline]
+    pub fn for_name(token: &[u8]) -> Self {
+        if matches!(token.get(1), Some(b'<'.. | b'"')) { Self::Named } else { Self::All }
+    }
 }
 
 /// A place where text refers to something.
@@ -65,16 +74,12 @@ pub(super) fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec
         let block = step.block;
         // Most `!` start a name, a tuple or a string. The others are followed by a digit, a blank
         // or a comment, which all sort under `<`. The last byte's follower is unknown: keep it.
-        let may_be_id = (block.under(b'<') & !step.quotes) >> 1 | 1 << 63;
-        let mut sigils = block.equal(b'!') & may_be_id | block.either(b'@', b'#');
-        if locals != Locals::None {
-            let mut percents = block.equal(b'%');
-            if locals == Locals::Named {
-                percents &= !((block.under(b':') & !block.under(b'0')) >> 1);
-                let next_is_digit = text.get(step.offset + WIDTH).is_some_and(u8::is_ascii_digit);
-                percents &= !(u64::from(next_is_digit) << 63);
-            }
-            sigils |= percents;
+        let before_number = (block.under(b'<') & !step.quotes) >> 1;
+        let mut sigils = block.equal(b'!') & (before_number | 1 << 63) | block.either(b'@', b'#');
+        match locals {
+            Locals::None => {}
+            Locals::Named => sigils |= block.equal(b'%') & !before_number,
+            Locals::All => sigils |= block.equal(b'%'),
         }
         if found.len() < count + WIDTH {
             grow(found);
@@ -106,28 +111,57 @@ fn write_offsets(mut bits: u64, base: usize, slots: &mut [u32]) -> usize {
     count
 }
 
-/// The sites at a list of sigils.
-pub(super) struct Sites<'a> {
+/// The sites of a text, in order.
+#[derive(Clone, Debug)]
+pub struct Sites<'a> {
     pub(super) text: &'a [u8],
-    pub(super) offsets: std::slice::Iter<'a, u32>,
+    pub(super) locals: Locals,
+    /// Each sigil that may start one.
+    pub(super) offsets: &'a [u32],
+}
+
+impl Sites<'_> {
+    /// Takes sites for as long as each is a short `!N` that `accept` accepts, with its span.
+    ///
+    /// Nine sites in ten are, and a loop that meets no other kind fits in registers.
+    #[inline(always)]
+    pub fn take_ids_while(&mut self, mut accept: impl FnMut(u32, Span) -> bool) {
+        let (text, mut offsets) = (self.text, self.offsets);
+        while let [start, rest @ ..] = offsets
+            && let start = *start as usize
+            && let Some((id, length)) = text.get(start..).and_then(lex::short_metadata_id)
+            && accept(id, Span::new(start, start + length))
+        {
+            offsets = rest;
+        }
+        self.offsets = offsets;
+    }
 }
 
 impl Iterator for Sites<'_> {
     type Item = Site;
 
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Option<Site> {
         loop {
-            let start = *self.offsets.next()? as usize;
-            let rest = &self.text[start..];
-            if let Some((id, length)) = lex::short_metadata_id(rest) {
-                let span = Span::new(start, start + length);
-                return Some(Site { kind: SiteKind::Metadata(id), span });
-            }
-            if let Some((kind, length)) = lexed(rest) {
+            let start = *self.offsets.split_off_first()? as usize;
+            if let Some((kind, length)) = site_at(&self.text[start..], self.locals) {
                 return Some(Site { kind, span: Span::new(start, start + length) });
             }
         }
+    }
+}
+
+/// The kind and the length of the site that starts `text`, if one does.
+#[inline]
+fn site_at(text: &[u8], locals: Locals) -> Option<(SiteKind, usize)> {
+    let named = |kind| lex::name(&text[1..]).ok().map(|(_, name)| (kind, 1 + name.len()));
+    match text[0] {
+        b'@' => named(SiteKind::Global),
+        b'%' => named(SiteKind::Local).filter(|_| locals >= Locals::for_name(text)),
+        _ => lex::short_metadata_id(text)
+            .map(|(id, length)| (SiteKind::Metadata(id), length))
+            .or_else(|| lexed(text)),
     }
 }
 

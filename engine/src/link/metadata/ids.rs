@@ -22,15 +22,19 @@ impl NextId {
 
 /// `count` ids from `old` on become those from `new` on.
 #[derive(Clone, Copy, Debug, Default)]
-struct Run {
+pub(in crate::link) struct Run {
     old: u32,
     count: u32,
     new: u32,
 }
 
 impl Run {
+    pub(in crate::link) fn is_unchanged(self) -> bool {
+        self.old == self.new
+    }
+
     #[inline(always)]
-    fn get(self, id: u32) -> Option<u32> {
+    pub(in crate::link) fn get(self, id: u32) -> Option<u32> {
         let step = id.wrapping_sub(self.old);
         (step < self.count).then(|| self.new + step)
     }
@@ -39,7 +43,7 @@ impl Run {
 #[derive(Debug, Default)]
 pub(in crate::link) struct NodeIds {
     /// Compilers number in order, which makes this run the only one.
-    longest: Run,
+    pub(in crate::link) longest: Run,
     /// In the order of their old ids.
     runs: Vec<Run>,
 }
@@ -73,17 +77,11 @@ impl NodeIds {
     }
 
     pub(in crate::link) fn are_unchanged(&self) -> bool {
-        self.runs.iter().all(|run| run.old == run.new)
+        self.runs.iter().all(|run| run.is_unchanged())
     }
 
     /// `None` if the module does not define `id`.
-    #[inline(always)]
     pub(in crate::link) fn get(&self, id: u32) -> Option<u32> {
-        self.longest.get(id).or_else(|| self.search(id))
-    }
-
-    #[inline(never)]
-    fn search(&self, id: u32) -> Option<u32> {
         self.runs[..self.runs.partition_point(|run| run.old <= id)].last()?.get(id)
     }
 }

@@ -11,7 +11,7 @@ use irstream_grammar::outline::parts;
 use irstream_grammar::{Span, name};
 
 pub(super) use content::Reader;
-pub(super) use ids::{NextId, NodeIds};
+pub(super) use ids::{NextId, NodeIds, Run};
 
 use self::content::{Content, Contents};
 use self::flags::Flags;

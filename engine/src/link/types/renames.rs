@@ -6,14 +6,15 @@ use irstream_grammar::scan::{self, Locals, SiteKind};
 
 use super::TypeLine;
 use crate::edit::Edits;
-use crate::link::table::{Key, Table, is_numbered};
+use crate::link::table::{Key, Table, spell};
 
 #[derive(Debug, Default)]
 pub(in crate::link) struct Renames<'a> {
     pub(super) lines: Table<TypeLine<'a>>,
     /// The new token of each line that has one. Empty while none has.
     tokens: Vec<Option<Vec<u8>>>,
-    has_numbered: bool,
+    /// Which `%` names must be looked at.
+    pub(in crate::link) locals: Locals,
 }
 
 impl<'a> Renames<'a> {
@@ -24,20 +25,11 @@ impl<'a> Renames<'a> {
     pub(super) fn set(&mut self, line: u32, token: Vec<u8>) {
         self.tokens.resize(self.lines.ids().len(), None);
         self.tokens[line as usize] = Some(token);
-        self.has_numbered |= is_numbered(self.lines.name(line));
+        self.locals = self.locals.max(Locals::for_name(&spell(b'%', self.lines.name(line))));
     }
 
     pub(super) fn is_renamed(&self, line: u32) -> bool {
         self.tokens.get(line as usize).is_some_and(Option::is_some)
-    }
-
-    /// Which `%` names must be looked at.
-    pub(in crate::link) fn locals(&self) -> Locals {
-        match self.tokens.is_empty() {
-            true => Locals::None,
-            false if self.has_numbered => Locals::All,
-            false => Locals::Named,
-        }
     }
 
     /// What `token` becomes, if it is a type.
@@ -52,7 +44,7 @@ impl<'a> Renames<'a> {
             return Cow::Borrowed(text);
         }
         let mut edits = Edits::default();
-        for site in scan::sites(text, self.locals(), &mut Vec::new()) {
+        for site in scan::sites(text, self.locals, &mut Vec::new()) {
             if site.kind == SiteKind::Local
                 && let Some(token) = self.get(&text[site.span])
             {

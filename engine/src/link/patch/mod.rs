@@ -1,10 +1,13 @@
 //! Copies text and changes its references. Every byte of the output passes through here.
 
+mod renumber;
+
 use foldhash::HashMap;
 use irstream_grammar::Span;
 use irstream_grammar::outline::type_names;
 use irstream_grammar::scan::{self, Site, SiteKind};
 
+pub(super) use self::renumber::Decade;
 use super::Program;
 use super::debug_form::Form;
 use super::metadata::NodeIds;
@@ -62,6 +65,7 @@ pub(super) struct Patcher<'p, 'a> {
     /// The token of each member's internal copy.
     pub(super) copies: HashMap<u32, Vec<u8>>,
     pub(super) seen: Seen,
+    pub(super) decade: Decade,
 }
 
 /// How far a job has come.
@@ -80,11 +84,13 @@ impl Cursor<'_, '_> {
         self.copied = span.end();
     }
 
-    #[inline(always)]
-    fn renumber(&mut self, span: Span, id: u32) {
-        let through_sigil = span.start() + 1 - self.copied;
-        self.out.push_run_and_number(&self.job.text[self.copied..], through_sigil, id);
-        self.copied = span.end();
+    fn renumber(&mut self, span: Span, old: u32, new: u32) {
+        if new != old {
+            self.replace(
+                Span::new(span.start() + 1, span.end()),
+                itoa::Buffer::new().format(new).as_bytes(),
+            );
+        }
     }
 
     fn is_type(&mut self, name: Span) -> bool {
@@ -100,16 +106,13 @@ impl Patcher<'_, '_> {
     pub(super) fn patch(&mut self, job: Job, out: &mut Buffer) -> Result<()> {
         let mut scratch = std::mem::take(&mut self.program.scratch);
         let mut cursor = Cursor { job, out, copied: 0, type_offsets: None };
-        for site in scan::sites(job.text, self.types.locals(), &mut scratch) {
-            if let SiteKind::Metadata(old) = site.kind
-                && let Some(new) = self.nodes.get(old)
-            {
-                if new != old {
-                    cursor.renumber(site.span, new);
-                }
-            } else if !self.is_metadata_only {
-                self.other_site(site, &mut cursor)?;
-            }
+        let mut sites = scan::sites(job.text, self.types.locals, &mut scratch);
+        loop {
+            let (ids, decade) = (self.nodes.longest, self.decade);
+            cursor.copied =
+                renumber::while_plain(job.text, cursor.copied, &mut sites, ids, decade, cursor.out);
+            let Some(site) = sites.next() else { break };
+            self.site(site, &mut cursor)?;
         }
         cursor.out.push(&job.text[cursor.copied..]);
         self.program.scratch = scratch;
@@ -125,10 +128,17 @@ impl Patcher<'_, '_> {
         Ok(text)
     }
 
-    #[inline(never)]
-    fn other_site(&mut self, Site { kind, span }: Site, cursor: &mut Cursor) -> Result<()> {
+    fn site(&mut self, Site { kind, span }: Site, cursor: &mut Cursor) -> Result<()> {
         let Job { text, extent, .. } = cursor.job;
+        if let SiteKind::Metadata(old) = kind
+            && let Some(new) = self.nodes.get(old)
+        {
+            self.decade = Decade::of(new);
+            cursor.renumber(span, old, new);
+            return Ok(());
+        }
         match kind {
+            _ if self.is_metadata_only => {}
             SiteKind::Global => self.global(span, cursor)?,
             SiteKind::Local => {
                 if let Some(token) = self.types.get(&text[span]).filter(|_| cursor.is_type(span)) {
@@ -137,11 +147,7 @@ impl Patcher<'_, '_> {
             }
             SiteKind::DebugRecord => self.seen.debug_form = Some(Form::Records),
             SiteKind::Attributes(id) => match self.groups.get(&id) {
-                Some(&new) if new == id => {}
-                Some(&new) => {
-                    let digits = Span::new(span.start() + 1, span.end());
-                    cursor.replace(digits, itoa::Buffer::new().format(new).as_bytes());
-                }
+                Some(&new) => cursor.renumber(span, id, new),
                 // LLVM reads it as an empty group, which no other module's group may replace.
                 None => {
                     self.seen.undefined_group.get_or_insert((id, extent.part(span)));
