@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::context::Context;
 use crate::error::{Error, Result};
-use crate::input::{self, Event, Input, SavedStream, Tolerance};
+use crate::input::{self, Event, Input, Keeping, SavedStream, Tolerance};
 use crate::link::Linker;
 use crate::output::{Destination, LateRenames, Writer};
 use crate::verify::{check, check_output};
@@ -111,9 +111,12 @@ fn stream(
     let for_reading = if options.verify { Tolerance::Faults } else { for_linking };
     let mut saved = options.dwarf_source.as_deref().map(SavedStream::new);
     let mut linker = Linker::new(writer, naming, options);
-    let linked = input::read(inputs, for_reading, options, |event| {
+    let has_passes = passes::any_wanted(options);
+    let keeping =
+        if has_passes { Keeping::Whole } else { Keeping::Within(options.module_budget()) };
+    let linked = input::read(inputs, for_reading, keeping, options.threads, |event| {
         let Event::Module(mut module) = event else { return linker.flush() };
-        if passes::any_wanted(options) {
+        if has_passes {
             let mut source = match &mut saved {
                 Some(saved) => saved.source_of(&mut module)?,
                 None => module.take_source()?,

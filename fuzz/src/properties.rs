@@ -30,7 +30,8 @@ fn link_inputs<'a>(
     irstream_engine::link(inputs, &mut output, options, drop).map(|_| output)
 }
 
-fn link(text: &[u8], options: &Options) -> Result<Vec<u8>, Error> {
+/// Links `text` as a pipe.
+pub fn link(text: &[u8], options: &Options) -> Result<Vec<u8>, Error> {
     link_inputs([Input::pipe("pipe", text)], options)
 }
 

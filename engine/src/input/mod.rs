@@ -18,10 +18,10 @@ pub(crate) use boundary::GIVE_FILES;
 pub(crate) use module::Module;
 pub use origin::Input;
 pub(crate) use saved::SavedStream;
-pub(crate) use text::{Extent, Part};
+pub(crate) use text::{Extent, Keeping, Part};
 
 use crate::error::Result;
-use crate::options::Options;
+
 use crate::source::Source;
 
 /// What [`read`] has to tell.
@@ -35,12 +35,13 @@ pub(crate) enum Event {
 pub(crate) fn read<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     tolerance: Tolerance,
-    options: &Options,
+    keeping: Keeping,
+    threads: usize,
     receive: impl FnMut(Event) -> Result<()>,
 ) -> Result<()> {
-    let mut splitter = boundary::Splitter::new(tolerance, options.module_budget(), receive);
+    let mut splitter = boundary::Splitter::new(tolerance, keeping, receive);
     let inputs = inputs.into_iter().collect();
-    reader::read(inputs, tolerance, options.threads, |arrival| splitter.push(arrival))?;
+    reader::read(inputs, tolerance, threads, |arrival| splitter.push(arrival))?;
     splitter.finish()
 }
 
@@ -49,9 +50,7 @@ pub(crate) fn for_each_source<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     mut visit: impl FnMut(Source) -> Result<()>,
 ) -> Result<()> {
-    // A module is about to be copied, so more of it in blocks would only double its memory.
-    let options = Options { memory_budget: 4 << 20, ..Options::default() };
-    read(inputs, Tolerance::Faults, &options, |event| match event {
+    read(inputs, Tolerance::Faults, Keeping::Whole, 0, |event| match event {
         Event::Module(mut module) => visit(module.take_source()?),
         Event::Pause => Ok(()),
     })

@@ -133,28 +133,25 @@ impl Module {
         self.origin.path.is_some()
     }
 
-    /// All of its text from `offset` on.
-    pub(super) fn bytes_from(&self, offset: u64) -> Result<Vec<u8>> {
+    /// Gives up its text.
+    pub(super) fn take_bytes(&mut self) -> Result<Vec<u8>> {
         if self.size() > MAX_TEXT_BYTES as u64 {
             let place = self.start_place();
             let message =
                 format!("a module to verify or rewrite has a limit of {MAX_TEXT_BYTES} bytes");
             return Err(Diagnostic::error("limit", place, message).into());
         }
-        let mut bytes = Vec::with_capacity(self.size() as usize);
-        for chunk in self.text.chunks(offset..u64::MAX) {
-            bytes.extend_from_slice(&chunk?.1);
-        }
-        Ok(bytes)
+        std::mem::take(&mut self.text).into_bytes()
     }
 
     /// The module in one piece, as the verifier and the passes need it. It gives up its text.
     pub(crate) fn take_source(&mut self) -> Result<Source> {
-        let (offset, start) = self.own_start.unwrap_or((0, self.start()));
-        let mut source =
-            Source::new(self.name().into(), self.rebased(start), self.bytes_from(offset)?);
+        let first = self.text.range().start;
+        let (offset, start) = self.own_start.unwrap_or((first, self.start()));
+        let mut bytes = self.take_bytes()?;
+        bytes.drain(..(offset - first) as usize);
+        let mut source = Source::new(self.name().into(), self.rebased(start), bytes);
         source.path.clone_from(&self.origin.path);
-        self.text = Text::default();
         Ok(source)
     }
 

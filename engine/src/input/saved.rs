@@ -32,7 +32,7 @@ impl SavedStream {
             Some(file) => file,
             None => self.file.insert(File::create(&self.path).map_err(failure)?),
         };
-        let text = module.bytes_from(0)?;
+        let text = module.take_bytes()?;
         file.write_all(&text).map_err(failure)?;
         let start = self.end;
         self.end = start.after(&text);

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use irstream_grammar::Span;
+use irstream_grammar::limits::MAX_TEXT_BYTES;
 
 use super::block::{Block, Item, Outliner, Tolerance};
 use crate::chunk::Chunk;
@@ -59,11 +60,22 @@ impl Part<'_> {
     }
 }
 
+/// Where a module waits until it is whole.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Keeping {
+    /// In its blocks up to this many bytes, and then in a file.
+    Within(usize),
+    /// In one buffer, as it will be needed in one piece.
+    Whole,
+}
+
 #[derive(Clone, Debug)]
 enum Store {
     Memory(Rc<Block>),
     /// The file, and the offset in it.
     Spilled(Rc<RefCell<Spill>>, u64),
+    /// The buffer in which the module is being put together, and the offset in it.
+    Gathered(Rc<RefCell<Vec<u8>>>, u64),
 }
 
 #[derive(Clone, Debug)]
@@ -98,6 +110,7 @@ pub(super) struct Text {
     pieces: Vec<Piece>,
     in_memory: usize,
     spill: Option<Rc<RefCell<Spill>>>,
+    gathered: Rc<RefCell<Vec<u8>>>,
 }
 
 impl Text {
@@ -117,17 +130,44 @@ impl Text {
         self.pieces.push(Piece { start, end, store: Store::Memory(block) });
     }
 
-    /// Moves the newest block to a file, if the text has outgrown `budget`.
-    pub(super) fn keep_within(&mut self, budget: usize) -> Result<()> {
-        if self.in_memory > budget
-            && let Some(piece) = self.pieces.last_mut()
-        {
-            let spill = self.spill.get_or_insert_with(|| Rc::new(RefCell::new(Spill::new(0))));
-            let text = piece.read(piece.start.offset..piece.end)?;
-            let offset = spill.borrow_mut().append(&text)?;
-            piece.store = Store::Spilled(spill.clone(), offset);
-        }
+    /// Moves the newest block to where `keeping` says.
+    pub(super) fn keep(&mut self, keeping: Keeping) -> Result<()> {
+        let Some(piece) = self.pieces.last_mut() else { return Ok(()) };
+        let text = piece.read(piece.start.offset..piece.end)?;
+        piece.store = match keeping {
+            Keeping::Within(budget) if self.in_memory <= budget => return Ok(()),
+            Keeping::Whole if self.gathered.borrow().len() <= MAX_TEXT_BYTES => {
+                let mut gathered = self.gathered.borrow_mut();
+                gathered.extend_from_slice(&text);
+                Store::Gathered(self.gathered.clone(), (gathered.len() - text.len()) as u64)
+            }
+            _ => {
+                let spill = self.spill.get_or_insert_with(|| Rc::new(RefCell::new(Spill::new(0))));
+                Store::Spilled(spill.clone(), spill.borrow_mut().append(&text)?)
+            }
+        };
         Ok(())
+    }
+
+    /// All of its bytes, with no copy of those that were gathered.
+    pub(super) fn into_bytes(self) -> Result<Vec<u8>> {
+        let Self { pieces, gathered, .. } = self;
+        drop(gathered);
+        let mut bytes = Vec::new();
+        let mut pieces = pieces.into_iter().peekable();
+        if let Some(Piece { store: Store::Gathered(buffer, 0), .. }) = pieces.peek() {
+            let (buffer, mut length) = (buffer.clone(), 0);
+            let is_in_buffer = |piece: &Piece| matches!(&piece.store, Store::Gathered(other, _) if Rc::ptr_eq(other, &buffer));
+            while let Some(piece) = pieces.next_if(is_in_buffer) {
+                length += (piece.end - piece.start.offset) as usize;
+            }
+            bytes = Rc::unwrap_or_clone(buffer).into_inner();
+            bytes.truncate(length);
+        }
+        for piece in pieces {
+            bytes.extend_from_slice(&piece.read(piece.start.offset..piece.end)?);
+        }
+        Ok(bytes)
     }
 
     /// Removes and returns the text before `seam`.
@@ -136,14 +176,14 @@ impl Text {
         let mut pieces: Vec<Piece> = self.pieces.drain(..index).collect();
         if let Some(shared) = self.pieces.first_mut().filter(|p| p.start.offset < seam.offset) {
             pieces.push(Piece { end: seam.offset, ..shared.clone() });
-            if let Store::Spilled(_, offset) = &mut shared.store {
+            if let Store::Spilled(_, offset) | Store::Gathered(_, offset) = &mut shared.store {
                 *offset += seam.offset - shared.start.offset;
             }
             shared.start = seam;
         }
         let in_memory = self.pieces.iter().filter(|piece| matches!(piece.store, Store::Memory(_)));
         self.in_memory = in_memory.map(|piece| (piece.end - piece.start.offset) as usize).sum();
-        self.spill = None;
+        (self.spill, self.gathered) = Default::default();
         Self { pieces, ..Self::default() }
     }
 
@@ -200,6 +240,10 @@ impl Piece {
         Ok(match &self.store {
             Store::Memory(block) => {
                 Cow::Borrowed(&block.buffer[(range.start - block.offset) as usize..][..length])
+            }
+            Store::Gathered(buffer, offset) => {
+                let start = (offset + (range.start - self.start.offset)) as usize;
+                Cow::Owned(buffer.borrow()[start..][..length].to_vec())
             }
             Store::Spilled(spill, offset) => {
                 let offset = offset + (range.start - self.start.offset);

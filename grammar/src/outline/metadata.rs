@@ -27,17 +27,23 @@ const LONGEST_RUN: u32 = 128;
 /// `!N = node`: the id, and the node with any `distinct`.
 #[inline]
 pub fn node(input: &[u8]) -> Parsed<'_, (u32, &[u8])> {
+    if let Some(parsed) = printed_node(lex::skip_trivia(input), Backend::best()) {
+        return Ok(parsed);
+    }
     let (value, (id, _)) = (atom::id(Kind::MetadataId), punct(b'=')).parse(input)?;
     let (rest, _) = (opt(word("distinct")), inline_node).parse(value)?;
     Ok((rest, (id, atom::consumed(value, rest))))
 }
+
+/// An id, and its node.
+type Node<'a> = (u32, &'a [u8]);
 
 pub(super) fn nodes(input: &[u8]) -> Parsed<'_, EntityKind> {
     let (mut rest, (first, _)) = node(input)?;
     let (mut count, backend) = (1, Backend::best());
     while count < LONGEST_RUN
         && let [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] = rest
-        && let Some((id, after)) = printed_node(line, backend)
+        && let Some((after, (id, _))) = printed_node(line, backend)
         && first.checked_add(count) == Some(id)
     {
         (rest, count) = (after, count + 1);
@@ -47,14 +53,15 @@ pub(super) fn nodes(input: &[u8]) -> Parsed<'_, EntityKind> {
 
 /// A shortcut through [`node`], for the spacing that compilers print.
 #[inline(always)]
-fn printed_node(line: &[u8], backend: Backend) -> Option<(u32, &[u8])> {
+fn printed_node(line: &[u8], backend: Backend) -> Option<(&[u8], Node<'_>)> {
     let (id, length) = lex::short_metadata_id(line)?;
     let value = line[length..].strip_prefix(b" = ")?;
     let name = value.strip_prefix(b"distinct ").unwrap_or(value).strip_prefix(b"!")?;
     let letters = if name.first()?.is_ascii_alphabetic() { lex::name_length(name) } else { 0 };
     let open = if letters == 0 { b'{' } else { b'(' };
     let fields = Some(&name[letters..]).filter(|fields| fields.first() == Some(&open))?;
-    Some((id, backend.group(fields).ok()?.0))
+    let (rest, _) = backend.group(fields).ok()?;
+    Some((rest, (id, &value[..value.len() - rest.len()])))
 }
 
 pub(super) fn named<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parsed<'a, EntityKind> {

@@ -15,7 +15,7 @@ use super::ids::{Id, IdSet};
 use super::module::Module;
 use super::origin::Origin;
 use super::reader::Arrival;
-use super::text::{Extent, Part, Seam, Text, View};
+use super::text::{Extent, Keeping, Part, Seam, Text, View};
 use crate::error::Result;
 
 pub(crate) const GIVE_FILES: &str =
@@ -24,7 +24,7 @@ pub(crate) const GIVE_FILES: &str =
 pub(super) struct Splitter<F> {
     emit: F,
     tolerance: Tolerance,
-    budget: usize,
+    keeping: Keeping,
     origin: Option<Rc<Origin>>,
     /// From the start of the open module to the end of the latest block.
     text: Text,
@@ -66,9 +66,9 @@ struct Runs {
 }
 
 impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
-    pub(super) fn new(tolerance: Tolerance, budget: usize, emit: F) -> Self {
+    pub(super) fn new(tolerance: Tolerance, keeping: Keeping, emit: F) -> Self {
         let (text, open) = Default::default();
-        Self { emit, tolerance, budget, origin: None, text, open, scratch: Vec::new() }
+        Self { emit, tolerance, keeping, origin: None, text, open, scratch: Vec::new() }
     }
 
     pub(super) fn push(&mut self, Arrival { block, origin, fault }: Arrival) -> Result<()> {
@@ -90,7 +90,7 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
         // A module is written as soon as it can be, not when more input happens to come.
         self.judge_module_id()?;
         let Some((fault, position)) = fault else {
-            self.text.keep_within(self.budget)?;
+            self.text.keep(self.keeping)?;
             return (self.emit)(Event::Pause);
         };
         let position = block.items.first().map_or(position, |item| item.position);
