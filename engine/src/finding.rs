@@ -1,6 +1,7 @@
 //! A diagnostic before it has lines and snippets: what rules and passes produce.
 
 use irstream_grammar::Span;
+use irstream_grammar::full::SyntaxError;
 
 use crate::diagnostic::{Diagnostic, Note, Place, Severity};
 
@@ -53,5 +54,11 @@ impl Finding {
             notes: self.notes.into_iter().map(note).collect(),
             help: self.help,
         }
+    }
+}
+
+impl From<SyntaxError> for Finding {
+    fn from(error: SyntaxError) -> Self {
+        Self::error("syntax", error.span, error.problem.to_string())
     }
 }

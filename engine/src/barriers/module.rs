@@ -72,5 +72,5 @@ impl<'a> Declarations<'a> {
 }
 
 fn syntax(error: SyntaxError) -> Box<Finding> {
-    Finding::error("syntax", error.span, error.problem.to_string()).into()
+    Box::new(error.into())
 }

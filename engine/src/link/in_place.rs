@@ -43,6 +43,9 @@ impl InPlace {
         context: &mut Context,
     ) -> Result<()> {
         let (module, options) = (patcher.module, context.options);
+        if writer.is_held() {
+            writer.release(&[]);
+        }
         let adds_comdats = *self.adds_comdats.get_or_insert_with(|| {
             let triple =
                 header.value(HeaderKind::Triple).zip(header.values[HeaderKind::Triple as usize]);

@@ -13,55 +13,31 @@ mod header;
 mod held;
 mod in_place;
 mod index;
+mod merge;
 mod metadata;
 mod patch;
+mod program;
 mod spot;
 mod symbols;
 mod table;
 mod types;
 mod weak_comdat;
 
-use std::mem::take;
-
 use bumpalo::Bump;
 use foldhash::HashMap;
 
-use self::emit::Emitter;
 use self::in_place::{InPlace, Mode};
 use self::index::Index;
-use self::metadata::{DebugVersion, NodeIds, Reader};
+use self::metadata::{DebugVersion, Reader};
 use self::patch::Patcher;
-use self::symbols::Resolver;
-use self::types::Renames;
+use self::program::Program;
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::input::{Extent, Module, Tolerance};
 use crate::options::{LocalNames, Options};
-use crate::output::{Buffer, LateRenames, Writer};
+use crate::output::{LateRenames, Writer};
 use crate::passes;
-
-/// All that is remembered of the modules so far.
-struct Program {
-    naming: LocalNames,
-    header: header::Header,
-    symbols: symbols::Symbols,
-    comdats: symbols::Comdats,
-    commons: HashMap<u32, symbols::Common>,
-    signatures: symbols::Signatures,
-    held: held::Held,
-    arrays: appending::Arrays,
-    types: types::Types,
-    groups: attributes::Groups,
-    lists: metadata::Lists,
-    next_node: metadata::NextId,
-    debug_form: debug_form::DebugForm,
-
-    counts: counts::Counts,
-    /// Working memory that all modules share.
-    scratch: Vec<u32>,
-    spare_buffer: Buffer,
-}
 
 pub(crate) struct Linker<'w> {
     program: Program,
@@ -75,28 +51,7 @@ pub(crate) struct Linker<'w> {
 
 impl<'w> Linker<'w> {
     pub(crate) fn new(writer: Writer<'w>, naming: LocalNames, options: &Options) -> Self {
-        let (header, symbols, comdats, commons, signatures, arrays, types, groups) =
-            Default::default();
-        let (lists, next_node, debug_form, counts, scratch, spare_buffer) = Default::default();
-        let held = held::Held::new(options.held_budget());
-        let program = Program {
-            naming,
-            header,
-            symbols,
-            comdats,
-            commons,
-            signatures,
-            held,
-            arrays,
-            types,
-            groups,
-            lists,
-            next_node,
-            debug_form,
-            counts,
-            scratch,
-            spare_buffer,
-        };
+        let program = Program::new(naming, options.held_budget());
         Self {
             program,
             writer,
@@ -130,71 +85,31 @@ impl<'w> Linker<'w> {
         let number = program.symbols.modules.add(module.name());
         let mut index =
             Index::build(module, number, is_metadata_only, &mut program.symbols, &self.arena)?;
-        let mut next_node = program.next_node;
-        let mut patcher = Patcher {
-            nodes: NodeIds::assign(&index.nodes, number == 1, &mut next_node, module)?,
-            program,
-            module,
-            scope: take(&mut index.scope),
-            groups: index.attributes.iter().map(|&(id, _)| (id, id)).collect(),
-            types: Renames::default(),
-            is_metadata_only,
-            copies: HashMap::default(),
-            seen: Default::default(),
-            decade: Default::default(),
-        };
-        // With nothing before it to join, a module stays as it is.
-        let is_alone = if is_metadata_only {
-            patcher.program.lists.is_empty() && patcher.nodes.are_unchanged()
-        } else {
-            number == 1
-        };
-        let is_copy = is_alone
-            && module.is_last
-            && !index.has_repeats
-            && !metadata::has_repeated_flags(
-                &index.lists,
-                &mut Reader::new(&mut patcher, &mut index.nodes),
-            )?;
-        self.is_merging = !is_copy && !is_metadata_only;
-        if minds_debug_version && self.is_merging {
-            match metadata::debug_version(
-                &index.lists,
-                &mut Reader::new(&mut patcher, &mut index.nodes),
-            )? {
-                DebugVersion::Sound => {}
-                DebugVersion::Missing(unit) => {
-                    let message = "this module has no `Debug Info Version`, so llvm-link would drop its debug info";
-                    let warning = Diagnostic::warning("debug-version", module.place(unit), message);
-                    context.report(warning.help("`--repair-debug` adds the flag"));
-                }
-                DebugVersion::Foreign(flag) => {
-                    patcher.scope.withdraw(&mut patcher.program.symbols);
-                    return Ok(Some(flag));
-                }
-            }
+        let next_node = program.next_node;
+        let mut patcher = Patcher::new(program, module, &mut index, is_metadata_only)?;
+        let mode = in_place_mode(&mut patcher, &mut index)?;
+        if mode.is_none()
+            && minds_debug_version
+            && let Some(flag) = foreign_debug_version(&mut patcher, &mut index, context)?
+        {
+            patcher.scope.withdraw(&mut patcher.program.symbols);
+            patcher.program.next_node = next_node;
+            return Ok(Some(flag));
         }
-        patcher.program.next_node = next_node;
+        self.is_merging = mode.is_none();
         patcher.program.counts.add_module(module, &index);
         writer.switch_to(number);
-        if self.is_merging {
-            merge(&mut patcher, index, writer, context)?;
-        } else {
-            if writer.is_held() {
-                writer.release(&[]);
-            }
-            let mode = if is_copy { Mode::Copy } else { Mode::Renumber };
-            self.in_place.write(&mut patcher, mode, &index.header, writer, context)?;
-            if mode == Mode::Renumber {
-                merge_lists(&mut patcher, &mut index, context)?;
+        match mode {
+            None => merge::module(&mut patcher, index, writer, context)?,
+            Some(mode) => {
+                self.in_place.write(&mut patcher, mode, &index.header, writer, context)?;
+                if mode == Mode::Renumber {
+                    merge::lists(&mut patcher, &mut index, context)?;
+                }
             }
         }
-        if let Some((id, extent)) = patcher.seen.undefined_group {
-            let message =
-                format!("`#{id}` is used, and its module does not define it, so it is empty");
-            let warning =
-                Diagnostic::warning("undefined-attributes", module.place(extent), message);
-            context.report(warning.help("check whether the input is cut off"));
+        if let Some(warning) = patcher.undefined_group_warning() {
+            context.report(warning);
         }
         Ok(None)
     }
@@ -230,46 +145,36 @@ impl<'w> Linker<'w> {
     }
 }
 
-/// Applies every rule to one of several modules.
-fn merge<'a>(
-    patcher: &mut Patcher<'_, 'a>,
-    mut index: Index<'a>,
-    writer: &mut Writer,
-    context: &mut Context,
-) -> Result<()> {
-    let (program, module, number) = (&mut *patcher.program, patcher.module, patcher.scope.number);
-    program.header.add(&index.header, module, number == 1, writer.is_held(), context);
-    program.header.release_if_due(writer);
-    writer.buffer.push(b"\n");
-    patcher.types = program.types.add(take(&mut index.types), number, &mut writer.buffer);
-    let groups = program.groups.add(&index.attributes, &patcher.types);
-    patcher.groups = groups.ids;
-    if index.has_module_assembly {
-        writer.buffer.push(program.header.assembly_prefix(&index.header).as_bytes());
-    }
-
-    index.scope = take(&mut patcher.scope);
-    Resolver { program, module, index: &mut index, types: &patcher.types, context }.run()?;
-    patcher.scope = take(&mut index.scope);
-
-    let dropped = patcher.program.debug_form.dropped;
-    merge_lists(patcher, &mut index, context)?;
-    patcher.seen.anchors.clear();
-    let mut emitter = Emitter::new(patcher, &index, writer);
-    emitter.walk(&groups.new_lines)?;
-    emitter.revive_what_is_needed()?;
-    emitter.finish();
-    if patcher.program.debug_form.dropped > dropped {
-        let message = "debug calls or records that the output's form cannot express were dropped";
-        context.report(Diagnostic::warning("debug-form", module.start_place(), message));
-    }
-    patcher.program.header.release_if_due(writer);
-    Ok(())
+/// How the module's text is left in place, or `None` if every rule must be applied to it.
+fn in_place_mode(patcher: &mut Patcher, index: &mut Index) -> Result<Option<Mode>> {
+    let has_nothing_to_join = match patcher.is_metadata_only {
+        true => patcher.program.lists.is_empty() && patcher.nodes.are_unchanged(),
+        false => patcher.scope.number == 1,
+    };
+    let is_copy = has_nothing_to_join
+        && patcher.module.is_last
+        && !index.has_repeats
+        && !metadata::has_repeated_flags(
+            &index.lists,
+            &mut Reader::new(patcher, &mut index.nodes),
+        )?;
+    Ok(if is_copy { Some(Mode::Copy) } else { patcher.is_metadata_only.then_some(Mode::Renumber) })
 }
 
-fn merge_lists(patcher: &mut Patcher, index: &mut Index, context: &mut Context) -> Result<()> {
-    let mut lists = take(&mut patcher.program.lists);
-    lists.add(&index.lists, &mut Reader::new(patcher, &mut index.nodes), context)?;
-    patcher.program.lists = lists;
-    Ok(())
+fn foreign_debug_version(
+    patcher: &mut Patcher,
+    index: &mut Index,
+    context: &mut Context,
+) -> Result<Option<Extent>> {
+    match metadata::debug_version(&index.lists, &mut Reader::new(patcher, &mut index.nodes))? {
+        DebugVersion::Sound => Ok(None),
+        DebugVersion::Foreign(flag) => Ok(Some(flag)),
+        DebugVersion::Missing(unit) => {
+            let message =
+                "this module has debug info and no `Debug Info Version`, so LLVM may drop it";
+            let warning = Diagnostic::warning("debug-version", patcher.module.place(unit), message);
+            context.report(warning.help("`--repair-debug` adds the flag"));
+            Ok(None)
+        }
+    }
 }

@@ -1,5 +1,6 @@
 //! Copies text and changes its references. Every byte of the output passes through here.
 
+mod global;
 mod renumber;
 
 use foldhash::HashMap;
@@ -7,13 +8,12 @@ use irstream_grammar::Span;
 use irstream_grammar::outline::type_names;
 use irstream_grammar::scan::{self, Site, SiteKind};
 
-pub(super) use self::renumber::Decade;
+use self::renumber::Decade;
 use super::Program;
 use super::debug_form::Form;
+use super::index::Index;
 use super::metadata::NodeIds;
-use super::spot::Spot;
-use super::symbols::{Fate, Scope, State, undeclared};
-use super::table::{Key, is_numbered};
+use super::symbols::Scope;
 use super::types::Renames;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::error::Result;
@@ -50,7 +50,7 @@ pub(super) struct Seen {
     /// The members that a `blockaddress` names.
     pub(super) anchors: Vec<u32>,
     pub(super) debug_form: Option<Form>,
-    pub(super) undefined_group: Option<(u32, Extent)>,
+    undefined_group: Option<(u32, Extent)>,
 }
 
 pub(super) struct Patcher<'p, 'a> {
@@ -65,7 +65,7 @@ pub(super) struct Patcher<'p, 'a> {
     /// The token of each member's internal copy.
     pub(super) copies: HashMap<u32, Vec<u8>>,
     pub(super) seen: Seen,
-    pub(super) decade: Decade,
+    decade: Decade,
 }
 
 /// How far a job has come.
@@ -102,7 +102,37 @@ impl Cursor<'_, '_> {
     }
 }
 
-impl Patcher<'_, '_> {
+impl<'p> Patcher<'p, '_> {
+    /// Gives the module's nodes their ids, and takes its scope. All else stays as it is for now.
+    pub(super) fn new(
+        program: &'p mut Program,
+        module: &'p Module,
+        index: &mut Index,
+        is_metadata_only: bool,
+    ) -> Result<Self> {
+        let is_first = index.scope.number == 1;
+        Ok(Self {
+            nodes: NodeIds::assign(&index.nodes, is_first, &mut program.next_node, module)?,
+            program,
+            module,
+            scope: std::mem::take(&mut index.scope),
+            groups: index.attributes.iter().map(|&(id, _)| (id, id)).collect(),
+            types: Renames::default(),
+            is_metadata_only,
+            copies: HashMap::default(),
+            seen: Seen::default(),
+            decade: Decade::default(),
+        })
+    }
+
+    pub(super) fn undefined_group_warning(&self) -> Option<Diagnostic> {
+        let (id, extent) = self.seen.undefined_group?;
+        let message = format!("`#{id}` is used, and its module does not define it, so it is empty");
+        let warning =
+            Diagnostic::warning("undefined-attributes", self.module.place(extent), message);
+        Some(warning.help("check whether the input is cut off"))
+    }
+
     pub(super) fn patch(&mut self, job: Job, out: &mut Buffer) -> Result<()> {
         let mut scratch = std::mem::take(&mut self.program.scratch);
         let mut cursor = Cursor { job, out, copied: 0, type_offsets: None };
@@ -170,89 +200,10 @@ impl Patcher<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn undefined_node(&self, token: &[u8], extent: Extent) -> Diagnostic {
+    fn undefined_node(&self, token: &[u8], extent: Extent) -> Diagnostic {
         let message = format!("{} is used, and its module does not define it", quoted(token));
         let help =
             format!("check whether the input is cut off; if modules were pasted, {GIVE_FILES}");
         Diagnostic::error("undefined-metadata", self.module.place(extent), message).help(help)
     }
-
-    fn global(&mut self, span: Span, cursor: &mut Cursor) -> Result<()> {
-        let Job { text, own, .. } = cursor.job;
-        if let Some((member, _)) = own.filter(|&(_, name)| name == span.start()) {
-            // Only a loser's uses can be a cast, and a loser's own name is dealt with elsewhere.
-            if let token @ [b'@', ..] = self.scope.spelling(member) {
-                cursor.replace(span, token);
-            }
-            return Ok(());
-        }
-        let key = Key::of(&text[span]);
-        if key.bytes.starts_with(b"llvm.dbg.") {
-            self.seen.debug_form = Some(Form::Calls);
-        }
-        let index = match self.scope.find(&key, &self.program.symbols) {
-            Ok(index) => index,
-            Err(symbol) => return self.undeclared_use(&key, symbol, cursor.job.extent.part(span)),
-        };
-        let user = own.map(|(user, _)| &self.scope.members[user as usize]);
-        let (user_comdat, user_is_indirect) =
-            user.map_or((None, false), |u| (u.comdat, u.hints.kind.is_indirect()));
-        let is_anchor = follows_blockaddress(&text[..span.start()]);
-        let member = &mut self.scope.members[index as usize];
-        let has_lost = matches!(member.fate, Fate::Drop | Fate::DeclareIfUsed | Fate::Clone);
-        if has_lost && member.is_definition && (is_anchor || user_is_indirect) {
-            cursor.replace(span, self.copy_of(index));
-            return Ok(());
-        }
-        member.is_referenced_outside_comdat |= member.comdat != user_comdat;
-        if !std::mem::replace(&mut member.is_referenced, true)
-            && matches!(member.fate, Fate::HoldIfUsed | Fate::DeclareIfUsed)
-        {
-            self.seen.needs.push(Need { member: index, is_copy: false });
-        }
-        if !member.spelling.is_empty() {
-            cursor.replace(span, self.scope.spelling(index));
-        }
-        self.seen.anchors.extend(is_anchor.then_some(index));
-        Ok(())
-    }
-
-    /// The token of an internal copy of `member`, which is made if it is asked for.
-    pub(super) fn copy_of(&mut self, index: u32) -> &[u8] {
-        self.copies.entry(index).or_insert_with(|| {
-            self.seen.needs.push(Need { member: index, is_copy: true });
-            let member = &self.scope.members[index as usize];
-            let name = self.scope.name(member, &self.program.symbols).to_vec();
-            self.program.new_local_name(&name, member.spot, false)
-        })
-    }
-
-    /// A name that the module does not declare binds to an external symbol of another module.
-    #[cold]
-    fn undeclared_use(&mut self, key: &Key, symbol: Option<u32>, extent: Extent) -> Result<()> {
-        let symbols = &mut self.program.symbols;
-        let is_declared = symbol
-            .is_some_and(|id| matches!(symbols.table[id].state, State::Declared | State::Defined));
-        if !is_declared && key.bytes.starts_with(b"llvm.") {
-            return Ok(());
-        }
-        if !is_declared && (self.module.is_last || is_numbered(&key.bytes)) {
-            return Err(undeclared(&key.bytes, self.module.place(extent)).into());
-        }
-        let id = symbol.unwrap_or_else(|| symbols.table.intern(key));
-        symbols.claim(id, || self.module.place(extent))?;
-        let symbol = &mut symbols.table[id];
-        symbol.is_referenced = true;
-        if !is_declared && symbol.state != State::Used {
-            symbol.state = State::Used;
-            symbol.spot = Spot::new(self.scope.number, self.module.position_at(extent.offset)?);
-        }
-        Ok(())
-    }
-}
-
-#[inline]
-fn follows_blockaddress(before: &[u8]) -> bool {
-    let before = before.trim_ascii_end().strip_suffix(b"(");
-    before.is_some_and(|before| before.trim_ascii_end().ends_with(b"blockaddress"))
 }

@@ -18,7 +18,7 @@ const ROOM: usize = 16 << 10;
 /// Most ids of a module do. Guessing so lets the processor place the next run of text before it
 /// has worked out this number's digits.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::link) struct Decade {
+pub(super) struct Decade {
     first: u32,
     count: u32,
     digits: usize,

@@ -73,9 +73,8 @@ fn report_faults(source: &Source, context: &mut Context) {
 fn rewrite(source: &mut Source, pass: impl FnOnce(&Module, &Source) -> Edits) -> Outcome {
     let edits = {
         let arena = Bump::new();
-        let module = Module::parse(source.text(), &arena).map_err(|error| {
-            source.diagnose(Finding::error("syntax", error.span, error.problem.to_string()))
-        })?;
+        let module =
+            Module::parse(source.text(), &arena).map_err(|error| source.diagnose(error.into()))?;
         pass(&module, source)
     };
     source.apply(edits);
