@@ -92,6 +92,8 @@ const UNMARKED_UTF16: Foreign = Foreign {
 
 /// What `text` is, given that an entity should start there and does not.
 pub(super) fn foreign(text: &[u8]) -> Option<Foreign> {
+    // Only its first line is sure to have arrived.
+    let text = &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())];
     let known = KINDS.iter().find(|kind| kind.starts.iter().any(|start| text.starts_with(start)));
     let is_tar = text.get(257..262) == Some(b"ustar") && text[99] == 0;
     let is_wide = text.iter().take(16).filter(|&&byte| byte == 0).count() >= 4;

@@ -1,6 +1,7 @@
 //! Rewrites of one whole module, made before it is linked. Each is a set of span edits.
 
 mod debug;
+mod erase;
 mod structs;
 
 pub(crate) use debug::strip as strip_debug_info;

@@ -1,4 +1,3 @@
-
 use super::Kind::*;
 use super::*;
 

@@ -1,7 +1,6 @@
 //! Debug info: strip it, mend it, add it.
 
 mod additions;
-pub(super) mod erase;
 mod graph;
 mod line_tables;
 mod module;

@@ -10,7 +10,7 @@ use irstream_grammar::scan::{self, Locals, SiteKind};
 use irstream_grammar::{Name, Span};
 
 use crate::edit::Edits;
-use crate::passes::debug::erase;
+use crate::passes::erase;
 
 struct Types<'a> {
     /// Each definition, and the names in its body.

@@ -6,9 +6,9 @@ use irstream_grammar::full::{Body, EntityKind, Function, Node, NodeKind};
 
 use super::nodes::is_definition;
 use super::{Mend, Repairer};
-use crate::passes::debug::erase;
 use crate::passes::debug::graph::NodeSet;
 use crate::passes::debug::module::{dbg, is_named, string_field};
+use crate::passes::erase;
 
 impl<'a> Repairer<'_, 'a> {
     /// Takes the subprogram of a definition off each `declare`, where it describes no code.

@@ -13,8 +13,9 @@ use self::loops::Loops;
 use self::sweep::{Reference, Sweep};
 use super::additions::Flag;
 use super::module::{FLAGS, Module, debug_call, is_debug_intrinsic, is_named, string};
-use super::{erase, skip};
+use super::skip;
 use crate::edit::Edits;
+use crate::passes::erase;
 use crate::stats::Stats;
 
 /// `heapallocsite` names a debug type.

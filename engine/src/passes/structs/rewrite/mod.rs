@@ -22,7 +22,7 @@ use super::plan::{Action, Plan};
 use super::program::{Program, to_bytes};
 use super::trace::{Graph, RootId, RootKind, Statement, Storage, Use, UseKind};
 use crate::edit::Edits;
-use crate::passes::debug::erase;
+use crate::passes::erase;
 
 struct Rewriter<'a, 'p> {
     program: &'p Program<'a>,

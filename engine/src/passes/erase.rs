@@ -6,7 +6,7 @@ use irstream_grammar::full::{Attachment, Metadata};
 use crate::edit::Edits;
 
 /// Deletes an entity, instruction or record, with its line if nothing else stands there.
-pub(crate) fn item(edits: &mut Edits, text: &[u8], span: Span) {
+pub(super) fn item(edits: &mut Edits, text: &[u8], span: Span) {
     let is_space = |byte: &&u8| matches!(byte, b' ' | b'\t');
     let start = span.start() - text[..span.start()].iter().rev().take_while(is_space).count();
     let end = span.end() + text[span.end()..].iter().take_while(is_space).count();
