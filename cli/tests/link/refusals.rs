@@ -50,6 +50,16 @@ fn an_error_shows_its_module_line_column_and_text() {
 }
 
 #[test]
+fn a_reference_where_none_can_be_is_not_passed_on_unchanged() {
+    for entity in
+        ["%t = type { !0 }", "attributes #0 = { !0 }", "@a = appending global [0 x { !0 }] []"]
+    {
+        link(&[], &["!0 = !{}", &format!("{entity}\n!0 = !{{}}")])
+            .fails(1, "a reference cannot stand");
+    }
+}
+
+#[test]
 fn a_long_line_is_clipped_and_control_characters_are_escaped() {
     let line = format!("@a = global [9000 x i8] c\"{}\x1b[2J\", !n !5", "x".repeat(8996));
     let run = irstream(&["--color", "never"], format!("; ModuleID = '\x07'\n{line}"))

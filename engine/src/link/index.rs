@@ -1,17 +1,20 @@
 //! The first look at a module: everything that must be known before any of it is written.
 
 use bumpalo::Bump;
+use irstream_grammar::keyword::Linkage;
 use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::outline::{EntityKind, Global, GlobalKind, HeaderKind, Nodes};
+use irstream_grammar::scan::{self, Locals};
 use irstream_grammar::{Name, Span, name};
-use memchr::memchr;
+use memchr::{memchr, memchr3};
 
 use super::head::Head;
 use super::spot::Spot;
-use super::symbols::{Fate, Group, Handle, Hints, Member, Scope, Symbols, defined_twice};
+use super::symbols::{Fate, Group, Handle, Hints, Member, Scope, Symbols, assembly, defined_twice};
 use super::table::{Key, Table};
 use super::types::TypeLine;
 use super::{canonical, header};
+use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::input::{Extent, Module, Part};
 
@@ -102,7 +105,10 @@ impl<'a> Indexer<'_, 'a> {
                 self.index.has_module_assembly = true;
                 self.index.assembly.push(self.copy(part, string));
             }
-            EntityKind::Type { name, body } => self.add_type(part, name, body)?,
+            EntityKind::Type { name, body } => {
+                self.refuse_references(part, body)?;
+                self.add_type(part, name, body)?;
+            }
             EntityKind::Comdat(name, selection) => {
                 let (id, spot) =
                     (self.index.comdats.intern(&Key::of(&part.text[name])), self.spot(part, name));
@@ -117,7 +123,8 @@ impl<'a> Indexer<'_, 'a> {
             }
             EntityKind::Global(ref global) => self.add_global(part, global)?,
             EntityKind::Attributes { id, body } => {
-                self.index.attributes.push((id, self.copy(part, body).0))
+                self.refuse_references(part, body)?;
+                self.index.attributes.push((id, self.copy(part, body).0));
             }
             EntityKind::Nodes(nodes) => self.index.nodes.push((nodes, part.extent_of(entity.span))),
             EntityKind::NamedMetadata { name, operands } => {
@@ -132,6 +139,21 @@ impl<'a> Indexer<'_, 'a> {
         }
         self.index.end = part.extent_of(Span::at(entity.span.end())).offset;
         Ok(())
+    }
+
+    /// Types and attribute groups are not patched, as nothing in them can be a reference.
+    fn refuse_references(&self, part: &Part, span: Span) -> Result<()> {
+        let text = &part.text[span];
+        let first = memchr3(b'!', b'@', b'#', text)
+            .and_then(|_| scan::sites(text, Locals::None, &mut Vec::new()).next());
+        let Some(site) = first else { return Ok(()) };
+        let place = self.module.place(part.extent_of(span).part(site.span));
+        let error = Diagnostic::error(
+            "syntax",
+            place,
+            "a reference cannot stand in a type or an attribute group",
+        );
+        Err(error.help("check for a bracket that is not closed").into())
     }
 
     fn add_type(&mut self, part: &Part, name: Span, body: Span) -> Result<()> {
@@ -158,6 +180,9 @@ impl<'a> Indexer<'_, 'a> {
 
     fn add_global(&mut self, part: &Part, global: &Global) -> Result<()> {
         let (text, span) = (part.text, part.item.entity.span);
+        if global.linkage == Linkage::Appending {
+            self.refuse_references(part, Span::new(global.name.end(), global.ty.end()))?;
+        }
         let spot = self.spot(part, global.name);
         let key = self.key_of(&text[global.name]);
         let comdat = global.comdat_key().map(|name| {
@@ -198,7 +223,7 @@ impl<'a> Indexer<'_, 'a> {
         self.note_typed_pointers(&text[global.ty]);
         self.note_typed_pointers(&text[global.parameters]);
         if part.item.may_hold_assembly {
-            for string in inline_assembly(&text[global.value]) {
+            for string in assembly::inline(&text[global.value]) {
                 self.index.assembly.push(self.copy(part, Span::of(text, string)));
             }
         }
@@ -248,13 +273,4 @@ impl<'a> Indexer<'_, 'a> {
             || memchr(b'*', types).is_some() && lex::all_tokens(types).any(|token| token.is(b'*'));
         self.index.has_typed_pointers = self.index.has_typed_pointers || is_typed();
     }
-}
-
-/// The code of each `asm` in a function's body.
-fn inline_assembly(body: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut tokens = lex::all_tokens(body);
-    std::iter::from_fn(move || {
-        tokens.find(|token| token.is_word("asm"))?;
-        tokens.find(|token| token.kind == Kind::String).map(|token| token.text)
-    })
 }

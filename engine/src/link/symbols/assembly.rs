@@ -1,6 +1,16 @@
 //! The symbols that assembly may name. Its syntax depends on the target, so this errs toward more.
 
+use irstream_grammar::lex::{self, Kind};
 use memchr::memmem;
+
+/// The code of each `asm` in a function's body.
+pub(in crate::link) fn inline(body: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut tokens = lex::all_tokens(body);
+    std::iter::from_fn(move || {
+        tokens.find(|token| token.is_word("asm"))?;
+        tokens.find(|token| token.kind == Kind::String).map(|token| token.text)
+    })
+}
 
 /// `code` without its comments, and without the text of directives such as `.ascii`.
 pub(super) fn without_prose(code: &[u8]) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! Decides what becomes of each function, variable, alias and ifunc of a module.
 
-mod assembly;
+pub(super) mod assembly;
 mod comdat;
 mod external;
 mod local;
