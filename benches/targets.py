@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints every table of docs/performance.md, and fails if a figure misses its limit."""
+"""Prints the manual's tables of speed and memory, and fails if a figure misses its limit."""
 
 import argparse
 import subprocess
@@ -88,6 +88,26 @@ class Targets:
 
         print_table(["input", "time", "against a tenth of it"], map(row, AXES))
 
+    def verify(self) -> None:
+        def row(name: str) -> list[str]:
+            linked = self.scratch / "linked.ll"
+            link: Command = [f"llvm-link{LLVM}", "-S", *modules(self.corpus / name), "-o", linked]
+            subprocess.run(link, check=True, stderr=subprocess.DEVNULL)
+            commands: list[Command] = [
+                [self.irstream, "verify", "--quiet", linked],
+                [f"opt{LLVM}", "-passes=verify", "-disable-output", linked],
+            ]
+            ours, theirs = paired_medians(self.runs, *([command] for command in commands))
+            peaks = [peak_bytes(command) / MIB for command in commands]
+            self.require(theirs >= 5 * ours and peaks[0] < peaks[1], f"verifying {name}")
+            times = [f"{ours * 1000:.0f} ms", f"{theirs * 1000:.0f} ms", f"{theirs / ours:.1f}"]
+            return [name, *times, f"{peaks[0]:.0f} against {peaks[1]:.0f} MiB"]
+
+        names = [*WORKLOADS, "lua-typed", "lua-mixed", "llvmlite"]
+        print_table(
+            ["workload", "irstream", "opt", "times as fast", "peak memory"], map(row, names)
+        )
+
     def bitcode(self) -> None:
         def row(name: str) -> list[str]:
             files = modules(self.corpus / name)
@@ -125,7 +145,7 @@ def draw(comparisons: list[Comparison], path: Path) -> None:
 
 
 def main() -> None:
-    tables = ["speed", "pipe", "memory", "scale", "bitcode"]
+    tables = ["speed", "pipe", "memory", "scale", "bitcode", "verify"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder that benches/corpus/make has filled")
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
