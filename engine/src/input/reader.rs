@@ -171,15 +171,15 @@ impl Window {
         let rest = end..self.filled;
         let buffer = if self.filled < CHUNK_BYTES / 4 {
             // A short read is copied out, so that it does not pin a whole chunk.
-            let copy = Chunk::Owned(self.buffer[..self.filled].to_vec());
+            let copy = Chunk(self.buffer[..self.filled].to_vec());
             self.buffer.copy_within(rest.clone(), 0);
             copy
         } else {
             let mut next = Chunk::of_at_least(rest.len() + 1);
             next[..rest.len()].copy_from_slice(&self.buffer[rest.clone()]);
             let mut full = std::mem::replace(&mut self.buffer, next);
-            if let Chunk::Owned(bytes) = &mut full {
-                bytes.truncate(self.filled);
+            if full.len() > CHUNK_BYTES {
+                full.0.truncate(self.filled);
             }
             full
         };
@@ -188,6 +188,8 @@ impl Window {
         self.tried = self.tried.saturating_sub(end);
         let offset = self.offset;
         self.offset += end as u64;
-        Block { buffer, items: std::mem::take(&mut outliner.items), offset }
+        let mut items = std::mem::take(&mut outliner.items);
+        items.shrink_to_fit();
+        Block { buffer, items, offset }
     }
 }

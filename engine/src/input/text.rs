@@ -108,7 +108,9 @@ impl View {
 #[derive(Debug, Default)]
 pub(super) struct Text {
     pieces: Vec<Piece>,
+    /// The memory of all blocks but the newest. One block must fit, however large it is.
     in_memory: usize,
+    newest: usize,
     spill: Option<Rc<RefCell<Spill>>>,
     gathered: Rc<RefCell<Vec<u8>>>,
 }
@@ -126,7 +128,8 @@ impl Text {
         let (Some(first), Some(last)) = (block.items.first(), block.items.last()) else { return };
         let start = Seam { offset: block.offset, position: first.position };
         let end = block.offset + last.entity.extent.end() as u64;
-        self.in_memory += block.buffer.len() + block.items.capacity() * size_of::<Item>();
+        self.in_memory += self.newest;
+        self.newest = block.buffer.len() + size_of_val(&block.items[..]);
         self.pieces.push(Piece { start, end, store: Store::Memory(block) });
     }
 
@@ -183,7 +186,7 @@ impl Text {
         }
         let in_memory = self.pieces.iter().filter(|piece| matches!(piece.store, Store::Memory(_)));
         self.in_memory = in_memory.map(|piece| (piece.end - piece.start.offset) as usize).sum();
-        (self.spill, self.gathered) = Default::default();
+        (self.spill, self.gathered, self.newest) = Default::default();
         Self { pieces, ..Self::default() }
     }
 
@@ -216,8 +219,7 @@ impl Text {
             // These entities were accepted once, under a tolerance no wider than this.
             let mut outliner = Outliner::new(piece.start.position, Tolerance::Fragments);
             outliner.run(&buffer, true);
-            let block =
-                Block { buffer: Chunk::Owned(buffer), items: outliner.items, offset: range.start };
+            let block = Block { buffer: Chunk(buffer), items: outliner.items, offset: range.start };
             Ok(View::of(Rc::new(block), range))
         })
     }

@@ -5,8 +5,9 @@
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::{
-    __m256i, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm256_cmpeq_epi8,
-    _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8, _mm256_or_si256, _mm256_set1_epi8,
+    __m256i, _MM_HINT_T0, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_prefetch,
+    _mm256_cmpeq_epi8, _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8,
+    _mm256_or_si256, _mm256_set1_epi8,
 };
 use std::sync::LazyLock;
 
@@ -80,6 +81,13 @@ impl Block for Avx2 {
         let halves = bytes.as_ptr().cast::<__m256i>();
         // SAFETY: AVX2 was detected, the array holds both halves, and these loads need no alignment.
         unsafe { Self(_mm256_loadu_si256(halves), _mm256_loadu_si256(halves.add(1))) }
+    }
+
+    /// The processor's own prefetcher stops at each page, and a large module has left the cache.
+    #[inline(always)]
+    fn prefetch_after(text: &[u8]) {
+        // SAFETY: a prefetch reads nothing, so any address will do.
+        unsafe { _mm_prefetch(text.as_ptr().wrapping_add(2048).cast(), _MM_HINT_T0) }
     }
 
     #[inline(always)]

@@ -7,6 +7,10 @@ pub(super) const WIDTH: usize = 64;
 pub(super) trait Block: Copy {
     fn load(bytes: &[u8; WIDTH]) -> Self;
 
+    /// Hints that the text some way past the start of `text` will be read soon.
+    #[inline(always)]
+    fn prefetch_after(_text: &[u8]) {}
+
     /// The bytes that equal `byte`.
     fn equal(self, byte: u8) -> u64;
 

@@ -72,6 +72,7 @@ pub(super) fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec
     let mut count = 0;
     while let Some(step) = walk.step::<B>() {
         let block = step.block;
+        B::prefetch_after(&text[step.offset..]);
         // Most `!` start a name, a tuple or a string. The others are followed by a digit, a blank
         // or a comment, which all sort under `<`. The last byte's follower is unknown: keep it.
         let before_number = (block.under(b'<') & !step.quotes) >> 1;
