@@ -21,6 +21,13 @@ impl Chunk {
         let used = if size <= CHUNK_BYTES { free() } else { None };
         Self(used.unwrap_or_else(|| vec![0; size.max(CHUNK_BYTES)]))
     }
+
+    /// If few chunks are free, makes one and touches its pages. This is for a thread that would wait.
+    pub(crate) fn prepare_one() {
+        if FREE.lock().unwrap_or_else(PoisonError::into_inner).len() < 2 {
+            drop(Self(vec![b' '; CHUNK_BYTES]));
+        }
+    }
 }
 
 impl Drop for Chunk {

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use irstream_grammar::outline::{self, Entity, EntityKind};
+use irstream_grammar::scan::{Backend, Locals};
 use irstream_grammar::{Problem, Span, lex};
 use memchr::{memchr_iter, memmem};
 
@@ -31,6 +32,8 @@ pub(crate) struct Item {
     pub(crate) position: Position,
     /// Whether it is a function that may hold inline assembly.
     pub(crate) may_hold_assembly: bool,
+    /// Which of its block's sigils are its own.
+    pub(super) sigils: Span,
 }
 
 /// Items that cover the start of `buffer` with no gaps.
@@ -40,6 +43,37 @@ pub(super) struct Block {
     pub(super) items: Vec<Item>,
     /// Where it starts in all of the input.
     pub(super) offset: u64,
+    /// The sigils of each item, from the start of its extent, if there was time to find them.
+    pub(super) sigils: Option<Vec<u32>>,
+}
+
+impl Block {
+    pub(super) fn new(buffer: Chunk, items: Vec<Item>, offset: u64) -> Self {
+        Self { buffer, items, offset, sigils: None }
+    }
+
+    pub(super) fn memory(&self) -> usize {
+        self.buffer.len()
+            + size_of_val(&self.items[..])
+            + self.sigils.as_deref().map_or(0, size_of_val)
+    }
+
+    /// Does the first step of patching in advance, for [`Locals::Named`].
+    pub(super) fn find_sigils(&mut self, scratch: &mut Vec<u32>) {
+        let end = self.items.last().map_or(0, |item| item.entity.extent.end());
+        let sigils = Backend::best().sigils(&self.buffer[..end], Locals::Named, scratch);
+        let mut first = 0;
+        for Item { entity, sigils: own, .. } in &mut self.items {
+            let count =
+                sigils[first..].partition_point(|&offset| (offset as usize) < entity.extent.end());
+            *own = Span::new(first, first + count);
+            sigils[own.range()]
+                .iter_mut()
+                .for_each(|offset| *offset -= entity.extent.start() as u32);
+            first += count;
+        }
+        self.sigils = Some(sigils.to_vec());
+    }
 }
 
 /// Why an [`Outliner`] stopped.
@@ -81,7 +115,12 @@ impl Outliner {
             };
             let may_hold_assembly = matches!(&entity.kind, EntityKind::Global(global)
                 if global.has_body() && ASM.find(&text[global.value]).is_some());
-            self.items.push(Item { entity, position: self.position, may_hold_assembly });
+            self.items.push(Item {
+                entity,
+                position: self.position,
+                may_hold_assembly,
+                sigils: Span::default(),
+            });
             self.position = self.position.after(&text[entity.extent]);
             self.end = entity.extent.end();
         }
@@ -153,4 +192,33 @@ fn next_likely_entity(text: &[u8], start: usize) -> Option<usize> {
             || line.starts_with(b"%")
             || Mark::starting(line).is_some()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use irstream_grammar::scan::{self, Sites};
+
+    use super::*;
+
+    #[test]
+    fn sigils_found_in_advance_give_each_entity_its_own_sites() {
+        let text =
+            b"@a = global %t { ptr @b }, !n !0 ; !1\n%t = type { ptr } !0 = !{!\"!2\", !0}\n"
+                .repeat(9);
+        let mut outliner = Outliner::new(Position::START, Tolerance::None);
+        outliner.run(&text, true);
+        let mut block = Block::new(Chunk(text.clone()), outliner.items, 0);
+        block.find_sigils(&mut Vec::new());
+        assert_eq!(block.items.len(), 27);
+        for (item, locals) in
+            block.items.iter().zip([Locals::None, Locals::Named].into_iter().cycle())
+        {
+            let (own, sigils) = (&text[item.entity.extent], block.sigils.as_ref().unwrap());
+            let expected: Vec<_> = scan::sites(own, locals, &mut Vec::new()).collect();
+            assert_eq!(
+                Sites::at(&sigils[item.sigils.range()], own, locals).collect::<Vec<_>>(),
+                expected
+            );
+        }
+    }
 }

@@ -163,7 +163,7 @@ impl Module {
         }
         let buffer = Chunk(source.text().to_vec());
         self.text = Text::default();
-        self.text.push(Rc::new(Block { buffer, items: outliner.items, offset: 0 }));
+        self.text.push(Rc::new(Block::new(buffer, outliner.items, 0)));
         (self.source, self.own_start) = (Some(source), None);
         Ok(())
     }

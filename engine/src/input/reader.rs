@@ -1,7 +1,7 @@
 //! Reads inputs into outlined blocks, on a thread of its own where that is possible.
 
-use std::sync::atomic::Ordering;
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::{io, thread};
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
@@ -40,13 +40,28 @@ pub(super) fn read(
     if threads != 1 && inputs.iter().all(|input| input.reader.is_none()) {
         let origins: Vec<Origin> = inputs.iter().map(|input| input.origin.clone()).collect();
         let (sender, arrivals) = mpsc::sync_channel(BLOCKS_AHEAD);
+        let waiting = Arc::new(AtomicUsize::new(0));
+        let queued = waiting.clone();
         let worker = thread::Builder::new().name("reader".into()).spawn(move || {
             let inputs = origins.into_iter().map(|origin| Input { origin, reader: None });
             let abandoned = |_| Error::io("hand over input", io::ErrorKind::BrokenPipe.into());
-            read_here(inputs, tolerance, |arrival| sender.send(arrival).map_err(abandoned))
+            let mut scratch = Vec::new();
+            read_here(inputs, tolerance, |mut arrival| {
+                // Whichever thread is ahead takes some of the other's work.
+                if queued.fetch_add(1, Ordering::Relaxed) > 0 && tolerance == Tolerance::None {
+                    arrival.block.find_sigils(&mut scratch);
+                }
+                sender.send(arrival).map_err(abandoned)
+            })
         });
         if let Ok(worker) = worker {
-            arrivals.into_iter().try_for_each(receive)?;
+            for arrival in arrivals {
+                waiting.fetch_sub(1, Ordering::Relaxed);
+                receive(arrival)?;
+                if waiting.load(Ordering::Relaxed) == 0 {
+                    Chunk::prepare_one();
+                }
+            }
             return worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
     }
@@ -190,6 +205,6 @@ impl Window {
         self.offset += end as u64;
         let mut items = std::mem::take(&mut outliner.items);
         items.shrink_to_fit();
-        Block { buffer, items, offset }
+        Block::new(buffer, items, offset)
     }
 }

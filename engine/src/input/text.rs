@@ -40,6 +40,8 @@ pub(super) struct Seam {
 pub(crate) struct Part<'a> {
     pub(crate) text: &'a [u8],
     pub(crate) item: &'a Item,
+    /// Its sigils for `Locals::Named`, from the start of its extent, if they are known.
+    pub(crate) sigils: Option<&'a [u32]>,
     pub(super) offset: u64,
 }
 
@@ -100,8 +102,11 @@ impl View {
     }
 
     pub(crate) fn parts(&self) -> impl Iterator<Item = Part<'_>> {
-        let Block { buffer, items, offset, .. } = &*self.block;
-        items[self.items.clone()].iter().map(|item| Part { text: buffer, item, offset: *offset })
+        let Block { buffer, items, offset, sigils } = &*self.block;
+        items[self.items.clone()].iter().map(|item| {
+            let sigils = sigils.as_ref().map(|sigils| &sigils[item.sigils.range()]);
+            Part { text: buffer, item, sigils, offset: *offset }
+        })
     }
 }
 
@@ -129,7 +134,7 @@ impl Text {
         let start = Seam { offset: block.offset, position: first.position };
         let end = block.offset + last.entity.extent.end() as u64;
         self.in_memory += self.newest;
-        self.newest = block.buffer.len() + size_of_val(&block.items[..]);
+        self.newest = block.memory();
         self.pieces.push(Piece { start, end, store: Store::Memory(block) });
     }
 
@@ -219,7 +224,7 @@ impl Text {
             // These entities were accepted once, under a tolerance no wider than this.
             let mut outliner = Outliner::new(piece.start.position, Tolerance::Fragments);
             outliner.run(&buffer, true);
-            let block = Block { buffer: Chunk(buffer), items: outliner.items, offset: range.start };
+            let block = Block::new(Chunk(buffer), outliner.items, range.start);
             Ok(View::of(Rc::new(block), range))
         })
     }

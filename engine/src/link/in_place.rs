@@ -81,7 +81,11 @@ impl InPlace {
                 self.ending = Ending::of(text).unwrap_or(self.ending);
                 let start = writer.buffer.len();
                 // Even for a copy, patching is what finds a reference to nothing.
-                patcher.patch(Job::plain((text, part.extent_of(span))), &mut writer.buffer)?;
+                let sigils = part.sigils.filter(|_| !is_dropped);
+                patcher.patch(
+                    Job { sigils, ..Job::plain((text, part.extent_of(span))) },
+                    &mut writer.buffer,
+                )?;
                 patcher.seen.anchors.clear();
                 if mode == Mode::Copy {
                     writer.buffer.replace_since(start, text);

@@ -53,12 +53,23 @@ impl Backend {
     /// [`sites`] with this instruction set.
     #[inline]
     pub fn sites<'a>(self, text: &'a [u8], locals: Locals, scratch: &'a mut Vec<u32>) -> Sites<'a> {
+        Sites::at(self.sigils(text, locals, scratch), text, locals)
+    }
+
+    /// The first half of [`sites`]: the offset of each sigil that may start one.
+    #[inline]
+    pub fn sigils<'a>(
+        self,
+        text: &[u8],
+        locals: Locals,
+        scratch: &'a mut Vec<u32>,
+    ) -> &'a mut [u32] {
         let count = match self {
             Self::Portable => site::find_sigils::<portable::Portable>(text, locals, scratch),
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(detected) => detected.find_sigils(text, locals, scratch),
         };
-        Sites { text, locals, offsets: &scratch[..count] }
+        &mut scratch[..count]
     }
 }
 

@@ -115,13 +115,20 @@ fn write_offsets(mut bits: u64, base: usize, slots: &mut [u32]) -> usize {
 /// The sites of a text, in order.
 #[derive(Clone, Debug)]
 pub struct Sites<'a> {
-    pub(super) text: &'a [u8],
-    pub(super) locals: Locals,
+    text: &'a [u8],
+    locals: Locals,
     /// Each sigil that may start one.
-    pub(super) offsets: &'a [u32],
+    offsets: &'a [u32],
 }
 
-impl Sites<'_> {
+impl<'a> Sites<'a> {
+    /// The sites at `offsets`, which are the [sigils](super::Backend::sigils) of `text` for these
+    /// `locals` or more.
+    #[inline]
+    pub fn at(offsets: &'a [u32], text: &'a [u8], locals: Locals) -> Self {
+        Self { text, locals, offsets }
+    }
+
     /// Takes sites for as long as each is a short `!N` that `accept` accepts, with its span.
     ///
     /// Nine sites in ten are, and a loop that meets no other kind fits in registers.
@@ -159,7 +166,8 @@ fn site_at(text: &[u8], locals: Locals) -> Option<(SiteKind, usize)> {
     let named = |kind| lex::name(&text[1..]).ok().map(|(_, name)| (kind, 1 + name.len()));
     match text[0] {
         b'@' => named(SiteKind::Global),
-        b'%' => named(SiteKind::Local).filter(|_| locals >= Locals::for_name(text)),
+        b'%' if locals < Locals::for_name(text) => None,
+        b'%' => named(SiteKind::Local),
         _ => lex::short_metadata_id(text)
             .map(|(id, length)| (SiteKind::Metadata(id), length))
             .or_else(|| lexed(text)),

@@ -116,7 +116,8 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
         let span = entity.extent.to(if ends_line { entity.extent } else { entity.span });
         let own = own.map(|(member, name)| (member, name.start() - span.start()));
         let start = self.writer.buffer.len();
-        let job = Job { text: &part.text[span], extent: part.extent_of(span), own };
+        let job =
+            Job { text: &part.text[span], extent: part.extent_of(span), own, sigils: part.sigils };
         self.patcher.patch(job, &mut self.writer.buffer)?;
         if !ends_line {
             self.writer.buffer.push(b"\n");

@@ -51,7 +51,7 @@ impl Emitter<'_, '_, '_, '_> {
         let global = Head::parse(&text).global;
         let start = self.writer.buffer.len();
         let job =
-            Job { text: &text, extent: member.extent, own: Some((index, global.name.start())) };
+            Job { own: Some((index, global.name.start())), ..Job::plain((&text, member.extent)) };
         self.patcher.patch(job, &mut self.writer.buffer)?;
         self.writer.buffer.push(b"\n");
         let copy = self.patcher.copies.get(&index).filter(|_| is_copy).cloned();

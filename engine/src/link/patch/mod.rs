@@ -6,7 +6,7 @@ mod renumber;
 use foldhash::HashMap;
 use irstream_grammar::Span;
 use irstream_grammar::outline::type_names;
-use irstream_grammar::scan::{self, Site, SiteKind};
+use irstream_grammar::scan::{self, Locals, Site, SiteKind, Sites};
 
 use self::renumber::Decade;
 use super::Program;
@@ -27,11 +27,13 @@ pub(super) struct Job<'t> {
     pub(super) extent: Extent,
     /// If the text is a global: which member, and the offset of its name, which is not a use.
     pub(super) own: Option<(u32, usize)>,
+    /// Its sigils for [`Locals::Named`], if they are known.
+    pub(super) sigils: Option<&'t [u32]>,
 }
 
 impl<'t> Job<'t> {
     pub(super) fn plain((text, extent): (&'t [u8], Extent)) -> Self {
-        Self { text, extent, own: None }
+        Self { text, extent, own: None, sigils: None }
     }
 }
 
@@ -136,7 +138,11 @@ impl<'p> Patcher<'p, '_> {
     pub(super) fn patch(&mut self, job: Job, out: &mut Buffer) -> Result<()> {
         let mut scratch = std::mem::take(&mut self.program.scratch);
         let mut cursor = Cursor { job, out, copied: 0, type_offsets: None };
-        let mut sites = scan::sites(job.text, self.types.locals, &mut scratch);
+        let locals = self.types.locals;
+        let mut sites = match job.sigils.filter(|_| locals <= Locals::Named) {
+            Some(sigils) => Sites::at(sigils, job.text, locals),
+            None => scan::sites(job.text, locals, &mut scratch),
+        };
         loop {
             let (ids, decade) = (self.nodes.longest, self.decade);
             cursor.copied =
