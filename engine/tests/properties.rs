@@ -59,6 +59,14 @@ fn chunks_and_spilling_change_nothing() {
 }
 
 #[test]
+fn text_that_only_looks_binary_at_first_is_read_alike_in_any_chunks() {
+    for text in [&b"@a =\0\0\0\0\nglobal i8 0\n"[..], b"junk\n\0\0\0\0\n@a = global i8 0\n"] {
+        (0..2)
+            .for_each(|bits| properties::is_deterministic(text, &properties::options(bits), 0, 0));
+    }
+}
+
+#[test]
 fn linking_in_steps_means_the_same() {
     fn property(Generated(program): Generated, keeps_names: bool) {
         properties::is_associative(&program, keeps_names);

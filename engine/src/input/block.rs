@@ -139,6 +139,10 @@ impl Outliner {
         if let Some((mark, length)) = Mark::starting(&text[at..]) {
             return Err(Stop::Mark(mark, Span::new(at, at + length)));
         }
+        let is_cut_short = outline::is_cut_short(&error, text);
+        if is_cut_short && !is_whole {
+            return Err(Stop::Exhausted);
+        }
         let is_refused = |kind: &sniff::Foreign| match self.tolerance {
             Tolerance::None => true,
             Tolerance::Faults => !kind.is_text || self.position == Position::START,
@@ -150,10 +154,7 @@ impl Outliner {
                 Finding::error("not-ir", Span::at(start), message).help(kind.remedy).into(),
             ));
         }
-        let is_cut_short = outline::is_cut_short(&error, text);
-        if is_cut_short && !is_whole {
-            return Err(Stop::Exhausted);
-        }
+
         let is_unclosed = matches!(error.problem, Problem::Unclosed(_));
         self.unclosed_left = self.unclosed_left.saturating_sub(is_unclosed.into());
         if self.tolerance == Tolerance::None || self.unclosed_left == 0 {

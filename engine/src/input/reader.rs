@@ -57,8 +57,9 @@ pub(super) fn read(
         if let Ok(worker) = worker {
             for arrival in arrivals {
                 waiting.fetch_sub(1, Ordering::Relaxed);
+                let is_large = arrival.block.buffer.len() >= CHUNK_BYTES;
                 receive(arrival)?;
-                if waiting.load(Ordering::Relaxed) == 0 {
+                if is_large && waiting.load(Ordering::Relaxed) == 0 {
                     Chunk::prepare_one();
                 }
             }
