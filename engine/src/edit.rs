@@ -1,6 +1,6 @@
 //! The one way to change text: replacements of byte spans.
 
-use irstream_grammar::Span;
+use irstream_grammar::{Span, lex};
 
 /// Changes to one text, given in any order.
 ///
@@ -29,6 +29,11 @@ impl Edits {
         let start = self.inserted.len();
         self.inserted.extend_from_slice(text.as_ref());
         self.changes.push((span, Span::new(start, self.inserted.len())));
+    }
+
+    /// Replaces `span` of `text` by whole `tokens`, and keeps them apart from what follows.
+    pub(crate) fn replace_tokens(&mut self, text: &[u8], span: Span, tokens: impl AsRef<[u8]>) {
+        self.replace(span, [tokens.as_ref(), gap_before(&text[span.end()..])].concat());
     }
 
     pub(crate) fn insert(&mut self, offset: usize, text: impl AsRef<[u8]>) {
@@ -63,6 +68,12 @@ impl Edits {
         edited.extend_from_slice(&text[copied..]);
         (edited, map)
     }
+}
+
+/// The space that must stand between a name or a word and `rest`, if one must.
+#[inline]
+pub(crate) fn gap_before(rest: &[u8]) -> &'static [u8] {
+    if rest.first().is_some_and(|&byte| lex::is_name_byte(byte)) { b" " } else { b"" }
 }
 
 impl OffsetMap {

@@ -98,7 +98,10 @@ impl<'a> Head<'a> {
     pub(super) fn set_align(&mut self, align: u64) {
         match self.align_span() {
             Some(span) => self.edits.replace(span, align.to_string()),
-            None => self.edits.insert(self.global.comdat_place.end(), format!(", align {align}")),
+            None => {
+                let place = Span::at(self.global.comdat_place.end());
+                self.edits.replace_tokens(self.text, place, format!(", align {align}"));
+            }
         }
     }
 
@@ -116,7 +119,7 @@ impl<'a> Head<'a> {
         };
         let mut text = format!("{lead}comdat").into_bytes();
         text.extend(name.into_iter().flat_map(|name| [b"($", name, b")"].concat()));
-        self.edits.replace(comdat_place, text);
+        self.edits.replace_tokens(self.text, comdat_place, text);
         if self.global.has_misplaced_comdat() {
             self.delete_words(comdat);
         }
@@ -126,7 +129,12 @@ impl<'a> Head<'a> {
     fn delete_words(&mut self, span: Span) {
         let has_two =
             self.text[..span.start()].ends_with(b" ") && self.text[span.end()..].starts_with(b" ");
-        self.edits.delete(Span::new(span.start(), span.end() + usize::from(has_two)));
+        let span = Span::new(span.start(), span.end() + usize::from(has_two));
+        if has_two {
+            self.edits.delete(span)
+        } else {
+            self.edits.replace_tokens(self.text, span, "")
+        }
     }
 
     /// The name in its `comdat($name)`, with no sigil.

@@ -51,7 +51,7 @@ fn renamed(text: &[u8], names: &HashMap<Vec<u8>, Rename>) -> Vec<u8> {
             && let Some(rename) = names.get(&*token.name().bytes())
             && (token.kind == Kind::Global || rename.has_comdat)
         {
-            edits.replace(Span::of(text, token.name().spelling()), &rename.spelling);
+            edits.replace_tokens(text, Span::of(text, token.name().spelling()), &rename.spelling);
         }
     }
     edits.apply(text)

@@ -16,6 +16,7 @@ use super::metadata::NodeIds;
 use super::symbols::Scope;
 use super::types::Renames;
 use crate::diagnostic::{Diagnostic, quoted};
+use crate::edit::gap_before;
 use crate::error::Result;
 use crate::input::{Extent, GIVE_FILES, Module};
 use crate::output::Buffer;
@@ -83,15 +84,15 @@ impl Cursor<'_, '_> {
     fn replace(&mut self, span: Span, text: &[u8]) {
         self.out.push(&self.job.text[self.copied..span.start()]);
         self.out.push(text);
+        self.out.push(gap_before(&self.job.text[span.end()..]));
         self.copied = span.end();
     }
 
     fn renumber(&mut self, span: Span, old: u32, new: u32) {
         if new != old {
-            self.replace(
-                Span::new(span.start() + 1, span.end()),
-                itoa::Buffer::new().format(new).as_bytes(),
-            );
+            self.out.push(&self.job.text[self.copied..=span.start()]);
+            self.out.push(itoa::Buffer::new().format(new).as_bytes());
+            self.copied = span.end();
         }
     }
 

@@ -48,7 +48,7 @@ impl<'a> Renames<'a> {
             if site.kind == SiteKind::Local
                 && let Some(token) = self.get(&text[site.span])
             {
-                edits.replace(site.span, token);
+                edits.replace_tokens(text, site.span, token);
             }
         }
         Cow::Owned(edits.apply(text))
