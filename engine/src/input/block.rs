@@ -214,7 +214,7 @@ mod tests {
         for (item, locals) in
             block.items.iter().zip([Locals::None, Locals::Named].into_iter().cycle())
         {
-            let (own, sigils) = (&text[item.entity.extent], block.sigils.as_ref().unwrap());
+            let (own, sigils) = (&block.buffer[item.entity.extent], block.sigils.as_ref().unwrap());
             let expected: Vec<_> = scan::sites(own, locals, &mut Vec::new()).collect();
             assert_eq!(
                 Sites::at(&sigils[item.sigils.range()], own, locals).collect::<Vec<_>>(),

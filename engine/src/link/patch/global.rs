@@ -67,7 +67,8 @@ impl Patcher<'_, '_> {
         let symbols = &mut self.program.symbols;
         let is_declared = symbol
             .is_some_and(|id| matches!(symbols.table[id].state, State::Declared | State::Defined));
-        if !is_declared && key.bytes.starts_with(b"llvm.") {
+        // Intrinsics need no declaration, and `@""` can only be the name of a definition.
+        if !is_declared && (key.bytes.starts_with(b"llvm.") || key.bytes.is_empty()) {
             return Ok(());
         }
         if !is_declared && (self.module.is_last || is_numbered(&key.bytes)) {
