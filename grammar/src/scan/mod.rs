@@ -1,7 +1,7 @@
 //! Finds what matters in text that is not parsed, 64 bytes at a time.
 //!
 //! There are two questions: where a bracket closes ([`group`]), and where text refers to
-//! something ([`sites`]). Each is written once, over a [`block::Block`] of any instruction set.
+//! something ([`sites`]). Each is written once, over a block of any instruction set.
 //! [`plain`] answers them with the lexer, and is the oracle that the fast paths are tested against.
 
 #[cfg(target_arch = "x86_64")]
