@@ -90,8 +90,8 @@ def test_what_is_not_a_module_is_a_type_error(modules: Any) -> None:
 
 
 def test_a_bad_option_is_explained() -> None:
-    with pytest.raises(irstream.Error, match="cannot be used with"):
-        irstream.link("", metadata_only=True, weak_comdat=True)
+    with pytest.raises(irstream.Error, match="--dwarf"):
+        irstream.link("", dwarf_skip=["lib*"])
     with pytest.raises(ValueError, match="dwarf=True"):
         irstream.link([], dwarf_source="unused")
 
