@@ -65,8 +65,7 @@ impl Patcher<'_, '_> {
     #[cold]
     fn undeclared_use(&mut self, key: &Key, symbol: Option<u32>, extent: Extent) -> Result<()> {
         let symbols = &mut self.program.symbols;
-        let is_declared = symbol
-            .is_some_and(|id| matches!(symbols.table[id].state, State::Declared | State::Defined));
+        let is_declared = symbol.is_some_and(|id| symbols.table[id].state.is_declared());
         // Intrinsics need no declaration, and `@""` can only be the name of a definition.
         if !is_declared && (key.bytes.starts_with(b"llvm.") || key.bytes.is_empty()) {
             return Ok(());

@@ -92,8 +92,7 @@ impl Resolver<'_, '_, '_> {
             };
             (member.is_demoted, member.comdat) = (true, None);
             let key = Key::new(scope.locals.name(id));
-            let is_pinned = |state| matches!(state, State::Local { is_pinned: true, .. });
-            let is_taken = symbols.table.get(&key).is_some_and(|symbol| is_pinned(symbol.state));
+            let is_taken = symbols.is_pinned(&key);
             if !is_numbered(&key.bytes) && !is_taken && !symbols.suffixed.contains(&key.hash) {
                 member.handle = Handle::External(symbols.table.intern(&key));
                 member.linkage = Linkage::AvailableExternally;

@@ -164,7 +164,7 @@ fn fate_in_losing_comdat(member: &Member, known: &Symbol) -> Fate {
     match member.linkage {
         _ if is_defined => Fate::Drop,
         linkage if linkage.is_linkonce() => Fate::HoldIfUsed,
-        _ if matches!(known.state, State::Declared | State::Defined) => Fate::Drop,
+        _ if known.state.is_declared() => Fate::Drop,
         _ => Fate::DeclareIfUsed,
     }
 }

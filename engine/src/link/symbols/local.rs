@@ -101,8 +101,7 @@ impl Resolver<'_, '_, '_> {
                     // The word means an external symbol, so no other module's local may answer to it.
                     let key = Key::new(word);
                     let symbols = &mut self.program.symbols;
-                    let is_pinned = |state| matches!(state, State::Local { is_pinned: true, .. });
-                    if !symbols.table.get(&key).is_some_and(|symbol| is_pinned(symbol.state)) {
+                    if !symbols.is_pinned(&key) {
                         symbols.reserve(&key, || self.module.place(extent))?;
                     }
                 }

@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use foldhash::HashMap;
 use irstream_grammar::outline::{GlobalKind, parts};
 
-use super::{Handle, Member, Resolver, State};
+use super::{Handle, Member, Resolver};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::error::Result;
 use crate::link::canonical;
@@ -75,7 +75,7 @@ impl Resolver<'_, '_, '_> {
         let signature = Key::new(self.signature(member, canonical::of)?).hash as u32 | 1;
         let symbol = &mut self.program.symbols.table[id];
         let earlier = std::mem::replace(&mut symbol.signature, signature);
-        let is_known = matches!(symbol.state, State::Declared | State::Defined);
+        let is_known = symbol.state.is_declared();
         let is_appending = member.linkage == irstream_grammar::keyword::Linkage::Appending;
         if is_known && !is_appending && ![0, signature].contains(&earlier) {
             let what = "has another type than before, and typed pointers get no bitcast";

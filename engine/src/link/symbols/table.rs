@@ -28,6 +28,13 @@ pub(in crate::link) enum State {
     },
 }
 
+impl State {
+    /// Whether some module has declared or defined an external symbol of this name.
+    pub(in crate::link) fn is_declared(self) -> bool {
+        matches!(self, Self::Declared | Self::Defined)
+    }
+}
+
 /// The parts of a head that other modules can change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::link) struct Hints {
@@ -152,6 +159,13 @@ impl Symbols {
             self.reserve(key, place)?;
         }
         Ok(())
+    }
+
+    /// Whether a local symbol that cannot be renamed has the name `key`.
+    pub(super) fn is_pinned(&self, key: &Key) -> bool {
+        self.table
+            .get(key)
+            .is_some_and(|symbol| matches!(symbol.state, State::Local { is_pinned: true, .. }))
     }
 
     fn was_made_by_suffixing(&self, id: u32) -> bool {
