@@ -1,39 +1,67 @@
-//! Memory for text. Touching a fresh page costs as much as scanning it, so chunks are used again.
+//! Memory for text. Touching a fresh page costs more than scanning it, so chunks are used again.
 //!
 //! Huge pages do not help: a virtual machine hands free ones back to its host, and they then cost more.
 
 use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use memmap2::{MmapMut, MmapOptions};
 
 /// Small enough that text is still in the cache when it is parsed.
 pub(crate) const CHUNK_BYTES: usize = 256 << 10;
 
 /// It never holds more than the most that were in use at once, which the memory budget bounds.
-static FREE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
+fn free_pages() -> MutexGuard<'static, Vec<MmapMut>> {
+    static FREE: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
+    FREE.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
+/// Asking for all of a chunk's pages in one call costs a third less than a fault for each.
+fn fresh_pages() -> Option<MmapMut> {
+    MmapOptions::new().len(CHUNK_BYTES).populate().map_anon().ok()
+}
+
+/// Its bytes are in `pages`, or else in `own`.
 #[derive(Debug)]
-pub(crate) struct Chunk(pub(crate) Vec<u8>);
+pub(crate) struct Chunk {
+    pages: Option<MmapMut>,
+    own: Vec<u8>,
+}
 
 impl Chunk {
     /// At least `size` bytes, and at least [`CHUNK_BYTES`], which may hold anything.
     pub(crate) fn of_at_least(size: usize) -> Self {
-        let free = || FREE.lock().unwrap_or_else(PoisonError::into_inner).pop();
-        let used = if size <= CHUNK_BYTES { free() } else { None };
-        Self(used.unwrap_or_else(|| vec![0; size.max(CHUNK_BYTES)]))
+        let used = || free_pages().pop();
+        match if size <= CHUNK_BYTES { used().or_else(fresh_pages) } else { None } {
+            None => vec![0; size.max(CHUNK_BYTES)].into(),
+            pages => Self { pages, own: Vec::new() },
+        }
     }
 
-    /// If few chunks are free, makes one and touches its pages. This is for a thread that would wait.
+    /// If few chunks are free, makes one. This is for a thread that would wait.
     pub(crate) fn prepare_one() {
-        if FREE.lock().unwrap_or_else(PoisonError::into_inner).len() < 2 {
-            drop(Self(vec![b' '; CHUNK_BYTES]));
+        let are_few = free_pages().len() < 2;
+        if are_few && let Some(pages) = fresh_pages() {
+            free_pages().push(pages);
         }
+    }
+
+    /// Says that only `length` bytes were written, so that a large chunk counts for no more.
+    pub(crate) fn trim(&mut self, length: usize) {
+        self.own.truncate(length);
+    }
+}
+
+impl From<Vec<u8>> for Chunk {
+    fn from(own: Vec<u8>) -> Self {
+        Self { pages: None, own }
     }
 }
 
 impl Drop for Chunk {
     fn drop(&mut self) {
-        if self.0.len() == CHUNK_BYTES && self.0.capacity() == CHUNK_BYTES {
-            FREE.lock().unwrap_or_else(PoisonError::into_inner).push(std::mem::take(&mut self.0));
+        if let Some(pages) = self.pages.take() {
+            free_pages().push(pages);
         }
     }
 }
@@ -43,13 +71,13 @@ impl Deref for Chunk {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.0
+        self.pages.as_deref().unwrap_or(&self.own)
     }
 }
 
 impl DerefMut for Chunk {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.0
+        self.pages.as_deref_mut().unwrap_or(&mut self.own)
     }
 }

@@ -208,7 +208,7 @@ mod tests {
                 .repeat(9);
         let mut outliner = Outliner::new(Position::START, Tolerance::None);
         outliner.run(&text, true);
-        let mut block = Block::new(Chunk(text.clone()), outliner.items, 0);
+        let mut block = Block::new(Chunk::from(text.clone()), outliner.items, 0);
         block.find_sigils(&mut Vec::new());
         assert_eq!(block.items.len(), 27);
         for (item, locals) in

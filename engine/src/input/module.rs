@@ -161,7 +161,7 @@ impl Module {
         if let Stop::Fault(fault) = outliner.run(source.text(), true) {
             return Err(source.diagnose(*fault).into());
         }
-        let buffer = Chunk(source.text().to_vec());
+        let buffer = Chunk::from(source.text().to_vec());
         self.text = Text::default();
         self.text.push(Rc::new(Block::new(buffer, outliner.items, 0)));
         (self.source, self.own_start) = (Some(source), None);

@@ -55,8 +55,14 @@ pub(super) fn read(
             })
         });
         if let Ok(worker) = worker {
-            for arrival in arrivals {
-                waiting.fetch_sub(1, Ordering::Relaxed);
+            let mut scratch = Vec::new();
+            for mut arrival in arrivals {
+                if waiting.fetch_sub(1, Ordering::Relaxed) == 1
+                    && tolerance == Tolerance::None
+                    && arrival.block.sigils.is_none()
+                {
+                    arrival.block.find_sigils(&mut scratch);
+                }
                 let is_large = arrival.block.buffer.len() >= CHUNK_BYTES;
                 receive(arrival)?;
                 if is_large && waiting.load(Ordering::Relaxed) == 0 {
@@ -187,16 +193,14 @@ impl Window {
         let rest = end..self.filled;
         let buffer = if self.filled < CHUNK_BYTES / 4 {
             // A short read is copied out, so that it does not pin a whole chunk.
-            let copy = Chunk(self.buffer[..self.filled].to_vec());
+            let copy = Chunk::from(self.buffer[..self.filled].to_vec());
             self.buffer.copy_within(rest.clone(), 0);
             copy
         } else {
             let mut next = Chunk::of_at_least(rest.len() + 1);
             next[..rest.len()].copy_from_slice(&self.buffer[rest.clone()]);
             let mut full = std::mem::replace(&mut self.buffer, next);
-            if full.len() > CHUNK_BYTES {
-                full.0.truncate(self.filled);
-            }
+            full.trim(self.filled);
             full
         };
         self.filled = rest.len();
@@ -204,8 +208,7 @@ impl Window {
         self.tried = self.tried.saturating_sub(end);
         let offset = self.offset;
         self.offset += end as u64;
-        let mut items = std::mem::take(&mut outliner.items);
-        items.shrink_to_fit();
+        let items = outliner.items.drain(..).collect();
         Block::new(buffer, items, offset)
     }
 }

@@ -224,7 +224,7 @@ impl Text {
             // These entities were accepted once, under a tolerance no wider than this.
             let mut outliner = Outliner::new(piece.start.position, Tolerance::Fragments);
             outliner.run(&buffer, true);
-            let block = Block::new(Chunk(buffer), outliner.items, range.start);
+            let block = Block::new(Chunk::from(buffer), outliner.items, range.start);
             Ok(View::of(Rc::new(block), range))
         })
     }

@@ -3,14 +3,16 @@
 //! A string ends at the next `"`, whatever precedes it. Newlines mean nothing, except that they
 //! end a `;` comment.
 
+mod digits;
 mod runs;
 #[cfg(test)]
 mod tests;
 mod token;
 mod trivia;
 
+pub use digits::{Digits, short_metadata_id};
+pub use runs::is_name_byte;
 pub(crate) use runs::name_length;
-pub use runs::{is_name_byte, short_metadata_id};
 pub use token::{Kind, Token};
 pub use trivia::{comment, is_blank, skip_trivia};
 

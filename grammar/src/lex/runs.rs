@@ -29,28 +29,6 @@ pub(super) fn digit_count(input: &[u8]) -> usize {
     input.iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(input.len())
 }
 
-/// The number and the length of `!N` at the start of `input`, with no branch on how long it is.
-///
-/// One stands in every 40 bytes or so. `None` leaves the rare forms to [`token`](super::token()): eight digits or
-/// more, a blank after the `!`, and the last bytes of the text.
-#[inline(always)]
-pub fn short_metadata_id(input: &[u8]) -> Option<(u32, usize)> {
-    const EACH: u64 = u64::from_ne_bytes([1; 8]);
-    let [b'!', eight @ ..] = *input.first_chunk::<9>()? else { return None };
-    let values = u64::from_le_bytes(eight) ^ (EACH * 0x30);
-    // Digits are now 0 to 9. Any other byte has its top bit set, or gets it by adding 0x76.
-    let others = (values.wrapping_add(EACH * 0x76) | values) & (EACH * 0x80);
-    let digits = others.trailing_zeros() as usize / 8;
-    if !(1..8).contains(&digits) {
-        return None;
-    }
-    // Shifting pads the number to eight digits. Each multiplication then joins neighbours.
-    let ones = values << (64 - 8 * digits);
-    let twos = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-    let fours = (twos.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, 1 + digits))
-}
-
 /// Splits off the leading name bytes, in nom's order: the rest comes first.
 #[inline]
 pub(super) fn name_bytes(input: &[u8]) -> (&[u8], &[u8]) {

@@ -43,10 +43,16 @@ pub(super) fn nodes(input: &[u8]) -> Parsed<'_, EntityKind> {
     let (mut count, backend) = (1, Backend::best());
     while count < LONGEST_RUN
         && let [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] = rest
-        && let Some((after, (id, _))) = printed_node(line, backend)
+        && let Some((id, _)) = lex::short_metadata_id(line)
         && first.checked_add(count) == Some(id)
     {
-        (rest, count) = (after, count + 1);
+        (rest, count) = match backend.node_lines(line, id..first + LONGEST_RUN) {
+            (0, _) => match printed_node(line, backend) {
+                Some((after, _)) => (after, count + 1),
+                None => break,
+            },
+            (lines, length) => (&line[length..], count + lines),
+        };
     }
     Ok((rest, EntityKind::Nodes(Nodes { first, count })))
 }

@@ -1,58 +1,43 @@
-//! A block in two AVX2 registers. This is the only `unsafe` code in the project.
+//! A block in two AVX2 registers. This and [`avx512`](super::avx512) are the only `unsafe` code.
 //!
 //! A build for any x86-64 processor may use AVX2 only after asking for it at run time, and the
 //! compiler cannot check that we did. [`Portable`](super::portable::Portable) is the safe twin.
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::{
-    __m256i, _MM_HINT_T0, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_prefetch,
-    _mm256_cmpeq_epi8, _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8,
-    _mm256_or_si256, _mm256_set1_epi8,
+    __m256i, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm256_cmpeq_epi8,
+    _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8, _mm256_or_si256, _mm256_set1_epi8,
 };
-use std::sync::LazyLock;
 
-use super::block::{Block, WIDTH};
-use super::{Locals, brackets, site};
-use crate::Error;
+use super::block::{Block, Question, WIDTH};
 
 /// Proof that this processor has AVX2, and the bit instructions that came with it.
 #[derive(Clone, Copy, Debug)]
 pub struct Detected(());
 
 impl Detected {
-    #[inline]
     pub(super) fn new() -> Option<Self> {
-        static PRESENT: LazyLock<bool> = LazyLock::new(|| {
-            is_x86_feature_detected!("avx2")
-                && is_x86_feature_detected!("bmi1")
-                && is_x86_feature_detected!("pclmulqdq")
-                && is_x86_feature_detected!("popcnt")
-        });
-        PRESENT.then_some(Self(()))
+        let is_present = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("pclmulqdq")
+            && is_x86_feature_detected!("popcnt");
+        is_present.then_some(Self(()))
     }
 
     #[inline]
-    pub(super) fn group_length(self, input: &[u8]) -> Result<usize, Error> {
-        #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
-        fn compiled(input: &[u8]) -> Result<usize, Error> {
-            brackets::group_length::<Avx2>(input)
+    pub(super) fn answer<Q: Question>(self, question: Q) -> Q::Answer {
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,pclmulqdq,popcnt")]
+        fn compiled<Q: Question>(question: Q) -> Q::Answer {
+            question.answer::<Avx2>()
         }
         // SAFETY: `self` proves that the features are present.
-        unsafe { compiled(input) }
-    }
-
-    #[inline]
-    pub(super) fn find_sigils(self, text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
-        #[target_feature(enable = "avx2,bmi1,pclmulqdq,popcnt")]
-        fn compiled(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
-            site::find_sigils::<Avx2>(text, locals, found)
-        }
-        // SAFETY: `self` proves that the features are present.
-        unsafe { compiled(text, locals, found) }
+        unsafe { compiled(question) }
     }
 }
 
-/// Private to this file, so that only the two functions above can make one.
+/// Private to this file, so that only [`Detected::answer`] can use it.
 #[derive(Clone, Copy)]
 struct Avx2(__m256i, __m256i);
 
@@ -83,13 +68,6 @@ impl Block for Avx2 {
         unsafe { Self(_mm256_loadu_si256(halves), _mm256_loadu_si256(halves.add(1))) }
     }
 
-    /// The processor's own prefetcher stops at each page, and a large module has left the cache.
-    #[inline(always)]
-    fn prefetch_after(text: &[u8]) {
-        // SAFETY: a prefetch reads nothing, so any address will do.
-        unsafe { _mm_prefetch(text.as_ptr().wrapping_add(2048).cast(), _MM_HINT_T0) }
-    }
-
     #[inline(always)]
     fn equal(self, byte: u8) -> u64 {
         self.compare(byte).mask()
@@ -111,14 +89,17 @@ impl Block for Avx2 {
         }
     }
 
-    /// Multiplying by all ones with no carries adds up, by XOR, every shift of the bits.
     #[inline(always)]
     fn odd_so_far(bits: u64) -> u64 {
-        // SAFETY: this runs only inside the functions above, where PCLMULQDQ was detected.
-        unsafe {
-            let product =
-                _mm_clmulepi64_si128(_mm_cvtsi64_si128(bits as i64), _mm_cvtsi64_si128(-1), 0);
-            _mm_cvtsi128_si64(product) as u64
-        }
+        // SAFETY: PCLMULQDQ was detected with AVX2.
+        unsafe { odd_so_far(bits) }
     }
+}
+
+/// Multiplying by all ones with no carries adds up, by XOR, every shift of the bits.
+#[inline]
+#[target_feature(enable = "pclmulqdq")]
+pub(super) fn odd_so_far(bits: u64) -> u64 {
+    let product = _mm_clmulepi64_si128(_mm_cvtsi64_si128(bits as i64), _mm_cvtsi64_si128(-1), 0);
+    _mm_cvtsi128_si64(product) as u64
 }

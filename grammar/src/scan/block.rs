@@ -3,13 +3,18 @@
 /// The bytes in a [`Block`], and the bits in its masks.
 pub(super) const WIDTH: usize = 64;
 
+/// Work that is written once, and compiled for each instruction set.
+///
+/// `answer` and all that it calls must be `#[inline(always)]`, or they are compiled for none.
+pub(super) trait Question {
+    type Answer;
+
+    fn answer<B: Block>(self) -> Self::Answer;
+}
+
 /// 64 bytes in vector registers. In each mask, bit `n` describes byte `n`.
 pub(super) trait Block: Copy {
     fn load(bytes: &[u8; WIDTH]) -> Self;
-
-    /// Hints that the text some way past the start of `text` will be read soon.
-    #[inline(always)]
-    fn prefetch_after(_text: &[u8]) {}
 
     /// The bytes that equal `byte`.
     fn equal(self, byte: u8) -> u64;
@@ -29,5 +34,25 @@ pub(super) trait Block: Copy {
             bits ^= bits << shift;
         }
         bits
+    }
+
+    /// Writes `base` plus the number of each set bit to the start of `slots`, and anything after.
+    #[inline(always)]
+    fn write_offsets(bits: u64, base: usize, slots: &mut [u32; WIDTH]) {
+        write_offsets_by_fours(bits, base, slots);
+    }
+}
+
+/// A loop that stopped at the last set bit would be mispredicted in most blocks.
+#[inline(always)]
+pub(super) fn write_offsets_by_fours(mut bits: u64, base: usize, slots: &mut [u32; WIDTH]) {
+    for four in slots.chunks_exact_mut(4) {
+        for slot in four {
+            *slot = (base as u32).wrapping_add(bits.trailing_zeros());
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
+            break;
+        }
     }
 }

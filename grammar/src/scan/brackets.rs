@@ -1,6 +1,6 @@
 //! Finds the bracket that closes another.
 
-use super::block::Block;
+use super::block::{Block, Question};
 use super::code::Walk;
 use crate::{Error, Problem};
 
@@ -16,8 +16,20 @@ pub(super) fn pair(input: &[u8]) -> Result<(u8, u8, &'static str), Error> {
     }
 }
 
+/// How long the group is that starts a text.
+pub(super) struct GroupLength<'a>(pub(super) &'a [u8]);
+
+impl Question for GroupLength<'_> {
+    type Answer = Result<usize, Error>;
+
+    #[inline(always)]
+    fn answer<B: Block>(self) -> Self::Answer {
+        group_length::<B>(self.0)
+    }
+}
+
 #[inline(always)]
-pub(super) fn group_length<B: Block>(input: &[u8]) -> Result<usize, Error> {
+fn group_length<B: Block>(input: &[u8]) -> Result<usize, Error> {
     let (open, close, name) = pair(input)?;
     let mut walk = Walk::new(input);
     // Opening brackets in earlier blocks, less the closing ones so far. It dips below zero

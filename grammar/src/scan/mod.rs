@@ -6,15 +6,22 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod block;
 mod brackets;
 mod code;
+mod node_lines;
 pub mod plain;
 mod portable;
 mod site;
 
+use std::ops::Range;
+use std::sync::LazyLock;
+
 pub use site::{Locals, Site, SiteKind, Sites};
 
+use self::block::{Block, Question};
 use crate::Parsed;
 
 /// An instruction set to scan with.
@@ -25,28 +32,73 @@ pub enum Backend {
     /// 32-byte vectors, on a processor that was seen to have them.
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Detected),
+    /// 64-byte vectors, likewise.
+    #[cfg(target_arch = "x86_64")]
+    Avx512(avx512::Detected),
 }
 
 impl Backend {
+    /// Those that this processor has, from the fastest.
+    #[inline]
+    pub fn all() -> impl Iterator<Item = Self> {
+        #[cfg(target_arch = "x86_64")]
+        let wide = [
+            || avx512::Detected::new().map(Self::Avx512),
+            || avx2::Detected::new().map(Self::Avx2),
+        ];
+        #[cfg(not(target_arch = "x86_64"))]
+        let wide: [fn() -> Option<Self>; 0] = [];
+        wide.into_iter().filter_map(|detect| detect()).chain([Self::Portable])
+    }
+
     /// The fastest one on this processor.
     #[inline]
     pub fn best() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(detected) = avx2::Detected::new() {
-            return Self::Avx2(detected);
+        static BEST: LazyLock<Option<Backend>> = LazyLock::new(|| Backend::all().next());
+        BEST.unwrap_or(Self::Portable)
+    }
+
+    #[inline(always)]
+    fn answer<Q: Question>(self, question: Q) -> Q::Answer {
+        #[inline(never)]
+        fn portably<Q: Question>(question: Q) -> Q::Answer {
+            question.answer::<portable::Portable>()
         }
-        Self::Portable
+        match self {
+            Self::Portable => portably(question),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(detected) => detected.answer(question),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(detected) => detected.answer(question),
+        }
+    }
+
+    /// Runs `work`, and lets the compiler use this instruction set for what is inlined into it.
+    #[inline(always)]
+    pub fn run<T>(self, work: impl FnOnce() -> T) -> T {
+        struct Work<F>(F);
+        impl<T, F: FnOnce() -> T> Question for Work<F> {
+            type Answer = T;
+
+            #[inline(always)]
+            fn answer<B: Block>(self) -> T {
+                self.0()
+            }
+        }
+        self.answer(Work(work))
+    }
+
+    /// How many of the lines that start `text` plainly define the nodes in `ids`, in that order, and
+    /// where the last one ends. It may stop at any line, and leave that to a parser.
+    #[inline]
+    pub fn node_lines(self, text: &[u8], ids: Range<u32>) -> (u32, usize) {
+        self.answer(node_lines::NodeLines { text, first: ids.start, most: ids.len() as u32 })
     }
 
     /// [`group`] with this instruction set.
     #[inline(always)]
     pub fn group(self, input: &[u8]) -> Parsed<'_, &[u8]> {
-        let length = match self {
-            Self::Portable => brackets::group_length::<portable::Portable>(input),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(detected) => detected.group_length(input),
-        };
-        let length = length.map_err(nom::Err::Error)?;
+        let length = self.answer(brackets::GroupLength(input)).map_err(nom::Err::Error)?;
         Ok((&input[length..], &input[..length]))
     }
 
@@ -64,11 +116,7 @@ impl Backend {
         locals: Locals,
         scratch: &'a mut Vec<u32>,
     ) -> &'a mut [u32] {
-        let count = match self {
-            Self::Portable => site::find_sigils::<portable::Portable>(text, locals, scratch),
-            #[cfg(target_arch = "x86_64")]
-            Self::Avx2(detected) => detected.find_sigils(text, locals, scratch),
-        };
+        let count = self.answer(site::Sigils { text, locals, found: scratch });
         &mut scratch[..count]
     }
 }

@@ -1,9 +1,11 @@
 //! Finds references: first every sigil that may start one, then what each one is.
 
-use super::block::{Block, WIDTH};
+use std::ops::Range;
+
+use super::block::{Block, Question, WIDTH};
 use super::code::Walk;
 use crate::Span;
-use crate::lex::{self, Kind, Token};
+use crate::lex::{self, Digits, Kind, Token};
 
 /// Which `%` names to report. They are many, and matter only if a type is renamed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,51 +67,53 @@ impl SiteKind {
     }
 }
 
-/// Writes the offsets of sigils to the start of `found`, and returns how many there are.
+/// Writes the offsets of sigils to the start of `found`, and answers how many there are.
+pub(super) struct Sigils<'a> {
+    pub(super) text: &'a [u8],
+    pub(super) locals: Locals,
+    pub(super) found: &'a mut Vec<u32>,
+}
+
+impl Question for Sigils<'_> {
+    type Answer = usize;
+
+    #[inline(always)]
+    fn answer<B: Block>(self) -> usize {
+        find_sigils::<B>(self.text, self.locals, self.found)
+    }
+}
+
 #[inline(always)]
-pub(super) fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
+fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
+    // Looking for `@` a second time finds nothing new, and saves a branch.
+    let local_sigil = if locals == Locals::None { b'@' } else { b'%' };
+    let any_local = if locals == Locals::All { u64::MAX } else { 0 };
     let mut walk = Walk::new(text);
     let mut count = 0;
-    while let Some(step) = walk.step::<B>() {
-        let block = step.block;
-        B::prefetch_after(&text[step.offset..]);
-        // Most `!` start a name, a tuple or a string. The others are followed by a digit, a blank
-        // or a comment, which all sort under `<`. The last byte's follower is unknown: keep it.
-        let before_number = (block.under(b'<') & !step.quotes) >> 1;
-        let mut sigils = block.equal(b'!') & (before_number | 1 << 63) | block.either(b'@', b'#');
-        match locals {
-            Locals::None => {}
-            Locals::Named => sigils |= block.equal(b'%') & !before_number,
-            Locals::All => sigils |= block.equal(b'%'),
+    loop {
+        let size = found.len();
+        let mut room = &mut found[count..];
+        while let Some(slots) = room.first_chunk_mut() {
+            let Some(step) = walk.step::<B>() else { return size - room.len() };
+            let block = step.block;
+            // Most `!` start a name, a tuple or a string. The others are followed by a digit, a blank
+            // or a comment, which all sort under `<`. The last byte's follower is unknown: keep it.
+            let before_number = (block.under(b'<') & !step.quotes) >> 1;
+            let sigils = step.code
+                & (block.equal(b'!') & (before_number | 1 << 63)
+                    | block.either(b'@', b'#')
+                    | block.equal(local_sigil) & (!before_number | any_local));
+            B::write_offsets(sigils, step.offset, slots);
+            room = &mut room[sigils.count_ones() as usize..];
         }
-        if found.len() < count + WIDTH {
-            grow(found);
-        }
-        count += write_offsets(sigils & step.code, step.offset, &mut found[count..count + WIDTH]);
+        count = size - room.len();
+        grow(found);
     }
-    count
 }
 
 #[cold]
 fn grow(found: &mut Vec<u32>) {
     found.resize(found.len() * 2 + 16 * WIDTH, 0);
-}
-
-/// Writes four offsets at a time, wanted or not. A loop that stopped at the last set bit would be
-/// mispredicted in most blocks; the surplus is overwritten by the next block.
-#[inline(always)]
-fn write_offsets(mut bits: u64, base: usize, slots: &mut [u32]) -> usize {
-    let count = bits.count_ones() as usize;
-    for four in slots.chunks_exact_mut(4) {
-        for slot in four {
-            *slot = base as u32 + bits.trailing_zeros();
-            bits &= bits.wrapping_sub(1);
-        }
-        if bits == 0 {
-            break;
-        }
-    }
-    count
 }
 
 /// The sites of a text, in order.
@@ -129,16 +133,28 @@ impl<'a> Sites<'a> {
         Self { text, locals, offsets }
     }
 
-    /// Takes sites for as long as each is a short `!N` that `accept` accepts, with its span.
+    /// The text that the sites are in.
+    #[inline]
+    pub fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
+    /// Whether it is sure that no site is left.
+    #[inline]
+    pub fn is_exhausted(&self) -> bool {
+        self.offsets.is_empty()
+    }
+
+    /// Takes sites for as long as each is a short `!N` that `accept` accepts, with its place.
     ///
     /// Nine sites in ten are, and a loop that meets no other kind fits in registers.
     #[inline(always)]
-    pub fn take_ids_while(&mut self, mut accept: impl FnMut(u32, Span) -> bool) {
+    pub fn take_ids_while(&mut self, mut accept: impl FnMut(Digits, Range<usize>) -> bool) {
         let (text, mut offsets) = (self.text, self.offsets);
         while let [start, rest @ ..] = offsets
             && let start = *start as usize
-            && let Some((id, length)) = text.get(start..).and_then(lex::short_metadata_id)
-            && accept(id, Span::new(start, start + length))
+            && let Some((id, length)) = text.get(start..start + 9).and_then(Digits::of_metadata_id)
+            && accept(id, start..start + length)
         {
             offsets = rest;
         }

@@ -23,9 +23,9 @@ impl NextId {
 /// `count` ids from `old` on become those from `new` on.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::link) struct Run {
-    old: u32,
-    count: u32,
-    new: u32,
+    pub(in crate::link) old: u32,
+    pub(in crate::link) count: u32,
+    pub(in crate::link) new: u32,
 }
 
 impl Run {

@@ -8,7 +8,7 @@ use irstream_grammar::Span;
 use irstream_grammar::outline::type_names;
 use irstream_grammar::scan::{self, Locals, Site, SiteKind, Sites};
 
-use self::renumber::Decade;
+use self::renumber::Shift;
 use super::Program;
 use super::debug_form::Form;
 use super::index::Index;
@@ -68,7 +68,8 @@ pub(super) struct Patcher<'p, 'a> {
     /// The token of each member's internal copy.
     pub(super) copies: HashMap<u32, Vec<u8>>,
     pub(super) seen: Seen,
-    decade: Decade,
+    /// The longest run of `nodes`.
+    shift: Shift,
 }
 
 /// How far a job has come.
@@ -86,6 +87,21 @@ impl Cursor<'_, '_> {
         self.out.push(text);
         self.out.push(gap_before(&self.job.text[span.end()..]));
         self.copied = span.end();
+    }
+
+    /// Takes the next `sites`, for as long as they are ids that `shift` covers.
+    #[inline]
+    fn shift_ids(&mut self, shift: Shift, sites: &mut Sites) {
+        /// What one call may write. A longer text just takes another.
+        const ROOM: usize = 16 << 10;
+        if shift.is_none() {
+            return shift.skip(sites);
+        }
+        self.out.fill(ROOM, |room| {
+            let written;
+            (self.copied, written) = shift.apply(sites, self.copied, room);
+            written
+        });
     }
 
     fn renumber(&mut self, span: Span, old: u32, new: u32) {
@@ -114,8 +130,10 @@ impl<'p> Patcher<'p, '_> {
         is_metadata_only: bool,
     ) -> Result<Self> {
         let is_first = index.scope.number == 1;
+        let nodes = NodeIds::assign(&index.nodes, is_first, &mut program.next_node, module)?;
         Ok(Self {
-            nodes: NodeIds::assign(&index.nodes, is_first, &mut program.next_node, module)?,
+            shift: Shift::of(nodes.longest),
+            nodes,
             program,
             module,
             scope: std::mem::take(&mut index.scope),
@@ -124,7 +142,6 @@ impl<'p> Patcher<'p, '_> {
             is_metadata_only,
             copies: HashMap::default(),
             seen: Seen::default(),
-            decade: Decade::default(),
         })
     }
 
@@ -145,9 +162,7 @@ impl<'p> Patcher<'p, '_> {
             None => scan::sites(job.text, locals, &mut scratch),
         };
         loop {
-            let (ids, decade) = (self.nodes.longest, self.decade);
-            cursor.copied =
-                renumber::while_plain(job.text, cursor.copied, &mut sites, ids, decade, cursor.out);
+            cursor.shift_ids(self.shift, &mut sites);
             let Some(site) = sites.next() else { break };
             self.site(site, &mut cursor)?;
         }
@@ -170,7 +185,6 @@ impl<'p> Patcher<'p, '_> {
         if let SiteKind::Metadata(old) = kind
             && let Some(new) = self.nodes.get(old)
         {
-            self.decade = Decade::of(new);
             cursor.renumber(span, old, new);
             return Ok(());
         }

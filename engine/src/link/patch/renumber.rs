@@ -3,115 +3,119 @@
 //! There is an id every 30 bytes or so, and their distances are hard to predict. So the loop has
 //! no branch that it expects to take: it writes at fixed sizes, and then trims.
 
-use irstream_grammar::scan::Sites;
+use irstream_grammar::lex::Digits;
+use irstream_grammar::scan::{Backend, Sites};
 
 use crate::link::metadata::Run;
-use crate::output::Buffer;
 
 /// Most runs of text between two ids are no longer.
-const SHORT_RUN: usize = 96;
-/// What one call may write. A longer text just takes another.
-const ROOM: usize = 16 << 10;
+const SHORT_RUN: usize = 128;
 
-/// The numbers that have as many digits as the id written last.
-///
-/// Most ids of a module do. Guessing so lets the processor place the next run of text before it
-/// has worked out this number's digits.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Decade {
-    first: u32,
-    count: u32,
-    digits: usize,
+/// A run of ids that all move by one distance. It is kept in decimal, so no id is ever converted.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shift {
+    first: Digits,
+    end: Digits,
+    distance: Digits,
 }
 
-impl Decade {
-    /// That of `number`, or an empty one if it has more than eight digits.
-    pub(super) fn of(number: u32) -> Self {
-        match number.checked_ilog10() {
-            Some(power @ 0..8) => Self {
-                first: 10u32.pow(power),
-                count: 9 * 10u32.pow(power),
-                digits: power as usize + 1,
+impl Shift {
+    /// As much of `run` as fits [`Digits`], before and after.
+    pub(super) fn of(Run { old, count, new }: Run) -> Self {
+        let count = count.min(Digits::MAX.saturating_sub(old.max(new)));
+        // Sums wrap around, so going down is going nearly all the way up.
+        let distance = (i64::from(new) - i64::from(old)).rem_euclid(i64::from(Digits::MAX) + 1);
+        let [first, end, distance] = [old, old + count, distance as u32].map(Digits::of);
+        Self { first, end, distance }
+    }
+
+    pub(super) fn is_none(self) -> bool {
+        self.distance == Digits::default()
+    }
+
+    #[inline(always)]
+    fn covers(self, id: Digits) -> bool {
+        id.is_within(self.first, self.end)
+    }
+
+    /// Takes `sites` while they are ids of this run.
+    pub(super) fn skip(self, sites: &mut Sites) {
+        sites.take_ids_while(|id, _| self.covers(id));
+    }
+
+    /// Takes `sites` while they are ids of this run and `out` has room, and writes their text from
+    /// `copied` through the last of them. Returns how far it has then copied, and what it wrote.
+    #[inline]
+    pub(super) fn apply(self, sites: &mut Sites, copied: usize, out: &mut [u8]) -> (usize, usize) {
+        Backend::best().run(
+            #[inline(always)]
+            move || self.apply_inline(sites, copied, out),
+        )
+    }
+
+    #[inline(always)]
+    fn apply_inline(self, sites: &mut Sites, mut copied: usize, out: &mut [u8]) -> (usize, usize) {
+        let (text, size) = (sites.text(), out.len());
+        let mut room = out;
+        sites.take_ids_while(
+            #[inline(always)]
+            |id, span| {
+                if !self.covers(id) {
+                    return false;
+                }
+                let length = (span.start + 1).wrapping_sub(copied);
+                let (digits, count) = id.wrapping_add(self.distance).spelled();
+                let source = text.get(copied..).and_then(<[u8]>::first_chunk::<SHORT_RUN>);
+                if length <= SHORT_RUN
+                    && let Some(run) = source
+                    && let Some(start) = room.first_chunk_mut::<{ SHORT_RUN + 8 }>()
+                {
+                    start[..SHORT_RUN].copy_from_slice(run);
+                    start[length..][..8].copy_from_slice(&digits);
+                } else if !write_exactly(room, &text[copied..=span.start], digits) {
+                    return false;
+                }
+                room = &mut std::mem::take(&mut room)[length + count..];
+                copied = span.end;
+                true
             },
-            _ => Self::default(),
-        }
+        );
+        (copied, size - room.len())
     }
 }
 
-/// Takes `sites` while they are ids that `ids` maps into `decade`, and writes `text` from `copied`
-/// through the last of them. Returns how far it has copied.
-#[inline(never)]
-pub(super) fn while_plain(
-    text: &[u8],
-    mut copied: usize,
-    sites: &mut Sites,
-    ids: Run,
-    decade: Decade,
-    out: &mut Buffer,
-) -> usize {
-    if ids.is_unchanged() {
-        sites.take_ids_while(|id, _| ids.get(id).is_some());
-        return copied;
-    }
-    out.fill(ROOM, |mut room| {
-        sites.take_ids_while(|id, span| {
-            let Some(id) = ids.get(id).filter(|id| id.wrapping_sub(decade.first) < decade.count)
-            else {
-                return false;
-            };
-            let length = span.start() + 1 - copied;
-            if room.len() < length.max(SHORT_RUN) + 8 {
-                return false;
-            }
-            match text[copied..].first_chunk::<SHORT_RUN>() {
-                Some(run) if length <= SHORT_RUN => room[..SHORT_RUN].copy_from_slice(run),
-                _ => copy_exactly(room, &text[copied..][..length]),
-            }
-            let digits = eight_digits(id) >> (64 - 8 * decade.digits);
-            room[length..][..8].copy_from_slice(&digits.to_le_bytes());
-            room = &mut std::mem::take(&mut room)[length + decade.digits..];
-            copied = span.end();
-            true
-        });
-        ROOM - room.len()
-    });
-    copied
-}
-
-/// Kept apart, or the compiler merges it with the copy of a fixed size.
+/// Says whether there was room.
 #[cold]
 #[inline(never)]
-fn copy_exactly(room: &mut [u8], run: &[u8]) {
+fn write_exactly(room: &mut [u8], run: &[u8], digits: [u8; 8]) -> bool {
+    let Some(room) = room.get_mut(..run.len() + digits.len()) else { return false };
     room[..run.len()].copy_from_slice(run);
-}
-
-/// A number under 10^8 in ASCII, padded with zeros, with its first digit in the lowest byte.
-#[inline(always)]
-fn eight_digits(number: u32) -> u64 {
-    static FOUR_DIGITS: [[u8; 4]; 10_000] = {
-        let mut table = [[b'0'; 4]; 10_000];
-        let mut number = 1;
-        while number < table.len() {
-            let [_, thousands, hundreds, tens] = table[number / 10];
-            table[number] = [thousands, hundreds, tens, b'0' + (number % 10) as u8];
-            number += 1;
-        }
-        table
-    };
-    let four = |number: u32| u64::from(u32::from_le_bytes(FOUR_DIGITS[number as usize]));
-    four(number / 10_000) | four(number % 10_000) << 32
+    room[run.len()..].copy_from_slice(&digits);
+    true
 }
 
 #[cfg(test)]
 mod tests {
+    use irstream_grammar::scan::{self, Locals};
+
     use super::*;
 
+    fn shifted(id: u32, run: Run) -> Option<u32> {
+        let (text, mut scratch, mut out) = (format!("!{id}        "), Vec::new(), [0; 16]);
+        let mut sites = scan::sites(text.as_bytes(), Locals::None, &mut scratch);
+        let (_, length) = Shift::of(run).apply(&mut sites, 0, &mut out);
+        (length > 0).then(|| str::from_utf8(&out[1..length]).unwrap().parse().unwrap())
+    }
+
     #[test]
-    fn numbers_of_every_length_are_written() {
-        let edges = (1..8).flat_map(|power| [10u32.pow(power) - 1, 10u32.pow(power)]);
-        for number in edges.chain((1..100_000_000).step_by(9973)) {
-            let digits = eight_digits(number).to_le_bytes();
-            assert_eq!(&digits[8 - Decade::of(number).digits..], number.to_string().as_bytes());
+    fn an_id_moves_with_its_run_or_is_left_for_the_caller() {
+        let edges = [0, 1, 9, 10, 99_999, 9_999_990, 99_999_990, 100_000_000, 4_000_000_000];
+        for (old, new) in edges.into_iter().flat_map(|old| edges.map(|new| (old, new))) {
+            let run = Run { old, count: 20, new };
+            for id in old.saturating_sub(2)..old + 22 {
+                let is_short = |new: &u32| id < 10_000_000 && *new < Digits::MAX;
+                assert_eq!(shifted(id, run), run.get(id).filter(is_short), "{id} in {run:?}");
+            }
         }
     }
 }

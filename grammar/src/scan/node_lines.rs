@@ -1,0 +1,84 @@
+//! Checks many lines of metadata nodes at once. They are most of a module with debug info.
+//!
+//! Parsing one after another is slow, since each line starts only where the last was found to end.
+//! So this first finds the ends of the lines, and then checks their heads, which need not wait for
+//! each other.
+
+use super::block::{Block, Question, WIDTH};
+use super::code::Walk;
+use crate::lex;
+
+/// How many lines are found before any is checked. More would be wasted where ids have gaps.
+const BATCH: usize = 32;
+
+/// The lines that start `text` and define the ids from `first` on, up to `most` of them.
+pub(super) struct NodeLines<'a> {
+    pub(super) text: &'a [u8],
+    pub(super) first: u32,
+    pub(super) most: u32,
+}
+
+impl Question for NodeLines<'_> {
+    /// How many there are, and where the last one's line feed is.
+    type Answer = (u32, usize);
+
+    #[inline(always)]
+    fn answer<B: Block>(self) -> Self::Answer {
+        let mut ends = [0; BATCH + WIDTH];
+        let found = flat_lines::<B>(self.text, BATCH.min(self.most as usize), &mut ends);
+        let (mut count, mut start) = (0, 0);
+        for &end in &ends[..found.min(self.most as usize)] {
+            let end = end as usize;
+            match head::<B>(&self.text[start..]) {
+                Some((id, close)) if id == self.first + count && self.text[end - 1] == close => {}
+                _ => break,
+            }
+            (count, start) = (count + 1, end + 1);
+        }
+        (count, start.saturating_sub(1))
+    }
+}
+
+/// Writes the ends of about `wanted` lines to `ends`, and returns how many. It stops before the
+/// first line that has a comment, or anything but one opening bracket and, last, one closing bracket.
+#[inline(always)]
+fn flat_lines<B: Block>(text: &[u8], wanted: usize, ends: &mut [u32; BATCH + WIDTH]) -> usize {
+    let mut walk = Walk::new(text);
+    let (mut count, mut was_open, mut has_just_closed) = (0, 0, 0);
+    while count < wanted.min(BATCH)
+        && let Some(step) = walk.step::<B>()
+    {
+        let opens = step.block.either(b'(', b'{') & step.code;
+        let closes = step.block.either(b')', b'}') & step.code;
+        let line_feeds = step.block.equal(b'\n') & step.code;
+        let is_open = B::odd_so_far(opens | closes) ^ was_open;
+        let faults = opens & !is_open
+            | closes & is_open
+            | line_feeds ^ (closes << 1 | has_just_closed)
+            | step.comments;
+        let slots = ends[count..].first_chunk_mut().expect("there is a block's room past a batch");
+        B::write_offsets(line_feeds, step.offset, slots);
+        if faults != 0 {
+            return count + (line_feeds & !faults & (faults - 1)).count_ones() as usize;
+        }
+        count += line_feeds.count_ones() as usize;
+        (was_open, has_just_closed) = ((is_open as i64 >> 63) as u64, closes >> 63);
+    }
+    count
+}
+
+/// The id in `!N = !Name(` or `!N = !{`, with or without `distinct`, and the bracket that must end it.
+#[inline(always)]
+fn head<B: Block>(line: &[u8]) -> Option<(u32, u8)> {
+    let line = line.first_chunk::<{ 2 * WIDTH }>()?;
+    let (id, length) = lex::short_metadata_id(line)?;
+    let value = line[length..].strip_prefix(b" = ")?;
+    // The kinds of nodes come in no order, so arithmetic stands in for each branch on them.
+    let is_distinct = value.starts_with(b"distinct") & (value[8] == b' ');
+    let name = value[9 * usize::from(is_distinct)..].strip_prefix(b"!")?;
+    let block = B::load(name.first_chunk()?);
+    let between = |low, high: u8| block.under(high + 1) & !block.under(low);
+    let letters = (between(b'A', b'Z') | between(b'a', b'z')).trailing_ones() as usize;
+    let [open, close] = [*b"()", *b"{}"][usize::from(letters == 0)];
+    (name[letters] == open).then_some((id, close))
+}
