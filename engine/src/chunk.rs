@@ -10,6 +10,9 @@ use memmap2::{MmapMut, MmapOptions};
 /// Small enough that text is still in the cache when it is parsed.
 pub(crate) const CHUNK_BYTES: usize = 256 << 10;
 
+/// How many are worth having at hand.
+const SPARE_CHUNKS: usize = 4;
+
 /// It never holds more than the most that were in use at once, which the memory budget bounds.
 fn free_pages() -> MutexGuard<'static, Vec<MmapMut>> {
     static FREE: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
@@ -38,12 +41,18 @@ impl Chunk {
         }
     }
 
-    /// If few chunks are free, makes one. This is for a thread that would wait.
-    pub(crate) fn prepare_one() {
-        let are_few = free_pages().len() < 2;
-        if are_few && let Some(pages) = fresh_pages() {
-            free_pages().push(pages);
-        }
+    /// Makes a chunk if few are free, and says whether it did. This is for a thread that would wait.
+    pub(crate) fn prepare_one() -> bool {
+        let are_few = free_pages().len() < SPARE_CHUNKS;
+        are_few && fresh_pages().map(|pages| free_pages().push(pages)).is_some()
+    }
+
+    /// Gives a chunk back to the system if many are free, and says whether it did.
+    pub(crate) fn release_one() -> bool {
+        let mut free = free_pages();
+        let pages = if free.len() > SPARE_CHUNKS { free.pop() } else { None };
+        drop(free);
+        pages.is_some()
     }
 
     /// Says that only `length` bytes were written, so that a large chunk counts for no more.

@@ -22,6 +22,7 @@
 
 mod analysis;
 pub mod barriers;
+mod chores;
 mod chunk;
 mod context;
 mod diagnostic;

@@ -110,21 +110,23 @@ fn stream(
     let for_linking = if options.metadata_only { Tolerance::Fragments } else { Tolerance::None };
     let for_reading = if options.verify { Tolerance::Faults } else { for_linking };
     let mut saved = options.dwarf_source.as_deref().map(SavedStream::new);
+
     let mut linker = Linker::new(writer, naming, options);
     let has_passes = passes::any_wanted(options);
     let keeping =
         if has_passes { Keeping::Whole } else { Keeping::Within(options.module_budget()) };
-    let linked = input::read(inputs, for_reading, keeping, options.threads, |event| {
-        let Event::Module(mut module) = event else { return linker.flush() };
-        if has_passes {
-            let mut source = match &mut saved {
-                Some(saved) => saved.source_of(&mut module)?,
-                None => module.take_source()?,
-            };
-            passes::run(&mut source, context)?;
-            module.restore(source, for_linking)?;
-        }
-        linker.add(&mut module, context)
-    });
+    let linked =
+        input::read(inputs, for_reading, keeping, options.threads, linker.helper(), |event| {
+            let Event::Module(mut module) = event else { return linker.flush() };
+            if has_passes {
+                let mut source = match &mut saved {
+                    Some(saved) => saved.source_of(&mut module)?,
+                    None => module.take_source()?,
+                };
+                passes::run(&mut source, context)?;
+                module.restore(source, for_linking)?;
+            }
+            linker.add(&mut module, context)
+        });
     linked.and_then(|()| linker.finish(context)).inspect_err(|_| linker.abandon())
 }

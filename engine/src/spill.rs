@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use crate::chunk::Chunk;
+use crate::chunk::{CHUNK_BYTES, Chunk};
 use crate::error::{Error, Result};
 
 /// An append-only store. The file holds its start, and memory the rest.
@@ -55,7 +55,13 @@ impl Spill {
         file.write_all(text).map_err(temporary_failure)
     }
 
-    /// `length` bytes from `offset`, which must lie within one appended text.
+    /// Whether the texts from `start` to `end` can be read at once, in no more than a chunk.
+    pub(crate) fn is_one_piece(&self, start: u64, end: u64) -> bool {
+        let piece = |offset| self.chunks.partition_point(|(start, _)| *start <= offset);
+        end - start <= CHUNK_BYTES as u64 && piece(start) == piece(end - 1)
+    }
+
+    /// `length` bytes from `offset`, which must lie within one appended text or one piece.
     pub(crate) fn read(&self, offset: u64, length: usize) -> Result<Cow<'_, [u8]>> {
         let passed = self.chunks.partition_point(|(start, _)| *start <= offset);
         if let Some((start, chunk)) = self.chunks[..passed].last() {

@@ -32,8 +32,8 @@ pub(crate) struct Item {
     pub(crate) position: Position,
     /// Whether it is a function that may hold inline assembly.
     pub(crate) may_hold_assembly: bool,
-    /// Which of its block's sigils are its own.
-    pub(super) sigils: Span,
+    /// Which of its block's sigils are its own, if there was time to find them.
+    pub(super) sigils: Option<Span>,
 }
 
 /// Items that cover the start of `buffer` with no gaps.
@@ -43,36 +43,38 @@ pub(super) struct Block {
     pub(super) items: Vec<Item>,
     /// Where it starts in all of the input.
     pub(super) offset: u64,
-    /// The sigils of each item, from the start of its extent, if there was time to find them.
-    pub(super) sigils: Option<Vec<u32>>,
+    /// The sigils of items, each from the start of its extent.
+    pub(super) sigils: Vec<u32>,
 }
 
 impl Block {
     pub(super) fn new(buffer: Chunk, items: Vec<Item>, offset: u64) -> Self {
-        Self { buffer, items, offset, sigils: None }
+        Self { buffer, items, offset, sigils: Vec::new() }
     }
 
     pub(super) fn memory(&self) -> usize {
-        self.buffer.len()
-            + size_of_val(&self.items[..])
-            + self.sigils.as_deref().map_or(0, size_of_val)
+        self.buffer.len() + size_of_val(&self.items[..]) + size_of_val(&self.sigils[..])
     }
 
-    /// Does the first step of patching in advance, for [`Locals::Named`].
+    /// Does the first step of patching its globals in advance, for [`Locals::Named`].
     pub(super) fn find_sigils(&mut self, scratch: &mut Vec<u32>) {
-        let end = self.items.last().map_or(0, |item| item.entity.extent.end());
-        let sigils = Backend::best().sigils(&self.buffer[..end], Locals::Named, scratch);
-        let mut first = 0;
-        for Item { entity, sigils: own, .. } in &mut self.items {
-            let count =
-                sigils[first..].partition_point(|&offset| (offset as usize) < entity.extent.end());
-            *own = Span::new(first, first + count);
-            sigils[own.range()]
-                .iter_mut()
-                .for_each(|offset| *offset -= entity.extent.start() as u32);
-            first += count;
+        let is_due = |item: &Item| {
+            matches!(item.entity.kind, EntityKind::Global(_)) && item.sigils.is_none()
+        };
+        for globals in self.items.split_mut(|item| !is_due(item)) {
+            let (Some(first), Some(last)) = (globals.first(), globals.last()) else { continue };
+            let span = first.entity.extent.to(last.entity.extent);
+            let mut found = &*Backend::best().sigils(&self.buffer[span], Locals::Named, scratch);
+            self.sigils.reserve(found.len());
+            for Item { entity, sigils, .. } in globals {
+                let start = (entity.extent.start() - span.start()) as u32;
+                let is_own = |&&offset: &&u32| offset - start < entity.extent.len() as u32;
+                let own;
+                (own, found) = found.split_at(found.iter().take_while(is_own).count());
+                *sigils = Some(Span::new(self.sigils.len(), self.sigils.len() + own.len()));
+                self.sigils.extend(own.iter().map(|offset| offset - start));
+            }
         }
-        self.sigils = Some(sigils.to_vec());
     }
 }
 
@@ -119,7 +121,7 @@ impl Outliner {
                 entity,
                 position: self.position,
                 may_hold_assembly,
-                sigils: Span::default(),
+                sigils: None,
             });
             self.position = self.position.after(&text[entity.extent]);
             self.end = entity.extent.end();

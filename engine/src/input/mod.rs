@@ -2,6 +2,7 @@
 //!
 //! [`reader`] decodes and outlines the input in blocks, and [`boundary`] cuts those into modules.
 
+mod ahead;
 mod block;
 mod boundary;
 mod decode;
@@ -18,8 +19,9 @@ pub(crate) use boundary::GIVE_FILES;
 pub(crate) use module::Module;
 pub use origin::Input;
 pub(crate) use saved::SavedStream;
-pub(crate) use text::{Extent, Keeping, Part};
+pub(crate) use text::{Extent, Keeping, Part, View};
 
+use crate::chores::Helper;
 use crate::error::Result;
 
 use crate::source::Source;
@@ -37,11 +39,14 @@ pub(crate) fn read<'a>(
     tolerance: Tolerance,
     keeping: Keeping,
     threads: usize,
+    helper: Helper,
     receive: impl FnMut(Event) -> Result<()>,
 ) -> Result<()> {
     let mut splitter = boundary::Splitter::new(tolerance, keeping, receive);
     let inputs = inputs.into_iter().collect();
-    reader::read(inputs, tolerance, threads, |arrival| splitter.push(arrival))?;
+    let wants_sigils = tolerance == Tolerance::None && matches!(keeping, Keeping::Within(_));
+    let plan = ahead::Plan { tolerance, threads, wants_sigils };
+    ahead::read(inputs, plan, helper, |arrival| splitter.push(arrival))?;
     splitter.finish()
 }
 
@@ -50,7 +55,7 @@ pub(crate) fn for_each_source<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     mut visit: impl FnMut(Source) -> Result<()>,
 ) -> Result<()> {
-    read(inputs, Tolerance::Faults, Keeping::Whole, 0, |event| match event {
+    read(inputs, Tolerance::Faults, Keeping::Whole, 0, Helper::idle(), |event| match event {
         Event::Module(mut module) => visit(module.take_source()?),
         Event::Pause => Ok(()),
     })

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::outline::{EntityKind, HeaderKind};
@@ -64,6 +65,11 @@ impl Module {
 
     pub(crate) fn views(&self) -> impl Iterator<Item = Result<View>> {
         self.text.views()
+    }
+
+    /// Those of its views that cost nothing to make.
+    pub(crate) fn views_in_memory(&self) -> impl Iterator<Item = View> {
+        self.text.views_in_memory()
     }
 
     pub(crate) fn read(&self, extent: Extent) -> Result<Cow<'_, [u8]>> {
@@ -163,7 +169,7 @@ impl Module {
         }
         let buffer = Chunk::from(source.text().to_vec());
         self.text = Text::default();
-        self.text.push(Rc::new(Block::new(buffer, outliner.items, 0)));
+        self.text.push(Arc::new(Block::new(buffer, outliner.items, 0)));
         (self.source, self.own_start) = (Some(source), None);
         Ok(())
     }

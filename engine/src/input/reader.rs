@@ -1,8 +1,6 @@
-//! Reads inputs into outlined blocks, on a thread of its own where that is possible.
+//! Reads inputs into outlined blocks.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
-use std::{io, thread};
+use std::sync::atomic::Ordering;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::{Span, lex};
@@ -12,12 +10,9 @@ use super::block::{Block, Outliner, Stop, Tolerance};
 use super::decode::{Decoder, Mark};
 use super::origin::{Input, Origin};
 use crate::chunk::{CHUNK_BYTES, Chunk};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::finding::Finding;
 use crate::position::Position;
-
-/// How far the reading thread may run ahead.
-const BLOCKS_AHEAD: usize = 24;
 
 /// A block, as the reader hands it over.
 pub(super) struct Arrival {
@@ -29,53 +24,7 @@ pub(super) struct Arrival {
 }
 
 /// Hands each block of the inputs to `receive`, which must fail on one with a fault.
-pub(super) fn read(
-    inputs: Vec<Input>,
-    tolerance: Tolerance,
-    threads: usize,
-    mut receive: impl FnMut(Arrival) -> Result<()>,
-) -> Result<()> {
-    // A thread that waits for input cannot be stopped, so it is left behind on an error. It must
-    // then borrow nothing, which rules out readers that the caller gave.
-    if threads != 1 && inputs.iter().all(|input| input.reader.is_none()) {
-        let origins: Vec<Origin> = inputs.iter().map(|input| input.origin.clone()).collect();
-        let (sender, arrivals) = mpsc::sync_channel(BLOCKS_AHEAD);
-        let waiting = Arc::new(AtomicUsize::new(0));
-        let queued = waiting.clone();
-        let worker = thread::Builder::new().name("reader".into()).spawn(move || {
-            let inputs = origins.into_iter().map(|origin| Input { origin, reader: None });
-            let abandoned = |_| Error::io("hand over input", io::ErrorKind::BrokenPipe.into());
-            let mut scratch = Vec::new();
-            read_here(inputs, tolerance, |mut arrival| {
-                // Whichever thread is ahead takes some of the other's work.
-                if queued.fetch_add(1, Ordering::Relaxed) > 0 && tolerance == Tolerance::None {
-                    arrival.block.find_sigils(&mut scratch);
-                }
-                sender.send(arrival).map_err(abandoned)
-            })
-        });
-        if let Ok(worker) = worker {
-            let mut scratch = Vec::new();
-            for mut arrival in arrivals {
-                if waiting.fetch_sub(1, Ordering::Relaxed) == 1
-                    && tolerance == Tolerance::None
-                    && arrival.block.sigils.is_none()
-                {
-                    arrival.block.find_sigils(&mut scratch);
-                }
-                let is_large = arrival.block.buffer.len() >= CHUNK_BYTES;
-                receive(arrival)?;
-                if is_large && waiting.load(Ordering::Relaxed) == 0 {
-                    Chunk::prepare_one();
-                }
-            }
-            return worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        }
-    }
-    read_here(inputs.into_iter(), tolerance, &mut receive)
-}
-
-fn read_here<'a>(
+pub(super) fn read<'a>(
     inputs: impl Iterator<Item = Input<'a>>,
     tolerance: Tolerance,
     mut receive: impl FnMut(Arrival) -> Result<()>,

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use irstream_grammar::Span;
 use irstream_grammar::limits::MAX_TEXT_BYTES;
+use irstream_grammar::outline::EntityKind;
+use irstream_grammar::{Span, scan};
 
 use super::block::{Block, Item, Outliner, Tolerance};
 use crate::chunk::Chunk;
@@ -22,6 +24,10 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
+    pub(crate) fn end(self) -> u64 {
+        self.offset + u64::from(self.length)
+    }
+
     /// `span` of the text that is at this extent.
     pub(crate) fn part(self, span: Span) -> Self {
         Self { offset: self.offset + span.start() as u64, length: span.len() as u32 }
@@ -73,7 +79,7 @@ pub(crate) enum Keeping {
 
 #[derive(Clone, Debug)]
 enum Store {
-    Memory(Rc<Block>),
+    Memory(Arc<Block>),
     /// The file, and the offset in it.
     Spilled(Rc<RefCell<Spill>>, u64),
     /// The buffer in which the module is being put together, and the offset in it.
@@ -89,22 +95,38 @@ struct Piece {
 
 /// Consecutive entities in memory.
 pub(crate) struct View {
-    block: Rc<Block>,
+    block: Arc<Block>,
     items: Range<usize>,
 }
 
 impl View {
-    pub(super) fn of(block: Rc<Block>, range: Range<u64>) -> Self {
+    pub(super) fn of(block: Arc<Block>, range: Range<u64>) -> Self {
         let starts_before =
             |item: &Item, at| block.offset + (item.entity.extent.start() as u64) < at;
         let index = |at| block.items.partition_point(|item| starts_before(item, at));
         Self { items: index(range.start)..index(range.end), block }
     }
 
+    /// The offset of its first byte.
+    pub(crate) fn start(&self) -> u64 {
+        self.parts().next().map_or(self.block.offset, |part| part.seam().offset)
+    }
+
+    /// Asks for the start of each entity at once. Each would otherwise be a wait of its own.
+    pub(crate) fn prefetch_heads(&self) {
+        for Part { text, item, .. } in self.parts() {
+            if let EntityKind::Global(global) = &item.entity.kind {
+                let head = item.entity.extent.start()
+                    ..global.name.to(global.parameters.max(global.name)).end();
+                head.step_by(64).take(8).for_each(|offset| scan::prefetch(text, offset));
+            }
+        }
+    }
+
     pub(crate) fn parts(&self) -> impl Iterator<Item = Part<'_>> {
         let Block { buffer, items, offset, sigils } = &*self.block;
         items[self.items.clone()].iter().map(|item| {
-            let sigils = sigils.as_ref().map(|sigils| &sigils[item.sigils.range()]);
+            let sigils = item.sigils.map(|own| &sigils[own.range()]);
             Part { text: buffer, item, sigils, offset: *offset }
         })
     }
@@ -129,7 +151,7 @@ impl Text {
         self.start().map_or(0, |seam| seam.offset)..self.pieces.last().map_or(0, |piece| piece.end)
     }
 
-    pub(super) fn push(&mut self, block: Rc<Block>) {
+    pub(super) fn push(&mut self, block: Arc<Block>) {
         let (Some(first), Some(last)) = (block.items.first(), block.items.last()) else { return };
         let start = Seam { offset: block.offset, position: first.position };
         let end = block.offset + last.entity.extent.end() as u64;
@@ -210,22 +232,26 @@ impl Text {
     }
 
     pub(super) fn read(&self, extent: Extent) -> Result<Cow<'_, [u8]>> {
-        let mut chunks = self.chunks(extent.offset..extent.offset + u64::from(extent.length));
+        let mut chunks = self.chunks(extent.offset..extent.end());
         Ok(chunks.next().transpose()?.map(|(_, text)| text).unwrap_or_default())
+    }
+
+    pub(super) fn views_in_memory(&self) -> impl Iterator<Item = View> {
+        self.pieces.iter().filter_map(Piece::view_in_memory)
     }
 
     pub(super) fn views(&self) -> impl Iterator<Item = Result<View>> {
         self.pieces.iter().map(|piece| {
-            let range = piece.start.offset..piece.end;
-            if let Store::Memory(block) = &piece.store {
-                return Ok(View::of(block.clone(), range));
+            if let Some(view) = piece.view_in_memory() {
+                return Ok(view);
             }
+            let range = piece.start.offset..piece.end;
             let buffer = piece.read(range.clone())?.into_owned();
             // These entities were accepted once, under a tolerance no wider than this.
             let mut outliner = Outliner::new(piece.start.position, Tolerance::Fragments);
             outliner.run(&buffer, true);
             let block = Block::new(Chunk::from(buffer), outliner.items, range.start);
-            Ok(View::of(Rc::new(block), range))
+            Ok(View::of(Arc::new(block), range))
         })
     }
 
@@ -242,6 +268,11 @@ impl Text {
 }
 
 impl Piece {
+    fn view_in_memory(&self) -> Option<View> {
+        let Store::Memory(block) = &self.store else { return None };
+        Some(View::of(block.clone(), self.start.offset..self.end))
+    }
+
     fn read(&self, range: Range<u64>) -> Result<Cow<'_, [u8]>> {
         let length = (range.end - range.start) as usize;
         Ok(match &self.store {

@@ -6,9 +6,9 @@ use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::{Name, Span};
 
 use super::head::Head;
-use super::held::{Entry, Standing};
+use super::held::{Entry, Fragment, Standing};
 use super::symbols::Handle;
-use super::table::{Key, spell};
+use super::table::{Key, spell, spell_into};
 use super::{Program, weak_comdat};
 use crate::context::Context;
 use crate::edit::Edits;
@@ -20,17 +20,31 @@ impl Program {
         self.symbols.check_all_declared()?;
         writer.switch_to(0);
         self.types.finish(writer)?;
+        let mut line = Vec::new();
         for id in self.comdats.ids().filter(|&id| self.comdats[id].is_used) {
             let selection = self.comdats[id].selection.word().as_bytes();
-            writer.write(
-                &[&spell(b'$', self.comdats.name(id))[..], b" = comdat ", selection, b"\n"]
-                    .concat(),
-            )?;
+            line.clear();
+            spell_into(&mut line, b'$', self.comdats.name(id));
+            [b" = comdat ", selection, b"\n"].iter().for_each(|text| line.extend_from_slice(text));
+            writer.write(&line)?;
         }
         let adds_comdats = weak_comdat::is_in_force(self.header.triple(), context);
         let copies = self.name_copies();
-        for id in 0..self.held.entries.len() as u32 {
-            self.write_entry(id, &copies, adds_comdats, writer)?;
+        let mut ids = (0..self.held.entries.len() as u32).peekable();
+        while let Some(id) = ids.next() {
+            let Some(mut fragment) = self.unchanged(id, &copies, adds_comdats) else {
+                self.write_changed(id, &copies, adds_comdats, writer)?;
+                continue;
+            };
+            while let Some(next) =
+                ids.peek().and_then(|&id| self.unchanged(id, &copies, adds_comdats))
+                && let Some(joined) = self.held.joined(fragment, next)
+            {
+                fragment = joined;
+                ids.next();
+            }
+            writer.switch_to(fragment.module);
+            writer.write(&self.held.read(fragment)?)?;
         }
         writer.switch_to(0);
         self.debug_form.finish(&self.symbols, writer)?;
@@ -69,7 +83,24 @@ impl Program {
         copies
     }
 
-    fn write_entry(
+    /// The text of an entry that is written just as it was held, as nearly all are.
+    fn unchanged(&self, id: u32, copies: &Copies, adds_comdats: bool) -> Option<Fragment> {
+        let entry = &self.held.entries[id as usize];
+        let has_final_head = match entry.owner {
+            Some(Handle::External(symbol)) => {
+                let merged = &self.symbols.table[symbol];
+                entry.hints == Some(merged.hints)
+                    && merged.linkage != Linkage::Common
+                    && !adds_comdats
+                    && !self.debug_form.makes_needless(self.symbols.table.name(symbol))
+            }
+            _ => true,
+        };
+        let is_kept = entry.standing == Standing::Kept && !copies.targets.contains_key(&id);
+        (is_kept && has_final_head).then_some(entry.fragment)
+    }
+
+    fn write_changed(
         &mut self,
         id: u32,
         copies: &Copies,

@@ -59,6 +59,16 @@ impl Held {
         self.store.read(fragment.offset, fragment.length as usize)
     }
 
+    /// Both fragments as one, if they are neighbours that can be read and written as one.
+    pub(super) fn joined(&self, first: Fragment, second: Fragment) -> Option<Fragment> {
+        let are_neighbours = first.offset + u64::from(first.length) == second.offset;
+        let end = second.offset + u64::from(second.length);
+        (are_neighbours
+            && first.module == second.module
+            && self.store.is_one_piece(first.offset, end))
+        .then(|| Fragment { length: first.length + second.length, ..first })
+    }
+
     /// Adds an entry that has no owner yet.
     pub(super) fn add(&mut self, text: &[u8], module: u32) -> Result<u32> {
         let fragment = self.store(text, module)?;

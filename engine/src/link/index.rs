@@ -64,7 +64,9 @@ impl<'a> Index<'a> {
         let mut indexer =
             Indexer { index, arena, module, symbols, aliases: Vec::new(), next_unnamed: 0 };
         for view in module.views() {
-            for part in view?.parts() {
+            let view = view?;
+            view.prefetch_heads();
+            for part in view.parts() {
                 let kind = &part.item.entity.kind;
                 if !is_metadata_only
                     || matches!(

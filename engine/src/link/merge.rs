@@ -5,8 +5,9 @@ use std::mem::take;
 use super::emit::Emitter;
 use super::index::Index;
 use super::metadata::Reader;
-use super::patch::Patcher;
+use super::patch::{Bulk, Patcher};
 use super::symbols::Resolver;
+use crate::chores::Chores;
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
@@ -16,8 +17,10 @@ pub(super) fn module<'a>(
     patcher: &mut Patcher<'_, 'a>,
     mut index: Index<'a>,
     writer: &mut Writer,
+    chores: &Chores,
     context: &mut Context,
 ) -> Result<()> {
+    let bulk = Bulk::start(patcher.module, index.end, patcher.shift, chores);
     let (program, module, number) = (&mut *patcher.program, patcher.module, patcher.scope.number);
     program.header.add(&index.header, module, number == 1, writer.is_held(), context);
     program.header.release_if_due(writer);
@@ -37,7 +40,7 @@ pub(super) fn module<'a>(
     lists(patcher, &mut index, context)?;
     patcher.seen.anchors.clear();
     let mut emitter = Emitter::new(patcher, &index, writer);
-    emitter.walk(&groups.new_lines)?;
+    emitter.walk(&groups.new_lines, bulk)?;
     emitter.revive_what_is_needed()?;
     emitter.finish();
     if patcher.program.debug_form.dropped > dropped {

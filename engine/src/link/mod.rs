@@ -31,6 +31,8 @@ use self::index::Index;
 use self::metadata::{DebugVersion, Reader};
 use self::patch::Patcher;
 use self::program::Program;
+use crate::chores::{Chores, Helper};
+use crate::chunk::Chunk;
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
@@ -42,6 +44,7 @@ use crate::passes;
 pub(crate) struct Linker<'w> {
     program: Program,
     writer: Writer<'w>,
+    chores: Chores,
     /// Holds one module's index at a time.
     arena: Bump,
     in_place: InPlace,
@@ -55,10 +58,16 @@ impl<'w> Linker<'w> {
         Self {
             program,
             writer,
+            chores: Chores::new(),
             arena: Bump::new(),
             in_place: InPlace::default(),
             is_merging: false,
         }
+    }
+
+    /// What lets another thread take on some of its work.
+    pub(crate) fn helper(&self) -> Helper {
+        self.chores.helper()
     }
 
     pub(crate) fn add(&mut self, module: &mut Module, context: &mut Context) -> Result<()> {
@@ -100,7 +109,7 @@ impl<'w> Linker<'w> {
         patcher.program.counts.add_module(module, &index);
         writer.switch_to(number);
         match mode {
-            None => merge::module(&mut patcher, index, writer, context)?,
+            None => merge::module(&mut patcher, index, writer, &self.chores, context)?,
             Some(mode) => {
                 self.in_place.write(&mut patcher, mode, &index.header, writer, context)?;
                 if mode == Mode::Renumber {
@@ -120,6 +129,9 @@ impl<'w> Linker<'w> {
     }
 
     pub(crate) fn finish(&mut self, context: &mut Context) -> Result<LateRenames> {
+        // The end of the process would take as long to do this, and nothing else could go on.
+        let released = self.chores.post(|| while Chunk::release_one() {});
+
         let (program, writer) = (&mut self.program, &mut self.writer);
         if writer.is_held() {
             program.header.release(writer);
@@ -136,6 +148,7 @@ impl<'w> Linker<'w> {
         let names = program.symbols.rename_evicted(&program.comdats);
         program.counts.renamed_locals += names.values().map(HashMap::len).sum::<usize>();
         program.record(&mut context.stats);
+        self.chores.wait_for(released);
         Ok(LateRenames { segments: writer.take_segments(), names })
     }
 

@@ -48,12 +48,16 @@ pub(super) fn is_numbered(key: &[u8]) -> bool {
 /// The token for `key`.
 pub(super) fn spell(sigil: u8, key: &[u8]) -> Vec<u8> {
     let mut token = Vec::with_capacity(key.len() + 3);
-    token.push(sigil);
-    match key {
-        [NUMBERED, digits @ ..] => token.extend_from_slice(digits),
-        name => name::write_name(&mut token, name),
-    }
+    spell_into(&mut token, sigil, key);
     token
+}
+
+pub(super) fn spell_into(out: &mut Vec<u8>, sigil: u8, key: &[u8]) {
+    out.push(sigil);
+    match key {
+        [NUMBERED, digits @ ..] => out.extend_from_slice(digits),
+        name => name::write_name(out, name),
+    }
 }
 
 /// The first of `name.m3`, `name.m3.1`, `name.m3.2` and so on that `is_free`, for module 3.

@@ -7,6 +7,8 @@ use crate::error::{Error, Result};
 
 /// Large enough to make system calls cheap, and small enough to stay in the cache.
 const FLUSH_BYTES: usize = 128 << 10;
+/// Copying a text this long costs more than a system call of its own.
+const UNBUFFERED_BYTES: usize = 16 << 10;
 
 /// What ends the output of a failed run. LLVM rejects it, so nothing compiles half a program.
 const POISON: &[u8] = b"\nirstream failed here, and this output is incomplete\n";
@@ -76,8 +78,16 @@ impl<'a> Writer<'a> {
 
     /// Appends whole tokens.
     pub(crate) fn write(&mut self, text: &[u8]) -> Result<()> {
-        self.buffer.push(text);
-        self.flush_if_full()
+        if text.len() < UNBUFFERED_BYTES || self.is_held {
+            self.buffer.push(text);
+            return self.flush_if_full();
+        }
+        self.flush()?;
+        if let Some(segments) = &mut self.segments {
+            segments.push(Segment { module: self.module, length: text.len() });
+        }
+        self.has_written = true;
+        deliver(self.sink, self.name, text)
     }
 
     /// To be called between tokens.
@@ -92,17 +102,17 @@ impl<'a> Writer<'a> {
         }
         self.end_segment();
         self.has_written = true;
-        let written = self.sink.write_all(self.buffer.since(0)).and_then(|()| self.sink.flush());
+        let written = deliver(self.sink, self.name, self.buffer.since(0));
         self.buffer.truncate(0);
         self.covered = 0;
-        written.map_err(|error| Error::io(format!("write {}", self.name), error))
+        written
     }
 
     /// Ends the output of a run that failed.
     pub(crate) fn poison(&mut self) {
         if self.has_written {
             // The run's own error says more than a second one from here would.
-            let _ = self.sink.write_all(POISON).and_then(|()| self.sink.flush());
+            let _ = deliver(self.sink, self.name, POISON);
         }
     }
 
@@ -119,4 +129,9 @@ impl<'a> Writer<'a> {
         }
         self.covered = self.buffer.len();
     }
+}
+
+fn deliver(sink: &mut dyn Write, name: &str, text: &[u8]) -> Result<()> {
+    let written = sink.write_all(text).and_then(|()| sink.flush());
+    written.map_err(|error| Error::io(format!("write {name}"), error))
 }

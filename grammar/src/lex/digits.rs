@@ -25,11 +25,17 @@ impl Digits {
     #[inline(always)]
     pub fn of_metadata_id(input: &[u8]) -> Option<(Self, usize)> {
         let [b'!', eight @ ..] = *input.first_chunk::<9>()? else { return None };
-        let values = u64::from_le_bytes(eight) ^ (EACH * 0x30);
+        Self::leading(&eight).map(|(digits, count)| (digits, 1 + count))
+    }
+
+    /// The digits that start `eight` bytes and how many they are, if they are one to seven.
+    #[inline(always)]
+    pub fn leading(eight: &[u8; 8]) -> Option<(Self, usize)> {
+        let values = u64::from_le_bytes(*eight) ^ (EACH * 0x30);
         // Digits are now 0 to 9. Any other byte has its top bit set, or gets it by adding 0x76.
         let others = (values.wrapping_add(EACH * 0x76) | values) & (EACH * 0x80);
         let bits = others.trailing_zeros() & 56;
-        (bits != 0).then(|| (Self(values.swap_bytes() >> (64 - bits)), 1 + bits as usize / 8))
+        (bits != 0).then(|| (Self(values.swap_bytes() >> (64 - bits)), bits as usize / 8))
     }
 
     /// The number in binary.

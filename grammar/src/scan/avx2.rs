@@ -5,8 +5,9 @@
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::{
-    __m256i, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm256_cmpeq_epi8,
-    _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8, _mm256_or_si256, _mm256_set1_epi8,
+    __m256i, _MM_HINT_T0, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_prefetch,
+    _mm256_cmpeq_epi8, _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8,
+    _mm256_or_si256, _mm256_set1_epi8,
 };
 
 use super::block::{Block, Question, WIDTH};
@@ -102,4 +103,10 @@ impl Block for Avx2 {
 pub(super) fn odd_so_far(bits: u64) -> u64 {
     let product = _mm_clmulepi64_si128(_mm_cvtsi64_si128(bits as i64), _mm_cvtsi64_si128(-1), 0);
     _mm_cvtsi128_si64(product) as u64
+}
+
+#[inline(always)]
+pub(super) fn prefetch(address: *const u8) {
+    // SAFETY: every x86-64 processor has it, and it reads nothing, so any address will do.
+    unsafe { _mm_prefetch(address.cast(), _MM_HINT_T0) }
 }

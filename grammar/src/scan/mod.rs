@@ -19,7 +19,7 @@ mod site;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-pub use site::{Locals, Site, SiteKind, Sites};
+pub use site::{Locals, Site, SiteKind, Sites, without_locals};
 
 use self::block::{Block, Question};
 use crate::Parsed;
@@ -135,4 +135,14 @@ pub fn group(input: &[u8]) -> Parsed<'_, &[u8]> {
 #[inline]
 pub fn sites<'a>(text: &'a [u8], locals: Locals, scratch: &'a mut Vec<u32>) -> Sites<'a> {
     Backend::best().sites(text, locals, scratch)
+}
+
+/// Hints that the text at `offset` will be read soon, whether or not there is any.
+///
+/// The processor's own prefetcher stops at each page, and a large module has left the cache.
+#[inline(always)]
+pub fn prefetch(text: &[u8], offset: usize) {
+    let _address = text.as_ptr().wrapping_add(offset);
+    #[cfg(target_arch = "x86_64")]
+    avx2::prefetch(_address);
 }

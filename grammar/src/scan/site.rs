@@ -95,6 +95,7 @@ fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> u
         let mut room = &mut found[count..];
         while let Some(slots) = room.first_chunk_mut() {
             let Some(step) = walk.step::<B>() else { return size - room.len() };
+            super::prefetch(text, step.offset + 2048);
             let block = step.block;
             // Most `!` start a name, a tuple or a string. The others are followed by a digit, a blank
             // or a comment, which all sort under `<`. The last byte's follower is unknown: keep it.
@@ -114,6 +115,22 @@ fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> u
 #[cold]
 fn grow(found: &mut Vec<u32>) {
     found.resize(found.len() * 2 + 16 * WIDTH, 0);
+}
+
+/// Those of the `sigils` of `text` that matter for [`Locals::None`].
+///
+/// They are sifted with no branch, as passing each one in its turn would be mispredicted.
+#[inline]
+pub fn without_locals<'a>(text: &[u8], sigils: &[u32], scratch: &'a mut Vec<u32>) -> &'a [u32] {
+    if scratch.len() < sigils.len() {
+        scratch.resize(sigils.len(), 0);
+    }
+    let mut count = 0;
+    for &offset in sigils {
+        scratch[count] = offset;
+        count += usize::from(text[offset as usize] != b'%');
+    }
+    &scratch[..count]
 }
 
 /// The sites of a text, in order.
@@ -139,10 +156,16 @@ impl<'a> Sites<'a> {
         self.text
     }
 
-    /// Whether it is sure that no site is left.
+    /// Whether the next sigil is a `!`.
     #[inline]
-    pub fn is_exhausted(&self) -> bool {
-        self.offsets.is_empty()
+    pub fn may_be_at_id(&self) -> bool {
+        self.offsets.first().is_some_and(|&start| self.text[start as usize] == b'!')
+    }
+
+    /// Passes the next sigil if it starts no site, and says whether it did.
+    pub fn skip_false_sigil(&mut self) -> bool {
+        let is_false = |&start: &u32| site_at(&self.text[start as usize..], self.locals).is_none();
+        self.offsets.first().is_some_and(is_false) && self.offsets.split_off_first().is_some()
     }
 
     /// Takes sites for as long as each is a short `!N` that `accept` accepts, with its place.
@@ -180,13 +203,20 @@ impl Iterator for Sites<'_> {
 #[inline]
 fn site_at(text: &[u8], locals: Locals) -> Option<(SiteKind, usize)> {
     let named = |kind| lex::name(&text[1..]).ok().map(|(_, name)| (kind, 1 + name.len()));
-    match text[0] {
-        b'@' => named(SiteKind::Global),
-        b'%' if locals < Locals::for_name(text) => None,
-        b'%' => named(SiteKind::Local),
-        _ => lex::short_metadata_id(text)
-            .map(|(id, length)| (SiteKind::Metadata(id), length))
-            .or_else(|| lexed(text)),
+    match *text {
+        [b'@', ..] => named(SiteKind::Global),
+        [b'%', ..] if locals < Locals::for_name(text) => None,
+        [b'%', ..] => named(SiteKind::Local),
+        [b'#', b'd', b'b', b'g', b'_', ..] => {
+            Some((SiteKind::DebugRecord, 1 + lex::word_length(&text[1..])))
+        }
+        _ => match text[1..].first_chunk().and_then(Digits::leading) {
+            Some((id, count)) if text[0] == b'#' => {
+                Some((SiteKind::Attributes(id.value()), 1 + count))
+            }
+            Some((id, count)) => Some((SiteKind::Metadata(id.value()), 1 + count)),
+            None => lexed(text),
+        },
     }
 }
 

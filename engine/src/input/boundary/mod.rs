@@ -4,6 +4,7 @@ mod repeat;
 
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use irstream_grammar::outline::{EntityKind, HeaderKind};
 use irstream_grammar::scan::{self, Locals};
@@ -72,7 +73,7 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
     }
 
     pub(super) fn push(&mut self, Arrival { block, origin, fault }: Arrival) -> Result<()> {
-        let block = Rc::new(block);
+        let block = Arc::new(block);
         if let Some(origin) = origin {
             let is_blank = fault.is_none() && block.items[0].entity.kind == EntityKind::Blank;
             let blanks_count = self.tolerance == Tolerance::Fragments;

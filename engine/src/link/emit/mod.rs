@@ -11,7 +11,7 @@ use irstream_grammar::{Name, Span};
 use super::head::Head;
 
 use super::index::Index;
-use super::patch::{Job, Patcher};
+use super::patch::{Bulk, Job, Patcher};
 use super::symbols::{Fate, Handle, Member, Verdict};
 use super::table::spell;
 use crate::error::Result;
@@ -41,7 +41,7 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
     }
 
     /// Goes through the text. `attributes` takes the place of the module's attribute groups.
-    pub(super) fn walk(&mut self, mut attributes: &[u8]) -> Result<()> {
+    pub(super) fn walk(&mut self, mut attributes: &[u8], mut bulk: Bulk) -> Result<()> {
         self.write_local_comdats();
         let mut next_member = 0;
         let module = self.patcher.module;
@@ -52,10 +52,11 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
                         self.global(&part, global, next_member)?;
                         next_member += 1;
                     }
-                    EntityKind::Nodes(_) | EntityKind::ModuleAsm(_) => {
-                        let start = self.patch_entity(&part, None)?;
-                        self.place(start, None, false)?;
-                    }
+                    EntityKind::Nodes(_) => match bulk.take(&part) {
+                        Some(text) => self.writer.write(text)?,
+                        None => self.unowned(&part)?,
+                    },
+                    EntityKind::ModuleAsm(_) => self.unowned(&part)?,
                     EntityKind::Attributes { .. } if !attributes.is_empty() => {
                         self.writer.buffer.push(b"\n");
                         self.writer.buffer.push(std::mem::take(&mut attributes));
@@ -81,6 +82,12 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
                 .buffer
                 .push(&[b"$", &name[..], b" = comdat ", selection.as_bytes(), b"\n"].concat());
         }
+    }
+
+    /// Writes an entity that is no symbol's text.
+    fn unowned(&mut self, part: &Part) -> Result<()> {
+        let start = self.patch_entity(part, None)?;
+        self.place(start, None, false)
     }
 
     fn global(&mut self, part: &Part, global: &Global, index: u32) -> Result<()> {
@@ -116,8 +123,13 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
         let span = entity.extent.to(if ends_line { entity.extent } else { entity.span });
         let own = own.map(|(member, name)| (member, name.start() - span.start()));
         let start = self.writer.buffer.len();
-        let job =
-            Job { text: &part.text[span], extent: part.extent_of(span), own, sigils: part.sigils };
+        let job = Job {
+            text: &part.text[span],
+            onward: &part.text[span.start()..],
+            extent: part.extent_of(span),
+            own,
+            sigils: part.sigils,
+        };
         self.patcher.patch(job, &mut self.writer.buffer)?;
         if !ends_line {
             self.writer.buffer.push(b"\n");

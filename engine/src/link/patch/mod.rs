@@ -1,13 +1,15 @@
 //! Copies text and changes its references. Every byte of the output passes through here.
 
+mod bulk;
 mod global;
 mod renumber;
 
 use foldhash::HashMap;
 use irstream_grammar::Span;
 use irstream_grammar::outline::type_names;
-use irstream_grammar::scan::{self, Locals, Site, SiteKind, Sites};
+use irstream_grammar::scan::{self, Backend, Locals, Site, SiteKind, Sites};
 
+pub(super) use self::bulk::Bulk;
 use self::renumber::Shift;
 use super::Program;
 use super::debug_form::Form;
@@ -25,6 +27,8 @@ use crate::output::Buffer;
 #[derive(Clone, Copy)]
 pub(super) struct Job<'t> {
     pub(super) text: &'t [u8],
+    /// The text and any that follows it, which lets its last bytes be read many at a time.
+    pub(super) onward: &'t [u8],
     pub(super) extent: Extent,
     /// If the text is a global: which member, and the offset of its name, which is not a use.
     pub(super) own: Option<(u32, usize)>,
@@ -34,7 +38,7 @@ pub(super) struct Job<'t> {
 
 impl<'t> Job<'t> {
     pub(super) fn plain((text, extent): (&'t [u8], Extent)) -> Self {
-        Self { text, extent, own: None, sigils: None }
+        Self { text, onward: text, extent, own: None, sigils: None }
     }
 }
 
@@ -69,7 +73,7 @@ pub(super) struct Patcher<'p, 'a> {
     pub(super) copies: HashMap<u32, Vec<u8>>,
     pub(super) seen: Seen,
     /// The longest run of `nodes`.
-    shift: Shift,
+    pub(super) shift: Shift,
 }
 
 /// How far a job has come.
@@ -94,8 +98,8 @@ impl Cursor<'_, '_> {
     fn shift_ids(&mut self, shift: Shift, sites: &mut Sites) {
         /// What one call may write. A longer text just takes another.
         const ROOM: usize = 16 << 10;
-        if shift.is_none() {
-            return shift.skip(sites);
+        if !sites.may_be_at_id() {
+            return;
         }
         self.out.fill(ROOM, |room| {
             let written;
@@ -157,10 +161,12 @@ impl<'p> Patcher<'p, '_> {
         let mut scratch = std::mem::take(&mut self.program.scratch);
         let mut cursor = Cursor { job, out, copied: 0, type_offsets: None };
         let locals = self.types.locals;
-        let mut sites = match job.sigils.filter(|_| locals <= Locals::Named) {
-            Some(sigils) => Sites::at(sigils, job.text, locals),
-            None => scan::sites(job.text, locals, &mut scratch),
+        let sigils = match (job.sigils, locals) {
+            (Some(sigils), Locals::Named) => sigils,
+            (Some(sigils), Locals::None) => scan::without_locals(job.text, sigils, &mut scratch),
+            _ => Backend::best().sigils(job.text, locals, &mut scratch),
         };
+        let mut sites = Sites::at(sigils, job.onward, locals);
         loop {
             cursor.shift_ids(self.shift, &mut sites);
             let Some(site) = sites.next() else { break };

@@ -4,7 +4,7 @@
 //! no branch that it expects to take: it writes at fixed sizes, and then trims.
 
 use irstream_grammar::lex::Digits;
-use irstream_grammar::scan::{Backend, Sites};
+use irstream_grammar::scan::{self, Backend, Sites};
 
 use crate::link::metadata::Run;
 
@@ -13,7 +13,7 @@ const SHORT_RUN: usize = 128;
 
 /// A run of ids that all move by one distance. It is kept in decimal, so no id is ever converted.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Shift {
+pub(in crate::link) struct Shift {
     first: Digits,
     end: Digits,
     distance: Digits,
@@ -29,28 +29,46 @@ impl Shift {
         Self { first, end, distance }
     }
 
-    pub(super) fn is_none(self) -> bool {
-        self.distance == Digits::default()
-    }
-
     #[inline(always)]
     fn covers(self, id: Digits) -> bool {
         id.is_within(self.first, self.end)
-    }
-
-    /// Takes `sites` while they are ids of this run.
-    pub(super) fn skip(self, sites: &mut Sites) {
-        sites.take_ids_while(|id, _| self.covers(id));
     }
 
     /// Takes `sites` while they are ids of this run and `out` has room, and writes their text from
     /// `copied` through the last of them. Returns how far it has then copied, and what it wrote.
     #[inline]
     pub(super) fn apply(self, sites: &mut Sites, copied: usize, out: &mut [u8]) -> (usize, usize) {
+        // What keeps its number keeps its spelling.
+        if self.distance == Digits::default() {
+            sites.take_ids_while(|id, _| self.covers(id));
+            return (copied, 0);
+        }
         Backend::best().run(
             #[inline(always)]
             move || self.apply_inline(sites, copied, out),
         )
+    }
+
+    /// Writes all `length` bytes of a text, and returns how many that made. It gives up at a site
+    /// that is no id of this run, or if `out` is too small.
+    pub(super) fn apply_to_all(
+        self,
+        sites: &mut Sites,
+        length: usize,
+        out: &mut [u8],
+    ) -> Option<usize> {
+        let (mut copied, mut filled) = (0, 0);
+        loop {
+            let written;
+            (copied, written) = self.apply(sites, copied, &mut out[filled..]);
+            filled += written;
+            if !sites.skip_false_sigil() {
+                break;
+            }
+        }
+        let rest = sites.next().is_none().then(|| &sites.text()[copied..length])?;
+        out.get_mut(filled..filled + rest.len())?.copy_from_slice(rest);
+        Some(filled + rest.len())
     }
 
     #[inline(always)]
@@ -63,6 +81,7 @@ impl Shift {
                 if !self.covers(id) {
                     return false;
                 }
+                scan::prefetch(text, span.start + 1024);
                 let length = (span.start + 1).wrapping_sub(copied);
                 let (digits, count) = id.wrapping_add(self.distance).spelled();
                 let source = text.get(copied..).and_then(<[u8]>::first_chunk::<SHORT_RUN>);
@@ -96,7 +115,7 @@ fn write_exactly(room: &mut [u8], run: &[u8], digits: [u8; 8]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use irstream_grammar::scan::{self, Locals};
+    use irstream_grammar::scan::Locals;
 
     use super::*;
 
@@ -114,7 +133,11 @@ mod tests {
             let run = Run { old, count: 20, new };
             for id in old.saturating_sub(2)..old + 22 {
                 let is_short = |new: &u32| id < 10_000_000 && *new < Digits::MAX;
-                assert_eq!(shifted(id, run), run.get(id).filter(is_short), "{id} in {run:?}");
+                assert_eq!(
+                    shifted(id, run),
+                    run.get(id).filter(is_short).filter(|_| new != old),
+                    "{id} in {run:?}"
+                );
             }
         }
     }
