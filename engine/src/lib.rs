@@ -25,6 +25,7 @@ pub mod barriers;
 mod chores;
 mod chunk;
 mod context;
+mod cores;
 mod diagnostic;
 mod edit;
 mod error;

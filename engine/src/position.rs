@@ -1,6 +1,7 @@
 //! Lines and columns.
 
-use memchr::{memchr_iter, memrchr};
+use irstream_grammar::scan::Backend;
+use memchr::memrchr;
 
 /// A line and a byte column, each from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,10 +22,12 @@ impl Position {
 
     /// The position just after `text`, which starts here.
     pub(crate) fn after(self, text: &[u8]) -> Self {
-        match memrchr(b'\n', text) {
+        // Most texts are entities, which end with their line.
+        let last = if text.ends_with(b"\n") { Some(text.len() - 1) } else { memrchr(b'\n', text) };
+        match last {
             None => Self { line: self.line, column: self.column + text.len() as u64 },
             Some(last) => Self {
-                line: self.line + memchr_iter(b'\n', text).count() as u64,
+                line: self.line + Backend::best().line_feeds(text) as u64,
                 column: (text.len() - last) as u64,
             },
         }

@@ -9,6 +9,7 @@ use super::origin::{Input, Origin};
 use super::reader::{self, Arrival};
 use crate::chores::{self, Helper};
 use crate::chunk::{CHUNK_BYTES, Chunk};
+use crate::cores::Core;
 use crate::error::{Error, Result};
 
 /// How far the reading thread may run ahead.
@@ -41,7 +42,11 @@ pub(super) fn read(
     let (sender, messages) = crossbeam_channel::bounded(BLOCKS_AHEAD);
     let spawn = || {
         let origins = inputs.iter().map(|input| input.origin.clone()).collect();
-        let work = move || read_and_help(origins, plan, &sender, helper);
+        let core = Core::current();
+        let work = move || {
+            core.leave();
+            read_and_help(origins, plan, &sender, helper)
+        };
         thread::Builder::new().name("reader".into()).spawn(work).ok()
     };
     if can_share.then(spawn).flatten().is_none() {

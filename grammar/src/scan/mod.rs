@@ -11,6 +11,7 @@ mod avx512;
 mod block;
 mod brackets;
 mod code;
+mod lines;
 mod node_lines;
 pub mod plain;
 mod portable;
@@ -93,6 +94,12 @@ impl Backend {
     #[inline]
     pub fn node_lines(self, text: &[u8], ids: Range<u32>) -> (u32, usize) {
         self.answer(node_lines::NodeLines { text, first: ids.start, most: ids.len() as u32 })
+    }
+
+    /// How many line feeds `text` has, in strings and comments too.
+    #[inline]
+    pub fn line_feeds(self, text: &[u8]) -> usize {
+        self.answer(lines::LineFeeds(text))
     }
 
     /// [`group`] with this instruction set.

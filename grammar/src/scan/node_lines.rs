@@ -4,7 +4,7 @@
 //! So this first finds the ends of the lines, and then checks their heads, which need not wait for
 //! each other.
 
-use super::block::{Block, Question, WIDTH};
+use super::block::{Block, Question, WIDTH, write_offsets_by_fours};
 use super::code::Walk;
 use crate::lex;
 
@@ -57,7 +57,7 @@ fn flat_lines<B: Block>(text: &[u8], wanted: usize, ends: &mut [u32; BATCH + WID
             | line_feeds ^ (closes << 1 | has_just_closed)
             | step.comments;
         let slots = ends[count..].first_chunk_mut().expect("there is a block's room past a batch");
-        B::write_offsets(line_feeds, step.offset, slots);
+        write_offsets_by_fours(line_feeds, step.offset, slots);
         if faults != 0 {
             return count + (line_feeds & !faults & (faults - 1)).count_ones() as usize;
         }

@@ -90,22 +90,25 @@ fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> u
     let any_local = if locals == Locals::All { u64::MAX } else { 0 };
     let mut walk = Walk::new(text);
     let mut count = 0;
+    // A block's sigils are written in the next one's turn, when nothing need wait for them.
+    let (mut sigils, mut base) = (0, 0);
     loop {
         let size = found.len();
         let mut room = &mut found[count..];
         while let Some(slots) = room.first_chunk_mut() {
+            B::write_offsets(sigils, base, slots);
+            room = &mut room[sigils.count_ones() as usize..];
             let Some(step) = walk.step::<B>() else { return size - room.len() };
             super::prefetch(text, step.offset + 2048);
             let block = step.block;
             // Most `!` start a name, a tuple or a string. The others are followed by a digit, a blank
             // or a comment, which all sort under `<`. The last byte's follower is unknown: keep it.
             let before_number = (block.under(b'<') & !step.quotes) >> 1;
-            let sigils = step.code
+            sigils = step.code
                 & (block.equal(b'!') & (before_number | 1 << 63)
                     | block.either(b'@', b'#')
                     | block.equal(local_sigil) & (!before_number | any_local));
-            B::write_offsets(sigils, step.offset, slots);
-            room = &mut room[sigils.count_ones() as usize..];
+            base = step.offset;
         }
         count = size - room.len();
         grow(found);

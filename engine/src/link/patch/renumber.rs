@@ -3,6 +3,8 @@
 //! There is an id every 30 bytes or so, and their distances are hard to predict. So the loop has
 //! no branch that it expects to take: it writes at fixed sizes, and then trims.
 
+use std::ops::Range;
+
 use irstream_grammar::lex::Digits;
 use irstream_grammar::scan::{self, Backend, Sites};
 
@@ -74,25 +76,24 @@ impl Shift {
     #[inline(always)]
     fn apply_inline(self, sites: &mut Sites, mut copied: usize, out: &mut [u8]) -> (usize, usize) {
         let (text, size) = (sites.text(), out.len());
-        let mut room = out;
+        let (mut room, last_start) = (out, text.len().saturating_sub(SHORT_RUN));
         sites.take_ids_while(
             #[inline(always)]
             |id, span| {
                 if !self.covers(id) {
                     return false;
                 }
-                scan::prefetch(text, span.start + 1024);
-                let length = (span.start + 1).wrapping_sub(copied);
+                let first_digit = span.start + 1;
+                scan::prefetch(text, first_digit + 1024);
+                let length = first_digit.wrapping_sub(copied);
                 let (digits, count) = id.wrapping_add(self.distance).spelled();
-                let source = text.get(copied..).and_then(<[u8]>::first_chunk::<SHORT_RUN>);
-                if length <= SHORT_RUN
-                    && let Some(run) = source
-                    && let Some(start) = room.first_chunk_mut::<{ SHORT_RUN + 8 }>()
-                {
-                    start[..SHORT_RUN].copy_from_slice(run);
-                    start[length..][..8].copy_from_slice(&digits);
-                } else if !write_exactly(room, &text[copied..=span.start], digits) {
-                    return false;
+                if length > SHORT_RUN || copied >= last_start || room.len() < SHORT_RUN + 8 {
+                    if !write_exactly(room, text, copied..first_digit, digits) {
+                        return false;
+                    }
+                } else {
+                    room[..SHORT_RUN].copy_from_slice(&text[copied..][..SHORT_RUN]);
+                    room[length..][..8].copy_from_slice(&digits);
                 }
                 room = &mut std::mem::take(&mut room)[length + count..];
                 copied = span.end;
@@ -106,7 +107,8 @@ impl Shift {
 /// Says whether there was room.
 #[cold]
 #[inline(never)]
-fn write_exactly(room: &mut [u8], run: &[u8], digits: [u8; 8]) -> bool {
+fn write_exactly(room: &mut [u8], text: &[u8], run: Range<usize>, digits: [u8; 8]) -> bool {
+    let run = &text[run];
     let Some(room) = room.get_mut(..run.len() + digits.len()) else { return false };
     room[..run.len()].copy_from_slice(run);
     room[run.len()..].copy_from_slice(&digits);
