@@ -11,7 +11,7 @@ use memmap2::{MmapMut, MmapOptions};
 pub(crate) const CHUNK_BYTES: usize = 256 << 10;
 
 /// How many are worth having at hand.
-const SPARE_CHUNKS: usize = 4;
+const SPARE_CHUNKS: usize = 8;
 
 /// It never holds more than the most that were in use at once, which the memory budget bounds.
 fn free_pages() -> MutexGuard<'static, Vec<MmapMut>> {
@@ -22,6 +22,16 @@ fn free_pages() -> MutexGuard<'static, Vec<MmapMut>> {
 /// Asking for all of a chunk's pages in one call costs a third less than a fault for each.
 fn fresh_pages() -> Option<MmapMut> {
     MmapOptions::new().len(CHUNK_BYTES).populate().map_anon().ok()
+}
+
+/// Has the allocator reserve addresses for this thread, which costs no memory.
+///
+/// glibc grows and trims its heap in small steps, and each takes a lock that stalls the other
+/// thread. But once it has freed a block this large, it serves the next from the heap and keeps that.
+pub(crate) fn widen_heap() {
+    for _ in 0..2 {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+    }
 }
 
 /// Its bytes are in `pages`, or else in `own`.

@@ -32,6 +32,7 @@ mod error;
 mod finding;
 pub mod generate;
 mod input;
+mod key;
 mod link;
 mod options;
 mod output;
@@ -41,6 +42,7 @@ mod run;
 mod source;
 mod spill;
 mod stats;
+mod survey;
 mod verify;
 
 pub use diagnostic::{Diagnostic, Note, Place, Severity, Snippet, printable};

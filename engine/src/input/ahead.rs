@@ -8,22 +8,25 @@ use super::block::Tolerance;
 use super::origin::{Input, Origin};
 use super::reader::{self, Arrival};
 use crate::chores::{self, Helper};
-use crate::chunk::{CHUNK_BYTES, Chunk};
+use crate::chunk::{self, CHUNK_BYTES, Chunk};
 use crate::cores::Core;
 use crate::error::{Error, Result};
+use crate::survey::Surveyor;
 
 /// How far the reading thread may run ahead.
 const BLOCKS_AHEAD: usize = 24;
 /// With this many waiting, it helps the other thread before it reads more.
-const BLOCKS_TO_SPARE: usize = 4;
+const BLOCKS_TO_SPARE: usize = 16;
+/// With this many waiting, it surveys what it has read.
+const BLOCKS_TO_SURVEY: usize = 2;
 
 /// How the input is read.
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     pub(super) tolerance: Tolerance,
     pub(super) threads: usize,
-    /// Whether blocks are patched as they are, so that their sigils are worth finding early.
-    pub(super) wants_sigils: bool,
+    /// Whether blocks are patched as they are, so that they are worth surveying early.
+    pub(super) wants_surveys: bool,
 }
 
 /// A block, or how the input ended.
@@ -45,6 +48,7 @@ pub(super) fn read(
         let core = Core::current();
         let work = move || {
             core.leave();
+            chunk::widen_heap();
             read_and_help(origins, plan, &sender, helper)
         };
         thread::Builder::new().name("reader".into()).spawn(work).ok()
@@ -52,11 +56,12 @@ pub(super) fn read(
     if can_share.then(spawn).flatten().is_none() {
         return reader::read(inputs.into_iter(), plan.tolerance, receive);
     }
-    let mut scratch = Vec::new();
+    chunk::widen_heap();
+    let mut surveyor = Surveyor::default();
     while let Some(mut arrival) = chores::receive(&messages).expect("the reader does not panic")? {
         // Whichever thread is ahead takes some of the other's work.
-        if plan.wants_sigils && messages.is_empty() {
-            arrival.block.find_sigils(&mut scratch);
+        if plan.wants_surveys && messages.is_empty() {
+            arrival.block.survey(&mut surveyor);
         }
         let is_large = arrival.block.buffer.len() >= CHUNK_BYTES;
         receive(arrival)?;
@@ -68,13 +73,13 @@ pub(super) fn read(
 fn read_and_help(origins: Vec<Origin>, plan: Plan, sender: &Sender<Message>, helper: Helper) {
     let inputs = origins.into_iter().map(|origin| Input { origin, reader: None });
     let abandoned = |_| Error::io("hand over input", io::ErrorKind::BrokenPipe.into());
-    let mut scratch = Vec::new();
+    let mut surveyor = Surveyor::default();
     let mut send = |mut message: Message| {
         if let Ok(Some(arrival)) = &mut message
-            && plan.wants_sigils
-            && !sender.is_empty()
+            && plan.wants_surveys
+            && sender.len() >= BLOCKS_TO_SURVEY
         {
-            arrival.block.find_sigils(&mut scratch);
+            arrival.block.survey(&mut surveyor);
         }
         helper.work_while_full(sender);
         sender.send(message).map_err(abandoned)?;

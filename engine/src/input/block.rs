@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use irstream_grammar::outline::{self, Entity, EntityKind};
-use irstream_grammar::scan::{Backend, Locals};
+use irstream_grammar::scan::Locals;
 use irstream_grammar::{Problem, Span, lex};
 use memchr::{memchr_iter, memmem};
 
@@ -12,6 +12,7 @@ use super::sniff;
 use crate::chunk::Chunk;
 use crate::finding::Finding;
 use crate::position::Position;
+use crate::survey::{Surveyor, Surveys};
 
 /// What a reader does with text that is not an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +33,8 @@ pub(crate) struct Item {
     pub(crate) position: Position,
     /// Whether it is a function that may hold inline assembly.
     pub(crate) may_hold_assembly: bool,
-    /// Which of its block's sigils are its own, if there was time to find them.
-    pub(super) sigils: Option<Span>,
+    /// Which of its block's surveys is its own.
+    pub(super) survey: Option<u32>,
 }
 
 /// Items that cover the start of `buffer` with no gaps.
@@ -43,38 +44,30 @@ pub(super) struct Block {
     pub(super) items: Vec<Item>,
     /// Where it starts in all of the input.
     pub(super) offset: u64,
-    /// The sigils of items, each from the start of its extent.
-    pub(super) sigils: Vec<u32>,
+    pub(super) surveys: Surveys,
 }
 
 impl Block {
     pub(super) fn new(buffer: Chunk, items: Vec<Item>, offset: u64) -> Self {
-        Self { buffer, items, offset, sigils: Vec::new() }
+        Self { buffer, items, offset, surveys: Surveys::default() }
     }
 
     pub(super) fn memory(&self) -> usize {
-        self.buffer.len() + size_of_val(&self.items[..]) + size_of_val(&self.sigils[..])
+        self.buffer.len() + size_of_val(&self.items[..]) + self.surveys.memory()
     }
 
-    /// Does the first step of patching its globals in advance, for [`Locals::Named`].
-    pub(super) fn find_sigils(&mut self, scratch: &mut Vec<u32>) {
-        let is_due = |item: &Item| {
-            matches!(item.entity.kind, EntityKind::Global(_)) && item.sigils.is_none()
-        };
-        for globals in self.items.split_mut(|item| !is_due(item)) {
-            let (Some(first), Some(last)) = (globals.first(), globals.last()) else { continue };
-            let span = first.entity.extent.to(last.entity.extent);
-            let mut found = &*Backend::best().sigils(&self.buffer[span], Locals::Named, scratch);
-            self.sigils.reserve(found.len());
-            for Item { entity, sigils, .. } in globals {
-                let start = (entity.extent.start() - span.start()) as u32;
-                let is_own = |&&offset: &&u32| offset - start < entity.extent.len() as u32;
-                let own;
-                (own, found) = found.split_at(found.iter().take_while(is_own).count());
-                *sigils = Some(Span::new(self.sigils.len(), self.sigils.len() + own.len()));
-                self.sigils.extend(own.iter().map(|offset| offset - start));
+    /// Surveys its definitions, unless that was done. Most declarations will be dropped.
+    pub(super) fn survey(&mut self, surveyor: &mut Surveyor) {
+        if self.surveys.memory() > 0 {
+            return;
+        }
+        surveyor.surveys.clear();
+        for Item { entity, survey, .. } in &mut self.items {
+            if matches!(&entity.kind, EntityKind::Global(global) if global.is_definition()) {
+                *survey = Some(surveyor.add(&self.buffer[entity.extent], Locals::Named));
             }
         }
+        self.surveys = surveyor.surveys.clone();
     }
 }
 
@@ -121,7 +114,7 @@ impl Outliner {
                 entity,
                 position: self.position,
                 may_hold_assembly,
-                sigils: None,
+                survey: None,
             });
             self.position = self.position.after(&text[entity.extent]);
             self.end = entity.extent.end();
@@ -195,33 +188,4 @@ fn next_likely_entity(text: &[u8], start: usize) -> Option<usize> {
             || line.starts_with(b"%")
             || Mark::starting(line).is_some()
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use irstream_grammar::scan::{self, Sites};
-
-    use super::*;
-
-    #[test]
-    fn sigils_found_in_advance_give_each_entity_its_own_sites() {
-        let text =
-            b"@a = global %t { ptr @b }, !n !0 ; !1\n%t = type { ptr } !0 = !{!\"!2\", !0}\n"
-                .repeat(9);
-        let mut outliner = Outliner::new(Position::START, Tolerance::None);
-        outliner.run(&text, true);
-        let mut block = Block::new(Chunk::from(text.clone()), outliner.items, 0);
-        block.find_sigils(&mut Vec::new());
-        assert_eq!(block.items.len(), 27);
-        for (item, locals) in
-            block.items.iter().zip([Locals::None, Locals::Named].into_iter().cycle())
-        {
-            let (own, sigils) = (&block.buffer[item.entity.extent], block.sigils.as_ref().unwrap());
-            let expected: Vec<_> = scan::sites(own, locals, &mut Vec::new()).collect();
-            assert_eq!(
-                Sites::at(&sigils[item.sigils.range()], own, locals).collect::<Vec<_>>(),
-                expected
-            );
-        }
-    }
 }

@@ -44,8 +44,8 @@ pub(crate) fn read<'a>(
 ) -> Result<()> {
     let mut splitter = boundary::Splitter::new(tolerance, keeping, receive);
     let inputs = inputs.into_iter().collect();
-    let wants_sigils = tolerance == Tolerance::None && matches!(keeping, Keeping::Within(_));
-    let plan = ahead::Plan { tolerance, threads, wants_sigils };
+    let wants_surveys = tolerance == Tolerance::None && matches!(keeping, Keeping::Within(_));
+    let plan = ahead::Plan { tolerance, threads, wants_surveys };
     ahead::read(inputs, plan, helper, |arrival| splitter.push(arrival))?;
     splitter.finish()
 }

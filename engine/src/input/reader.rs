@@ -157,7 +157,8 @@ impl Window {
         self.tried = self.tried.saturating_sub(end);
         let offset = self.offset;
         self.offset += end as u64;
-        let items = outliner.items.drain(..).collect();
+        let items = outliner.items.clone();
+        outliner.items.clear();
         Block::new(buffer, items, offset)
     }
 }

@@ -15,6 +15,7 @@ use crate::chunk::Chunk;
 use crate::error::Result;
 use crate::position::Position;
 use crate::spill::Spill;
+use crate::survey::{Survey, Surveys};
 
 /// A byte range of the input, inside one entity's extent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,12 +47,16 @@ pub(super) struct Seam {
 pub(crate) struct Part<'a> {
     pub(crate) text: &'a [u8],
     pub(crate) item: &'a Item,
-    /// Its sigils for `Locals::Named`, from the start of its extent, if they are known.
-    pub(crate) sigils: Option<&'a [u32]>,
+    surveys: &'a Surveys,
     pub(super) offset: u64,
 }
 
-impl Part<'_> {
+impl<'a> Part<'a> {
+    /// The survey of its extent for `Locals::Named`, if there was time to make one.
+    pub(crate) fn survey(&self) -> Option<Survey<'a>> {
+        self.item.survey.map(|number| self.surveys.get(number))
+    }
+
     pub(crate) fn extent_of(&self, span: Span) -> Extent {
         Extent { offset: self.offset, length: 0 }.part(span)
     }
@@ -124,10 +129,12 @@ impl View {
     }
 
     pub(crate) fn parts(&self) -> impl Iterator<Item = Part<'_>> {
-        let Block { buffer, items, offset, sigils } = &*self.block;
-        items[self.items.clone()].iter().map(|item| {
-            let sigils = item.sigils.map(|own| &sigils[own.range()]);
-            Part { text: buffer, item, sigils, offset: *offset }
+        let Block { buffer, items, offset, surveys } = &*self.block;
+        items[self.items.clone()].iter().map(|item| Part {
+            text: buffer,
+            item,
+            surveys,
+            offset: *offset,
         })
     }
 }

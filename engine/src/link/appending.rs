@@ -12,10 +12,10 @@ use super::head::Head;
 use super::held::{Fragment, Held};
 use super::patch::{Job, Patcher};
 use super::symbols::{Fate, Handle};
-use super::table::Key;
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::error::Result;
 use crate::input::Part;
+use crate::key::Key;
 use crate::output::Writer;
 
 #[derive(Debug, Default)]

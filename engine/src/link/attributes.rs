@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 
 use super::canonical;
-use super::table::{Key, Table};
+use super::table::Table;
 use super::types::Renames;
+use crate::key::Key;
 
 /// The groups of the output.
 #[derive(Debug, Default)]

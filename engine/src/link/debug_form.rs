@@ -7,9 +7,9 @@ use irstream_grammar::lex::{self, Kind, Token};
 use irstream_grammar::outline::parts;
 
 use super::symbols::{State, Symbols};
-use super::table::Key;
 use crate::edit::Edits;
 use crate::error::Result;
+use crate::key::Key;
 use crate::output::Writer;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,11 +8,11 @@ use irstream_grammar::{Name, Span};
 use super::head::Head;
 use super::held::{Entry, Fragment, Standing};
 use super::symbols::Handle;
-use super::table::{Key, spell, spell_into};
 use super::{Program, weak_comdat};
 use crate::context::Context;
 use crate::edit::Edits;
 use crate::error::Result;
+use crate::key::{Key, spell, spell_into};
 use crate::output::Writer;
 
 impl Program {

@@ -6,11 +6,12 @@ use irstream_grammar::{Span, lex};
 use super::head::Head;
 use super::header::Lines;
 use super::patch::{Job, Patcher};
-use super::table::{Key, Table, spell};
+use super::table::Table;
 use super::weak_comdat;
 use crate::context::Context;
 use crate::error::Result;
 use crate::input::Part;
+use crate::key::{Key, spell};
 use crate::output::Writer;
 use crate::passes;
 
@@ -81,9 +82,12 @@ impl InPlace {
                 self.ending = Ending::of(text).unwrap_or(self.ending);
                 let start = writer.buffer.len();
                 // Even for a copy, patching is what finds a reference to nothing.
-                let sigils = part.sigils.filter(|_| !is_dropped);
+                let survey = part.survey().filter(|_| !is_dropped);
+                // Only a whole entity is sure to end where a token does.
+                let is_whole = !is_dropped && entity.kind != EntityKind::Unknown;
+                let onward = if is_whole { &part.text[span.start()..] } else { text };
                 patcher.patch(
-                    Job { sigils, ..Job::plain((text, part.extent_of(span))) },
+                    Job { survey, onward, ..Job::plain((text, part.extent_of(span))) },
                     &mut writer.buffer,
                 )?;
                 patcher.seen.anchors.clear();

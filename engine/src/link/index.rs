@@ -11,12 +11,13 @@ use memchr::{memchr, memchr3};
 use super::head::Head;
 use super::spot::Spot;
 use super::symbols::{Fate, Group, Handle, Hints, Member, Scope, Symbols, assembly, defined_twice};
-use super::table::{Key, Table};
+use super::table::Table;
 use super::types::TypeLine;
 use super::{canonical, header};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::input::{Extent, Module, Part};
+use crate::key::Key;
 
 /// Text of the module, copied to the arena since the module may be in a file.
 pub(super) type Excerpt<'a> = (&'a [u8], Extent);
@@ -49,6 +50,8 @@ struct Indexer<'i, 'a> {
     symbols: &'i mut Symbols,
     aliases: Vec<(u32, &'a [u8])>,
     next_unnamed: u64,
+    /// Whether the data layout may name an address space for functions.
+    has_program_space: bool,
 }
 
 impl<'a> Index<'a> {
@@ -61,8 +64,15 @@ impl<'a> Index<'a> {
         arena: &'a Bump,
     ) -> Result<Self> {
         let index = Self { scope: Scope::new(number), ..Self::default() };
-        let mut indexer =
-            Indexer { index, arena, module, symbols, aliases: Vec::new(), next_unnamed: 0 };
+        let mut indexer = Indexer {
+            index,
+            arena,
+            module,
+            symbols,
+            aliases: Vec::new(),
+            next_unnamed: 0,
+            has_program_space: false,
+        };
         for view in module.views() {
             let view = view?;
             view.prefetch_heads();
@@ -101,6 +111,8 @@ impl<'a> Indexer<'_, 'a> {
                 self.index.header.module_id = Some(self.copy(part, entity.span).0);
             }
             EntityKind::Header(kind, string) => {
+                self.has_program_space |=
+                    kind == HeaderKind::DataLayout && part.text[string].contains(&b'P');
                 self.index.header.values[kind as usize] = Some(self.copy(part, string))
             }
             EntityKind::ModuleAsm(string) => {
@@ -217,7 +229,9 @@ impl<'a> Indexer<'_, 'a> {
             is_referenced: false,
             is_referenced_outside_comdat: false,
         };
-        if let Some(target) = (Head::new(text, *global)).alias_target() {
+        if kind.is_indirect()
+            && let Some(target) = Head::new(text, *global).alias_target()
+        {
             self.aliases
                 .push((self.index.scope.members.len() as u32, self.arena.alloc_slice_copy(target)));
         }
@@ -247,6 +261,10 @@ impl<'a> Indexer<'_, 'a> {
 
     /// The address space of a global, given what follows any `addrspace` in its head.
     fn address_space(&self, written: &[u8], value: &[u8], kind: GlobalKind) -> u32 {
+        // Nearly every global is in the default space, and shows that at once.
+        if written.is_empty() && !kind.is_indirect() && !self.has_program_space {
+            return 0;
+        }
         let layout = self.index.header.values[HeaderKind::DataLayout as usize]
             .map_or(&[][..], |(text, _)| text);
         let number = |digits| name::decimal(digits).and_then(|number| number.try_into().ok());
@@ -262,9 +280,7 @@ impl<'a> Indexer<'_, 'a> {
         match lex::tokens(written).nth(1) {
             Some(token) if token.kind == Kind::String => from_layout(token.contents()),
             Some(token) => number(token.text),
-            None if kind == GlobalKind::Function && memchr(b'P', layout).is_some() => {
-                from_layout(b"P")
-            }
+            None if kind == GlobalKind::Function => from_layout(b"P"),
             None => None,
         }
         .unwrap_or(0)

@@ -20,7 +20,7 @@ pub(super) fn module<'a>(
     chores: &Chores,
     context: &mut Context,
 ) -> Result<()> {
-    let bulk = Bulk::start(patcher.module, index.end, patcher.shift, chores);
+    let bulk = Bulk::start(patcher, index.end, chores);
     let (program, module, number) = (&mut *patcher.program, patcher.module, patcher.scope.number);
     program.header.add(&index.header, module, number == 1, writer.is_held(), context);
     program.header.release_if_due(writer);

@@ -161,7 +161,7 @@ impl<'w> Linker<'w> {
 /// How the module's text is left in place, or `None` if every rule must be applied to it.
 fn in_place_mode(patcher: &mut Patcher, index: &mut Index) -> Result<Option<Mode>> {
     let has_nothing_to_join = match patcher.is_metadata_only {
-        true => patcher.program.lists.is_empty() && patcher.nodes.are_unchanged(),
+        true => patcher.program.lists.is_empty() && patcher.renumbering.nodes.are_unchanged(),
         false => patcher.scope.number == 1,
     };
     let is_copy = has_nothing_to_join

@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 
-use super::{appending, attributes, counts, debug_form, header, held, metadata, symbols, types};
+use super::{
+    appending, attributes, counts, debug_form, header, held, metadata, patch, symbols, types,
+};
 use crate::options::LocalNames;
 use crate::output::Buffer;
 
@@ -23,7 +25,7 @@ pub(super) struct Program {
 
     pub(super) counts: counts::Counts,
     /// Working memory that all modules share.
-    pub(super) scratch: Vec<u32>,
+    pub(super) scratch: Option<Box<patch::Scratch>>,
     pub(super) spare_buffer: Buffer,
 }
 

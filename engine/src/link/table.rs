@@ -1,86 +1,10 @@
 //! Names become small numbers, once.
 
-use std::borrow::Cow;
-use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 
-use foldhash::fast::FixedState;
 use hashbrown::HashTable;
-use irstream_grammar::{Name, name};
 
-/// What a name means, with its hash, so that one hash serves every table that is asked.
-#[derive(Clone, Debug)]
-pub(super) struct Key<'a> {
-    pub(super) bytes: Cow<'a, [u8]>,
-    pub(super) hash: u64,
-}
-
-/// Starts the key of an unnamed value, to keep `@0` apart from `@"0"`. No name may hold it.
-const NUMBERED: u8 = 0;
-
-impl<'a> Key<'a> {
-    #[inline]
-    pub(super) fn new(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
-        let bytes = bytes.into();
-        Self { hash: FixedState::default().hash_one(&*bytes), bytes }
-    }
-
-    /// The key of a token such as `@foo` or `%"a b"`.
-    #[inline]
-    pub(super) fn of(token: &'a [u8]) -> Self {
-        Self::named(Name::after_sigil(token))
-    }
-
-    #[inline]
-    pub(super) fn named(name: Name<'a>) -> Self {
-        if name.is_number() {
-            Self::new([&[NUMBERED], &*name.bytes()].concat())
-        } else {
-            Self::new(name.bytes())
-        }
-    }
-}
-
-pub(super) fn is_numbered(key: &[u8]) -> bool {
-    key.first() == Some(&NUMBERED)
-}
-
-/// The token for `key`.
-pub(super) fn spell(sigil: u8, key: &[u8]) -> Vec<u8> {
-    let mut token = Vec::with_capacity(key.len() + 3);
-    spell_into(&mut token, sigil, key);
-    token
-}
-
-pub(super) fn spell_into(out: &mut Vec<u8>, sigil: u8, key: &[u8]) {
-    out.push(sigil);
-    match key {
-        [NUMBERED, digits @ ..] => out.extend_from_slice(digits),
-        name => name::write_name(out, name),
-    }
-}
-
-/// The first of `name.m3`, `name.m3.1`, `name.m3.2` and so on that `is_free`, for module 3.
-pub(super) fn suffixed(
-    name: &[u8],
-    module: u32,
-    mut is_free: impl FnMut(&Key) -> bool,
-) -> Key<'static> {
-    let (prefix, name) = match name {
-        [NUMBERED, digits @ ..] => (&b"anon."[..], digits),
-        _ => (&[][..], name),
-    };
-    let mut key =
-        Key::new([prefix, name, b".m", itoa::Buffer::new().format(module).as_bytes()].concat());
-    let length = key.bytes.len();
-    for attempt in 1.. {
-        if is_free(&key) {
-            break;
-        }
-        key = Key::new([&key.bytes[..length], format!(".{attempt}").as_bytes()].concat());
-    }
-    key
-}
+use crate::key::Key;
 
 /// A value for each name, numbered in the order of their coming.
 #[derive(Debug)]

@@ -38,8 +38,12 @@ impl Buffer {
 
     /// Lets `write` fill up to `size` bytes, and keeps as many as it returns.
     #[inline(always)]
-    pub(crate) fn fill(&mut self, size: usize, write: impl FnOnce(&mut [u8]) -> usize) {
-        self.length += write(self.room(size));
+    pub(crate) fn fill<E>(
+        &mut self,
+        size: usize,
+        write: impl FnOnce(&mut [u8]) -> Result<usize, E>,
+    ) -> Result<(), E> {
+        write(self.room(size)).map(|written| self.length += written)
     }
 
     #[inline(always)]

@@ -18,7 +18,17 @@ pub(super) fn atom(input: &[u8]) -> Parsed<'_, Token<'_>> {
         Some(&open @ (b'(' | b'{' | b'[' | b'<')) => {
             scan::group(input).map(|(rest, text)| (rest, Token { kind: Kind::Punct(open), text }))
         }
-        _ => lex::token(input),
+        _ => token(input),
+    }
+}
+
+/// [`lex::token`], with the words that heads mostly are found in place.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn token(input: &[u8]) -> Parsed<'_, Token<'_>> {
+    let input = lex::skip_trivia(input);
+    match lex::word(input) {
+        Some((rest, text)) => Ok((rest, Token { kind: Kind::Word, text })),
+        None => lex::token(input),
     }
 }
 
@@ -30,7 +40,7 @@ pub(super) fn token_as<'a, T>(
 ) -> impl Piece<'a, T> {
     move |input: &'a [u8]| {
         let input = lex::skip_trivia(input);
-        let (rest, token) = lex::token(input)?;
+        let (rest, token) = token(input)?;
         convert(token).map(|value| (rest, value)).ok_or(Problem::Expected(expected).at(input))
     }
 }
@@ -186,7 +196,7 @@ pub(super) fn attribute_value(input: &[u8]) -> Parsed<'_, ()> {
 #[inline]
 pub(super) fn continuation(input: &[u8]) -> Parsed<'_, Token<'_>> {
     let end = Token { kind: Kind::End, text: &input[..0] };
-    match lex::token(input).map_err(Error::from) {
+    match token(input).map_err(Error::from) {
         Ok((rest, token)) if token.kind == Kind::Word && starts_entity(token, rest) => {
             Ok((input, end))
         }

@@ -1,11 +1,10 @@
 //! What functions, variables, aliases and ifuncs have in common.
 
 use nom::Parser;
-use nom::combinator::opt;
 
 use super::atom::{self, group, of_kind, punct};
 use crate::keyword::{DllStorage, Linkage, UnnamedAddr, Visibility};
-use crate::lex::{self, Kind, Token};
+use crate::lex::{self, Kind};
 use crate::{Parsed, Span};
 
 /// What kind of symbol a [`Global`] is.
@@ -120,7 +119,7 @@ impl Global {
             comdat_place: none,
         };
         let mut rest = input;
-        while let Ok((after, Token { kind: Kind::Word, text: word })) = lex::token(rest) {
+        while let Some((after, word)) = lex::word(lex::skip_trivia(rest)) {
             if let Some(linkage) = Linkage::from_word(word) {
                 global.linkage = linkage;
             } else if let Some(visibility) = Visibility::from_word(word) {
@@ -140,14 +139,16 @@ impl Global {
 
     /// Reads `unnamed_addr` and `addrspace(N)`, if they come next.
     pub(super) fn address<'a>(&mut self, text: &'a [u8], input: &'a [u8]) -> Parsed<'a, ()> {
-        let keyword = atom::token_as("unnamed_addr", |token| UnnamedAddr::from_word(token.text));
-        let (rest, unnamed_addr) = opt(keyword).parse(input)?;
-        self.unnamed_addr = unnamed_addr;
-        self.unnamed_addr_span = match unnamed_addr {
-            Some(_) => Span::of(text, atom::consumed(input, rest)),
-            None => Span::of(text, &input[..0]),
-        };
-        let Ok((rest, _)) = atom::word("addrspace").parse(rest) else { return Ok((rest, ())) };
+        let next_word = |input| lex::word(lex::skip_trivia(input));
+        let (mut rest, mut next) = (input, next_word(input));
+        self.unnamed_addr_span = Span::of(text, &input[..0]);
+        if let Some((after, word)) = next
+            && let Some(keyword) = UnnamedAddr::from_word(word)
+        {
+            (self.unnamed_addr, self.unnamed_addr_span) = (Some(keyword), Span::of(text, word));
+            (rest, next) = (after, next_word(after));
+        }
+        let Some((rest, b"addrspace")) = next else { return Ok((rest, ())) };
         group(b'(').map(|space| self.address_space = Span::of(text, space)).parse(rest)
     }
 

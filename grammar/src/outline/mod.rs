@@ -135,7 +135,7 @@ fn bare_entity<'a>(text: &'a [u8], input: &'a [u8]) -> Parsed<'a, EntityKind> {
     if input.starts_with(b";") {
         return header::module_id(text, input);
     }
-    let (rest, first) = lex::token(input).map_err(|error| match Error::from(error.clone()) {
+    let (rest, first) = atom::token(input).map_err(|error| match Error::from(error.clone()) {
         Error { problem: Problem::Unclosed("comment"), .. } => error,
         _ => not_an_entity(),
     })?;

@@ -20,7 +20,7 @@ mod site;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-pub use site::{Locals, Site, SiteKind, Sites, without_locals};
+pub use site::{Locals, Site, SiteKind, Sites};
 
 use self::block::{Block, Question};
 use crate::Parsed;

@@ -40,7 +40,7 @@ impl Question for NodeLines<'_> {
 }
 
 /// Writes the ends of about `wanted` lines to `ends`, and returns how many. It stops before the
-/// first line that has a comment, or anything but one opening bracket and, last, one closing bracket.
+/// first line that has a comment, or two opening brackets, or a closing one anywhere but at its end.
 #[inline(always)]
 fn flat_lines<B: Block>(text: &[u8], wanted: usize, ends: &mut [u32; BATCH + WIDTH]) -> usize {
     let mut walk = Walk::new(text);
@@ -51,9 +51,10 @@ fn flat_lines<B: Block>(text: &[u8], wanted: usize, ends: &mut [u32; BATCH + WID
         let opens = step.block.either(b'(', b'{') & step.code;
         let closes = step.block.either(b')', b'}') & step.code;
         let line_feeds = step.block.equal(b'\n') & step.code;
-        let is_open = B::odd_so_far(opens | closes) ^ was_open;
-        let faults = opens & !is_open
-            | closes & is_open
+        // Subtracting sets the bits from each opening bracket up to the end of its line. A second
+        // one in the line clears its own bit again.
+        let is_open = u128::from(line_feeds).wrapping_sub(u128::from(opens) + was_open);
+        let faults = opens & !(is_open as u64)
             | line_feeds ^ (closes << 1 | has_just_closed)
             | step.comments;
         let slots = ends[count..].first_chunk_mut().expect("there is a block's room past a batch");
@@ -62,7 +63,7 @@ fn flat_lines<B: Block>(text: &[u8], wanted: usize, ends: &mut [u32; BATCH + WID
             return count + (line_feeds & !faults & (faults - 1)).count_ones() as usize;
         }
         count += line_feeds.count_ones() as usize;
-        (was_open, has_just_closed) = ((is_open as i64 >> 63) as u64, closes >> 63);
+        (was_open, has_just_closed) = (is_open >> 127, closes >> 63);
     }
     count
 }

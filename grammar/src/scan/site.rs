@@ -1,7 +1,5 @@
 //! Finds references: first every sigil that may start one, then what each one is.
 
-use std::ops::Range;
-
 use super::block::{Block, Question, WIDTH};
 use super::code::Walk;
 use crate::Span;
@@ -117,23 +115,7 @@ fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> u
 
 #[cold]
 fn grow(found: &mut Vec<u32>) {
-    found.resize(found.len() * 2 + 16 * WIDTH, 0);
-}
-
-/// Those of the `sigils` of `text` that matter for [`Locals::None`].
-///
-/// They are sifted with no branch, as passing each one in its turn would be mispredicted.
-#[inline]
-pub fn without_locals<'a>(text: &[u8], sigils: &[u32], scratch: &'a mut Vec<u32>) -> &'a [u32] {
-    if scratch.len() < sigils.len() {
-        scratch.resize(sigils.len(), 0);
-    }
-    let mut count = 0;
-    for &offset in sigils {
-        scratch[count] = offset;
-        count += usize::from(text[offset as usize] != b'%');
-    }
-    &scratch[..count]
+    found.resize(found.len() * 2 + 2 * WIDTH, 0);
 }
 
 /// The sites of a text, in order.
@@ -151,40 +133,6 @@ impl<'a> Sites<'a> {
     #[inline]
     pub fn at(offsets: &'a [u32], text: &'a [u8], locals: Locals) -> Self {
         Self { text, locals, offsets }
-    }
-
-    /// The text that the sites are in.
-    #[inline]
-    pub fn text(&self) -> &'a [u8] {
-        self.text
-    }
-
-    /// Whether the next sigil is a `!`.
-    #[inline]
-    pub fn may_be_at_id(&self) -> bool {
-        self.offsets.first().is_some_and(|&start| self.text[start as usize] == b'!')
-    }
-
-    /// Passes the next sigil if it starts no site, and says whether it did.
-    pub fn skip_false_sigil(&mut self) -> bool {
-        let is_false = |&start: &u32| site_at(&self.text[start as usize..], self.locals).is_none();
-        self.offsets.first().is_some_and(is_false) && self.offsets.split_off_first().is_some()
-    }
-
-    /// Takes sites for as long as each is a short `!N` that `accept` accepts, with its place.
-    ///
-    /// Nine sites in ten are, and a loop that meets no other kind fits in registers.
-    #[inline(always)]
-    pub fn take_ids_while(&mut self, mut accept: impl FnMut(Digits, Range<usize>) -> bool) {
-        let (text, mut offsets) = (self.text, self.offsets);
-        while let [start, rest @ ..] = offsets
-            && let start = *start as usize
-            && let Some((id, length)) = text.get(start..start + 9).and_then(Digits::of_metadata_id)
-            && accept(id, start..start + length)
-        {
-            offsets = rest;
-        }
-        self.offsets = offsets;
     }
 }
 

@@ -13,9 +13,9 @@ use super::head::Head;
 use super::index::Index;
 use super::patch::{Bulk, Job, Patcher};
 use super::symbols::{Fate, Handle, Member, Verdict};
-use super::table::spell;
 use crate::error::Result;
 use crate::input::Part;
+use crate::key::spell;
 use crate::output::Writer;
 
 pub(super) struct Emitter<'e, 'p, 'a, 'w> {
@@ -128,7 +128,7 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
             onward: &part.text[span.start()..],
             extent: part.extent_of(span),
             own,
-            sigils: part.sigils,
+            survey: part.survey(),
         };
         self.patcher.patch(job, &mut self.writer.buffer)?;
         if !ends_line {

@@ -80,6 +80,10 @@ impl NodeIds {
         self.runs.iter().all(|run| run.is_unchanged())
     }
 
+    pub(in crate::link) fn highest_new(&self) -> u32 {
+        self.runs.iter().map(|run| run.new + (run.count - 1)).max().unwrap_or(0)
+    }
+
     /// `None` if the module does not define `id`.
     pub(in crate::link) fn get(&self, id: u32) -> Option<u32> {
         self.runs[..self.runs.partition_point(|run| run.old <= id)].last()?.get(id)

@@ -17,10 +17,11 @@ use self::content::{Content, Contents};
 use self::flags::Flags;
 use super::canonical;
 use super::index::Excerpt;
-use super::table::{Key, Table};
+use super::table::Table;
 use crate::context::Context;
 use crate::error::Result;
 use crate::input::Extent;
+use crate::key::Key;
 use crate::output::Writer;
 
 const FLAGS: &[u8] = b"llvm.module.flags";

@@ -1,18 +1,20 @@
 //! Renumbers long stretches of nodes ahead of their turn, on whichever thread is free.
 //!
 //! Most nodes refer to nothing but other nodes, so this needs no table. It leaves out any run of
-//! nodes that does, and the [`Patcher`](super::Patcher) then sees to that as to all other text.
+//! nodes that does, and the [`Patcher`] then sees to that as to all other text.
 
 use std::collections::VecDeque;
 use std::ops::Range;
+use std::sync::Arc;
 
 use irstream_grammar::outline::EntityKind;
-use irstream_grammar::scan::{self, Locals};
+use irstream_grammar::scan::{Backend, Locals};
 
-use super::renumber::Shift;
+use super::Patcher;
+use super::renumber::{Renumbering, Rewrite};
 use crate::chores::{Chores, Pending};
 use crate::chunk::Chunk;
-use crate::input::{Module, Part, View};
+use crate::input::{Part, View};
 
 /// Fewer bytes of nodes are not worth handing over.
 const FEWEST_BYTES: usize = 32 << 10;
@@ -21,7 +23,7 @@ const BLOCKS_AHEAD: usize = 8;
 
 pub(in crate::link) struct Bulk<'c> {
     chores: &'c Chores,
-    shift: Shift,
+    renumbering: Arc<Renumbering>,
     /// Where the module's last entity ends. That one loses the comment after it.
     end: u64,
     unposted: std::vec::IntoIter<View>,
@@ -40,12 +42,8 @@ struct Renumbered {
 }
 
 impl<'c> Bulk<'c> {
-    pub(in crate::link) fn start(
-        module: &Module,
-        end: u64,
-        shift: Shift,
-        chores: &'c Chores,
-    ) -> Self {
+    pub(in crate::link) fn start(patcher: &Patcher, end: u64, chores: &'c Chores) -> Self {
+        let (module, renumbering) = (patcher.module, patcher.renumbering.clone());
         let is_worth_it = |view: &View| {
             let sizes = plain_nodes(view, end).map(|part| part.item.entity.extent.len());
             sizes.sum::<usize>() >= FEWEST_BYTES
@@ -53,16 +51,24 @@ impl<'c> Bulk<'c> {
         let is_large = module.size() >= FEWEST_BYTES as u64;
         let views = module.views_in_memory().take_while(|_| is_large).filter(is_worth_it);
         let unposted = views.collect::<Vec<_>>().into_iter();
-        let mut bulk =
-            Self { chores, shift, end, unposted, posted: VecDeque::new(), current: None, taken: 0 };
+        let mut bulk = Self {
+            chores,
+            renumbering,
+            end,
+            unposted,
+            posted: VecDeque::new(),
+            current: None,
+            taken: 0,
+        };
         (0..BLOCKS_AHEAD).for_each(|_| bulk.post_one());
         bulk
     }
 
     fn post_one(&mut self) {
         let Some(view) = self.unposted.next() else { return };
-        let (start, shift, end) = (view.start(), self.shift, self.end);
-        self.posted.push_back((start, self.chores.post(move || renumber(&view, end, shift))));
+        let (start, renumbering, end) = (view.start(), self.renumbering.clone(), self.end);
+        self.posted
+            .push_back((start, self.chores.post(move || renumber(&view, end, &renumbering))));
     }
 
     /// The new text of the nodes in `part`, and perhaps of later ones, whose own text is then empty.
@@ -95,18 +101,21 @@ fn plain_nodes(view: &View, end: u64) -> impl Iterator<Item = Part<'_>> {
     })
 }
 
-fn renumber(view: &View, end: u64, shift: Shift) -> Renumbered {
+fn renumber(view: &View, end: u64, renumbering: &Renumbering) -> Renumbered {
     let mut out = Chunk::of_at_least(0);
     let mut stretches = VecDeque::<(Range<u64>, Range<usize>)>::new();
     let (mut filled, mut scratch) = (0, Vec::new());
     for part in plain_nodes(view, end) {
         let extent = part.item.entity.extent;
-        let sigils = scan::Backend::best().sigils(&part.text[extent], Locals::All, &mut scratch);
-        let onward = &part.text[extent.start()..];
-        let mut sites = scan::Sites::at(sigils, onward, Locals::All);
-        let Some(length) = shift.apply_to_all(&mut sites, extent.len(), &mut out[filled..]) else {
-            continue;
+        let rewrite = Rewrite {
+            onward: &part.text[extent.start()..],
+            length: extent.len(),
+            ids: Backend::best().sigils(&part.text[extent], Locals::All, &mut scratch),
+            edits: &[],
+            replacements: &[],
         };
+        let room = out[filled..].get_mut(..renumbering.room_for(&rewrite));
+        let Some(Ok(length)) = room.map(|room| renumbering.write(rewrite, room)) else { continue };
         let input = part.extent_of(extent);
         match stretches.back_mut() {
             Some(last) if last.0.end == input.offset => {

@@ -2,31 +2,37 @@
 
 use irstream_grammar::Span;
 
-use super::{Cursor, Job, Need, Patcher};
+use super::{Changes, Job, Need, Patcher};
 use crate::error::Result;
 use crate::input::Extent;
+use crate::key::{Key, is_numbered};
 use crate::link::debug_form::Form;
 use crate::link::spot::Spot;
 use crate::link::symbols::{Fate, State, undeclared};
-use crate::link::table::{Key, is_numbered};
 
 impl Patcher<'_, '_> {
-    pub(super) fn global(&mut self, span: Span, cursor: &mut Cursor) -> Result<()> {
-        let Job { text, own, .. } = cursor.job;
+    pub(super) fn global(
+        &mut self,
+        span: Span,
+        hash: u64,
+        job: &Job,
+        changes: &mut Changes,
+    ) -> Result<()> {
+        let Job { text, own, .. } = *job;
         if let Some((member, _)) = own.filter(|&(_, name)| name == span.start()) {
             // Only a loser's uses can be a cast, and a loser's own name is dealt with elsewhere.
             if let token @ [b'@', ..] = self.scope.spelling(member) {
-                cursor.replace(span, token);
+                changes.replace(span, token);
             }
             return Ok(());
         }
-        let key = Key::of(&text[span]);
+        let key = Key::hashed(&text[span], hash);
         if key.bytes.starts_with(b"llvm.dbg.") {
             self.seen.debug_form = Some(Form::Calls);
         }
         let index = match self.scope.find(&key, &self.program.symbols) {
             Ok(index) => index,
-            Err(symbol) => return self.undeclared_use(&key, symbol, cursor.job.extent.part(span)),
+            Err(symbol) => return self.undeclared_use(&key, symbol, job.extent.part(span)),
         };
         let user = own.map(|(user, _)| &self.scope.members[user as usize]);
         let (user_comdat, user_is_indirect) =
@@ -35,7 +41,7 @@ impl Patcher<'_, '_> {
         let member = &mut self.scope.members[index as usize];
         let has_lost = matches!(member.fate, Fate::Drop | Fate::DeclareIfUsed | Fate::Clone);
         if has_lost && member.is_definition && (is_anchor || user_is_indirect) {
-            cursor.replace(span, self.copy_of(index));
+            changes.replace(span, self.copy_of(index));
             return Ok(());
         }
         member.is_referenced_outside_comdat |= member.comdat != user_comdat;
@@ -45,7 +51,7 @@ impl Patcher<'_, '_> {
             self.seen.needs.push(Need { member: index, is_copy: false });
         }
         if !member.spelling.is_empty() {
-            cursor.replace(span, self.scope.spelling(index));
+            changes.replace(span, self.scope.spelling(index));
         }
         self.seen.anchors.extend(is_anchor.then_some(index));
         Ok(())

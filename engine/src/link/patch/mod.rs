@@ -4,13 +4,16 @@ mod bulk;
 mod global;
 mod renumber;
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use irstream_grammar::Span;
 use irstream_grammar::outline::type_names;
-use irstream_grammar::scan::{self, Backend, Locals, Site, SiteKind, Sites};
+use irstream_grammar::scan::{Locals, Site, SiteKind, Sites};
 
 pub(super) use self::bulk::Bulk;
-use self::renumber::Shift;
+use self::renumber::{Renumbering, Rewrite};
 use super::Program;
 use super::debug_form::Form;
 use super::index::Index;
@@ -18,10 +21,11 @@ use super::metadata::NodeIds;
 use super::symbols::Scope;
 use super::types::Renames;
 use crate::diagnostic::{Diagnostic, quoted};
-use crate::edit::gap_before;
+
 use crate::error::Result;
 use crate::input::{Extent, GIVE_FILES, Module};
 use crate::output::Buffer;
+use crate::survey::{Survey, Surveyor};
 
 /// A text to patch.
 #[derive(Clone, Copy)]
@@ -32,13 +36,13 @@ pub(super) struct Job<'t> {
     pub(super) extent: Extent,
     /// If the text is a global: which member, and the offset of its name, which is not a use.
     pub(super) own: Option<(u32, usize)>,
-    /// Its sigils for [`Locals::Named`], if they are known.
-    pub(super) sigils: Option<&'t [u32]>,
+    /// Its survey for [`Locals::Named`], if there is one yet.
+    pub(super) survey: Option<Survey<'t>>,
 }
 
 impl<'t> Job<'t> {
     pub(super) fn plain((text, extent): (&'t [u8], Extent)) -> Self {
-        Self { text, onward: text, extent, own: None, sigils: None }
+        Self { text, onward: text, extent, own: None, survey: None }
     }
 }
 
@@ -64,7 +68,7 @@ pub(super) struct Patcher<'p, 'a> {
     pub(super) program: &'p mut Program,
     pub(super) module: &'p Module,
     pub(super) scope: Scope,
-    pub(super) nodes: NodeIds,
+    pub(super) renumbering: Arc<Renumbering>,
     pub(super) groups: HashMap<u32, u32>,
     pub(super) types: Renames<'a>,
     /// Whether to change only the `!N` that the module defines.
@@ -72,56 +76,33 @@ pub(super) struct Patcher<'p, 'a> {
     /// The token of each member's internal copy.
     pub(super) copies: HashMap<u32, Vec<u8>>,
     pub(super) seen: Seen,
-    /// The longest run of `nodes`.
-    pub(super) shift: Shift,
 }
 
-/// How far a job has come.
-struct Cursor<'t, 'o> {
-    job: Job<'t>,
-    out: &'o mut Buffer,
-    copied: usize,
-    /// The offsets of the job's types, if its neighbours ever leave a name in doubt.
-    type_offsets: Option<Vec<usize>>,
+/// Working memory that all modules share.
+#[derive(Debug, Default)]
+pub(super) struct Scratch {
+    surveyor: Surveyor,
+    changes: Changes,
 }
 
-impl Cursor<'_, '_> {
+/// What must change in one text, but for its nodes.
+#[derive(Debug, Default)]
+struct Changes {
+    /// Each span of the text, with its new text in `replacements`.
+    edits: Vec<(Span, Range<usize>)>,
+    replacements: Vec<u8>,
+}
+
+impl Changes {
     fn replace(&mut self, span: Span, text: &[u8]) {
-        self.out.push(&self.job.text[self.copied..span.start()]);
-        self.out.push(text);
-        self.out.push(gap_before(&self.job.text[span.end()..]));
-        self.copied = span.end();
+        self.replace_in_parts(span, &[text]);
     }
 
-    /// Takes the next `sites`, for as long as they are ids that `shift` covers.
     #[inline]
-    fn shift_ids(&mut self, shift: Shift, sites: &mut Sites) {
-        /// What one call may write. A longer text just takes another.
-        const ROOM: usize = 16 << 10;
-        if !sites.may_be_at_id() {
-            return;
-        }
-        self.out.fill(ROOM, |room| {
-            let written;
-            (self.copied, written) = shift.apply(sites, self.copied, room);
-            written
-        });
-    }
-
-    fn renumber(&mut self, span: Span, old: u32, new: u32) {
-        if new != old {
-            self.out.push(&self.job.text[self.copied..=span.start()]);
-            self.out.push(itoa::Buffer::new().format(new).as_bytes());
-            self.copied = span.end();
-        }
-    }
-
-    fn is_type(&mut self, name: Span) -> bool {
-        let text = self.job.text;
-        type_names::is_plainly_type(text, name) || {
-            let offsets = self.type_offsets.get_or_insert_with(|| type_names::offsets(text));
-            offsets.binary_search(&name.start()).is_ok()
-        }
+    fn replace_in_parts(&mut self, span: Span, parts: &[&[u8]]) {
+        let start = self.replacements.len();
+        parts.iter().for_each(|part| self.replacements.extend_from_slice(part));
+        self.edits.push((span, start..self.replacements.len()));
     }
 }
 
@@ -136,8 +117,7 @@ impl<'p> Patcher<'p, '_> {
         let is_first = index.scope.number == 1;
         let nodes = NodeIds::assign(&index.nodes, is_first, &mut program.next_node, module)?;
         Ok(Self {
-            shift: Shift::of(nodes.longest),
-            nodes,
+            renumbering: Arc::new(Renumbering::new(nodes, is_metadata_only)),
             program,
             module,
             scope: std::mem::take(&mut index.scope),
@@ -158,22 +138,29 @@ impl<'p> Patcher<'p, '_> {
     }
 
     pub(super) fn patch(&mut self, job: Job, out: &mut Buffer) -> Result<()> {
-        let mut scratch = std::mem::take(&mut self.program.scratch);
-        let mut cursor = Cursor { job, out, copied: 0, type_offsets: None };
-        let locals = self.types.locals;
-        let sigils = match (job.sigils, locals) {
-            (Some(sigils), Locals::Named) => sigils,
-            (Some(sigils), Locals::None) => scan::without_locals(job.text, sigils, &mut scratch),
-            _ => Backend::best().sigils(job.text, locals, &mut scratch),
-        };
-        let mut sites = Sites::at(sigils, job.onward, locals);
-        loop {
-            cursor.shift_ids(self.shift, &mut sites);
-            let Some(site) = sites.next() else { break };
-            self.site(site, &mut cursor)?;
+        let mut scratch = self.program.scratch.take().unwrap_or_default();
+        let Scratch { surveyor, changes } = &mut *scratch;
+        let survey =
+            job.survey.filter(|_| self.types.locals <= Locals::Named).unwrap_or_else(|| {
+                surveyor.surveys.clear();
+                let number = surveyor.add(job.text, self.types.locals);
+                surveyor.surveys.get(number)
+            });
+        changes.edits.clear();
+        changes.replacements.clear();
+        if !self.is_metadata_only {
+            self.decide(&job, survey, changes)?;
         }
-        cursor.out.push(&job.text[cursor.copied..]);
-        self.program.scratch = scratch;
+        let rewrite = Rewrite {
+            onward: job.onward,
+            length: job.text.len(),
+            ids: survey.ids,
+            edits: &changes.edits,
+            replacements: &changes.replacements,
+        };
+        out.fill(self.renumbering.room_for(&rewrite), |room| self.renumbering.write(rewrite, room))
+            .map_err(|site| self.bad_id(site, &job))?;
+        self.program.scratch = Some(scratch);
         Ok(())
     }
 
@@ -186,51 +173,65 @@ impl<'p> Patcher<'p, '_> {
         Ok(text)
     }
 
-    fn site(&mut self, Site { kind, span }: Site, cursor: &mut Cursor) -> Result<()> {
-        let Job { text, extent, .. } = cursor.job;
-        if let SiteKind::Metadata(old) = kind
-            && let Some(new) = self.nodes.get(old)
-        {
-            cursor.renumber(span, old, new);
-            return Ok(());
+    /// Settles what becomes of each name and attribute group.
+    fn decide(&mut self, job: &Job, survey: Survey, changes: &mut Changes) -> Result<()> {
+        for &(site, hash) in survey.uses {
+            match site.kind {
+                SiteKind::Global => self.global(site.span, hash, job, changes)?,
+                SiteKind::Attributes(id) => self.group(site.span, id, job, changes),
+                _ => return Err(self.bad_id(site, job).into()),
+            }
         }
-        match kind {
-            _ if self.is_metadata_only => {}
-            SiteKind::Global => self.global(span, cursor)?,
-            SiteKind::Local => {
-                if let Some(token) = self.types.get(&text[span]).filter(|_| cursor.is_type(span)) {
-                    cursor.replace(span, token);
-                }
-            }
-            SiteKind::DebugRecord => self.seen.debug_form = Some(Form::Records),
-            SiteKind::Attributes(id) => match self.groups.get(&id) {
-                Some(&new) => cursor.renumber(span, id, new),
-                // LLVM reads it as an empty group, which no other module's group may replace.
-                None => {
-                    self.seen.undefined_group.get_or_insert((id, extent.part(span)));
-                    cursor.replace(span, b"");
-                }
-            },
-            SiteKind::Metadata(_) => {
-                return Err(self.undefined_node(&text[span], extent.part(span)).into());
-            }
-            SiteKind::OversizedId => {
-                let message = format!("{} does not fit 32 bits", quoted(&text[span]));
-                return Err(Diagnostic::error(
-                    "limit",
-                    self.module.place(extent.part(span)),
-                    message,
-                )
-                .into());
-            }
+        if survey.has_debug_record {
+            self.seen.debug_form = Some(Form::Records);
+        }
+        if self.types.locals != Locals::None {
+            self.rename_types(job.text, survey.locals, changes);
         }
         Ok(())
     }
 
-    fn undefined_node(&self, token: &[u8], extent: Extent) -> Diagnostic {
-        let message = format!("{} is used, and its module does not define it", quoted(token));
+    fn group(&mut self, span: Span, id: u32, job: &Job, changes: &mut Changes) {
+        match self.groups.get(&id) {
+            Some(&new) if new == id => {}
+            Some(&new) => {
+                changes.replace_in_parts(span, &[b"#", itoa::Buffer::new().format(new).as_bytes()])
+            }
+            // LLVM reads it as an empty group, which no other module's group may replace.
+            None => {
+                self.seen.undefined_group.get_or_insert((id, job.extent.part(span)));
+                changes.replace(span, b"");
+            }
+        }
+    }
+
+    fn rename_types(&self, text: &[u8], sigils: &[u32], changes: &mut Changes) {
+        // The offsets of all types, if its neighbours ever leave a name in doubt.
+        let mut offsets = None;
+        let mut is_type = |name: Span| {
+            type_names::is_plainly_type(text, name)
+                || offsets
+                    .get_or_insert_with(|| type_names::offsets(text))
+                    .binary_search(&name.start())
+                    .is_ok()
+        };
+        for Site { span, .. } in Sites::at(sigils, text, self.types.locals) {
+            if let Some(token) = self.types.get(&text[span]).filter(|_| is_type(span)) {
+                changes.replace(span, token);
+            }
+        }
+        changes.edits.sort_by_key(|(span, _)| span.start());
+    }
+
+    #[cold]
+    fn bad_id(&self, Site { kind, span }: Site, job: &Job) -> Diagnostic {
+        let (token, place) = (quoted(&job.text[span]), self.module.place(job.extent.part(span)));
+        if kind == SiteKind::OversizedId {
+            return Diagnostic::error("limit", place, format!("{token} does not fit 32 bits"));
+        }
+        let message = format!("{token} is used, and its module does not define it");
         let help =
             format!("check whether the input is cut off; if modules were pasted, {GIVE_FILES}");
-        Diagnostic::error("undefined-metadata", self.module.place(extent), message).help(help)
+        Diagnostic::error("undefined-metadata", place, message).help(help)
     }
 }

@@ -5,17 +5,129 @@
 
 use std::ops::Range;
 
+use irstream_grammar::Span;
 use irstream_grammar::lex::Digits;
-use irstream_grammar::scan::{self, Backend, Sites};
+use irstream_grammar::scan::{self, Backend, Locals, Site, SiteKind, Sites};
 
-use crate::link::metadata::Run;
+use crate::edit::gap_before;
+use crate::link::metadata::{NodeIds, Run};
 
 /// Most runs of text between two ids are no longer.
 const SHORT_RUN: usize = 128;
+/// What one step of the loop may write.
+const STEP: usize = SHORT_RUN + 8;
+
+/// What the ids of one module become.
+#[derive(Debug)]
+pub(in crate::link) struct Renumbering {
+    pub(in crate::link) nodes: NodeIds,
+    /// The longest run of `nodes`.
+    shift: Shift,
+    /// How many bytes an id can gain.
+    growth: usize,
+    /// Whether an id that the module does not define is left as it is.
+    is_lenient: bool,
+}
+
+/// A text, and all that must change in it.
+#[derive(Clone, Copy)]
+pub(super) struct Rewrite<'a> {
+    /// The text is the first `length` bytes. The others let its end be read many bytes at a time.
+    pub(super) onward: &'a [u8],
+    pub(super) length: usize,
+    /// Each sigil that may start an id.
+    pub(super) ids: &'a [u32],
+    /// Each other change in order, with its new text in `replacements`.
+    pub(super) edits: &'a [(Span, Range<usize>)],
+    pub(super) replacements: &'a [u8],
+}
+
+/// How far a rewrite has come.
+struct Cursor<'a> {
+    text: &'a [u8],
+    copied: usize,
+    ids: &'a [u32],
+    room: &'a mut [u8],
+}
+
+impl Renumbering {
+    pub(super) fn new(nodes: NodeIds, is_lenient: bool) -> Self {
+        let growth = nodes.highest_new().checked_ilog10().unwrap_or(0) as usize;
+        Self { shift: Shift::of(nodes.longest), nodes, growth, is_lenient }
+    }
+
+    /// How much room is enough for `rewrite`.
+    pub(super) fn room_for(&self, rewrite: &Rewrite) -> usize {
+        let Rewrite { length, ids, edits, replacements, .. } = rewrite;
+        length + ids.len() * self.growth + edits.len() + replacements.len() + STEP
+    }
+
+    /// Writes the new text to `out`, and returns its length, or the first site that is no node.
+    pub(super) fn write(&self, rewrite: Rewrite, out: &mut [u8]) -> Result<usize, Site> {
+        let size = out.len();
+        let mut cursor = Cursor { text: rewrite.onward, copied: 0, ids: rewrite.ids, room: out };
+        for (span, replacement) in rewrite.edits {
+            self.copy_to(span.start(), &mut cursor)?;
+            cursor.push(&rewrite.replacements[replacement.clone()]);
+            cursor.push(gap_before(&rewrite.onward[span.end()..rewrite.length]));
+            cursor.copied = span.end();
+        }
+        self.copy_to(rewrite.length, &mut cursor)?;
+        Ok(size - cursor.room.len())
+    }
+
+    #[inline(always)]
+    fn copy_to(&self, end: usize, cursor: &mut Cursor) -> Result<(), Site> {
+        let is_due = |cursor: &Cursor| cursor.ids.first().is_some_and(|&at| (at as usize) < end);
+        while is_due(cursor) {
+            Backend::best().run(
+                #[inline(always)]
+                || self.shift.apply(end, cursor),
+            );
+            if is_due(cursor) {
+                self.rare_id(cursor)?;
+            }
+        }
+        cursor.copy_to(end);
+        Ok(())
+    }
+
+    /// Takes the next sigil, which the shift would not.
+    #[inline(never)]
+    fn rare_id(&self, cursor: &mut Cursor) -> Result<(), Site> {
+        let sigil = cursor.ids.split_off(..1).unwrap_or_default();
+        let Some(site) = Sites::at(sigil, cursor.text, Locals::All).next() else { return Ok(()) };
+        let SiteKind::Metadata(old) = site.kind else {
+            return if self.is_lenient { Ok(()) } else { Err(site) };
+        };
+        let new = self.nodes.get(old).or(self.is_lenient.then_some(old)).ok_or(site)?;
+        if new != old {
+            cursor.copy_to(site.span.start() + 1);
+            cursor.push(itoa::Buffer::new().format(new).as_bytes());
+            cursor.copied = site.span.end();
+        }
+        Ok(())
+    }
+}
+
+impl Cursor<'_> {
+    #[inline]
+    fn push(&mut self, text: &[u8]) {
+        if !text.is_empty() {
+            self.room.split_off_mut(..text.len()).expect("there is room").copy_from_slice(text);
+        }
+    }
+
+    #[inline]
+    fn copy_to(&mut self, end: usize) {
+        self.push(&self.text[self.copied..end]);
+        self.copied = end;
+    }
+}
 
 /// A run of ids that all move by one distance. It is kept in decimal, so no id is ever converted.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::link) struct Shift {
+struct Shift {
     first: Digits,
     end: Digits,
     distance: Digits,
@@ -23,7 +135,7 @@ pub(in crate::link) struct Shift {
 
 impl Shift {
     /// As much of `run` as fits [`Digits`], before and after.
-    pub(super) fn of(Run { old, count, new }: Run) -> Self {
+    fn of(Run { old, count, new }: Run) -> Self {
         let count = count.min(Digits::MAX.saturating_sub(old.max(new)));
         // Sums wrap around, so going down is going nearly all the way up.
         let distance = (i64::from(new) - i64::from(old)).rem_euclid(i64::from(Digits::MAX) + 1);
@@ -31,101 +143,63 @@ impl Shift {
         Self { first, end, distance }
     }
 
+    /// Takes the ids before `end`, for as long as they are short ones of this run.
     #[inline(always)]
-    fn covers(self, id: Digits) -> bool {
-        id.is_within(self.first, self.end)
-    }
-
-    /// Takes `sites` while they are ids of this run and `out` has room, and writes their text from
-    /// `copied` through the last of them. Returns how far it has then copied, and what it wrote.
-    #[inline]
-    pub(super) fn apply(self, sites: &mut Sites, copied: usize, out: &mut [u8]) -> (usize, usize) {
-        // What keeps its number keeps its spelling.
-        if self.distance == Digits::default() {
-            sites.take_ids_while(|id, _| self.covers(id));
-            return (copied, 0);
-        }
-        Backend::best().run(
-            #[inline(always)]
-            move || self.apply_inline(sites, copied, out),
-        )
-    }
-
-    /// Writes all `length` bytes of a text, and returns how many that made. It gives up at a site
-    /// that is no id of this run, or if `out` is too small.
-    pub(super) fn apply_to_all(
-        self,
-        sites: &mut Sites,
-        length: usize,
-        out: &mut [u8],
-    ) -> Option<usize> {
-        let (mut copied, mut filled) = (0, 0);
-        loop {
-            let written;
-            (copied, written) = self.apply(sites, copied, &mut out[filled..]);
-            filled += written;
-            if !sites.skip_false_sigil() {
-                break;
+    fn apply(self, end: usize, cursor: &mut Cursor) {
+        let Cursor { text, mut copied, mut ids, .. } = *cursor;
+        let mut room = std::mem::take(&mut cursor.room);
+        // Within this, every read of a fixed size fits.
+        let end = end.min(text.len().saturating_sub(SHORT_RUN));
+        while let [start, rest @ ..] = ids
+            && let start = *start as usize
+            && start < end
+            && let Some((id, length)) = Digits::of_metadata_id(&text[start..][..9])
+            && id.is_within(self.first, self.end)
+        {
+            ids = rest;
+            // What keeps its number keeps its spelling.
+            if self.distance == Digits::default() {
+                continue;
             }
+            scan::prefetch(text, start + 1024);
+            let (digits, count) = id.wrapping_add(self.distance).spelled();
+            let run = (start + 1).wrapping_sub(copied);
+            if run <= SHORT_RUN {
+                room[..STEP][..SHORT_RUN].copy_from_slice(&text[copied..][..SHORT_RUN]);
+                room[run..][..8].copy_from_slice(&digits);
+            } else {
+                write_long_run(room, &text[copied..][..run], digits);
+            }
+            (room, copied) = (&mut room[run + count..], start + length);
         }
-        let rest = sites.next().is_none().then(|| &sites.text()[copied..length])?;
-        out.get_mut(filled..filled + rest.len())?.copy_from_slice(rest);
-        Some(filled + rest.len())
-    }
-
-    #[inline(always)]
-    fn apply_inline(self, sites: &mut Sites, mut copied: usize, out: &mut [u8]) -> (usize, usize) {
-        let (text, size) = (sites.text(), out.len());
-        let (mut room, last_start) = (out, text.len().saturating_sub(SHORT_RUN));
-        sites.take_ids_while(
-            #[inline(always)]
-            |id, span| {
-                if !self.covers(id) {
-                    return false;
-                }
-                let first_digit = span.start + 1;
-                scan::prefetch(text, first_digit + 1024);
-                let length = first_digit.wrapping_sub(copied);
-                let (digits, count) = id.wrapping_add(self.distance).spelled();
-                if length > SHORT_RUN || copied >= last_start || room.len() < SHORT_RUN + 8 {
-                    if !write_exactly(room, text, copied..first_digit, digits) {
-                        return false;
-                    }
-                } else {
-                    room[..SHORT_RUN].copy_from_slice(&text[copied..][..SHORT_RUN]);
-                    room[length..][..8].copy_from_slice(&digits);
-                }
-                room = &mut std::mem::take(&mut room)[length + count..];
-                copied = span.end;
-                true
-            },
-        );
-        (copied, size - room.len())
+        *cursor = Cursor { text, copied, ids, room };
     }
 }
 
-/// Says whether there was room.
+/// Kept apart, or the compiler merges it with the copy of a fixed size.
 #[cold]
 #[inline(never)]
-fn write_exactly(room: &mut [u8], text: &[u8], run: Range<usize>, digits: [u8; 8]) -> bool {
-    let run = &text[run];
-    let Some(room) = room.get_mut(..run.len() + digits.len()) else { return false };
+fn write_long_run(room: &mut [u8], run: &[u8], digits: [u8; 8]) {
     room[..run.len()].copy_from_slice(run);
-    room[run.len()..].copy_from_slice(&digits);
-    true
+    room[run.len()..][..8].copy_from_slice(&digits);
 }
 
 #[cfg(test)]
 mod tests {
-    use irstream_grammar::scan::Locals;
-
     use super::*;
 
+    /// What the shift makes of `!id`, if it takes it.
     fn shifted(id: u32, run: Run) -> Option<u32> {
-        let (text, mut scratch, mut out) = (format!("!{id}        "), Vec::new(), [0; 16]);
-        let mut sites = scan::sites(text.as_bytes(), Locals::None, &mut scratch);
-        let (_, length) = Shift::of(run).apply(&mut sites, 0, &mut out);
-        (length > 0).then(|| str::from_utf8(&out[1..length]).unwrap().parse().unwrap())
+        let (text, mut out) = (format!("!{id:<STEP$}"), [0; STEP]);
+        let mut cursor = Cursor { text: text.as_bytes(), copied: 0, ids: &[0], room: &mut out };
+        Shift::of(run).apply(1, &mut cursor);
+        cursor.ids.is_empty().then_some(())?;
+        let length = STEP - cursor.room.len();
+        Some(if length == 0 {
+            id
+        } else {
+            str::from_utf8(&out[1..length]).unwrap().parse().unwrap()
+        })
     }
 
     #[test]
@@ -135,11 +209,7 @@ mod tests {
             let run = Run { old, count: 20, new };
             for id in old.saturating_sub(2)..old + 22 {
                 let is_short = |new: &u32| id < 10_000_000 && *new < Digits::MAX;
-                assert_eq!(
-                    shifted(id, run),
-                    run.get(id).filter(is_short).filter(|_| new != old),
-                    "{id} in {run:?}"
-                );
+                assert_eq!(shifted(id, run), run.get(id).filter(is_short), "{id} in {run:?}");
             }
         }
     }

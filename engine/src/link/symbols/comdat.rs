@@ -7,10 +7,11 @@ use super::{Handle, Resolver, State};
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::error::{Error, Result};
 use crate::input::Extent;
+use crate::key::{Key, is_numbered, spell};
 use crate::link::Program;
 use crate::link::held::{Entry, Standing};
 use crate::link::spot::Spot;
-use crate::link::table::{Key, Table, is_numbered, spell};
+use crate::link::table::Table;
 
 /// The comdats of the output.
 pub(in crate::link) type Comdats = Table<Comdat>;

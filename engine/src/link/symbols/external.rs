@@ -7,8 +7,8 @@ use super::table::Symbol;
 use super::{Fate, Handle, Member, Resolver, State, Symbols, Verdict};
 use crate::diagnostic::Diagnostic;
 use crate::error::{Error, Result};
+use crate::key::spell;
 use crate::link::held::Standing;
-use crate::link::table::spell;
 
 impl Resolver<'_, '_, '_> {
     pub(super) fn resolve_externals(&mut self) -> Result<()> {

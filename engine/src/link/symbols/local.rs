@@ -7,9 +7,9 @@ use memchr::memmem;
 use super::{Fate, Handle, Member, Resolver, State, Verdict, assembly};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
+use crate::key::{Key, is_numbered, spell, suffixed};
 use crate::link::Program;
 use crate::link::spot::Spot;
-use crate::link::table::{Key, is_numbered, spell, suffixed};
 use crate::options::LocalNames;
 
 impl Resolver<'_, '_, '_> {

@@ -9,9 +9,9 @@ use irstream_grammar::lex::{self, Kind};
 use super::{Member, Resolver, State};
 use crate::analysis::layout::Layouts;
 use crate::error::Result;
+use crate::key::Key;
 use crate::link::canonical;
 use crate::link::head::Head;
-use crate::link::table::Key;
 
 /// The largest size and alignment that a common symbol has had.
 #[derive(Clone, Copy, Debug, Default)]

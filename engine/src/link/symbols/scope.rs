@@ -7,8 +7,9 @@ use irstream_grammar::keyword::Linkage;
 use super::table::{Hints, Symbols};
 use crate::diagnostic::{Diagnostic, Place, quoted};
 use crate::input::{Extent, GIVE_FILES, Module};
+use crate::key::{Key, is_numbered, spell};
 use crate::link::spot::Spot;
-use crate::link::table::{Key, Table, is_numbered, spell};
+use crate::link::table::Table;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::link) enum Fate {

@@ -7,8 +7,9 @@ use irstream_grammar::outline::GlobalKind;
 
 use super::Comdats;
 use crate::diagnostic::{Diagnostic, Place, quoted};
+use crate::key::{Key, spell, suffixed};
 use crate::link::spot::{ModuleNames, Spot};
-use crate::link::table::{Key, Table, spell, suffixed};
+use crate::link::table::Table;
 use crate::output::Rename;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

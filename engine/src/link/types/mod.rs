@@ -10,9 +10,10 @@ use irstream_grammar::lex::{self, Kind};
 
 pub(super) use renames::Renames;
 
-use super::table::{Key, Table, is_numbered, spell};
+use super::table::Table;
 use crate::error::Result;
 use crate::input::Extent;
+use crate::key::{Key, is_numbered, spell};
 use crate::output::{Buffer, Writer};
 
 /// `%name = type body`, as one module has it.

@@ -6,7 +6,8 @@ use irstream_grammar::scan::{self, Locals, SiteKind};
 
 use super::TypeLine;
 use crate::edit::Edits;
-use crate::link::table::{Key, Table, spell};
+use crate::key::{Key, spell};
+use crate::link::table::Table;
 
 #[derive(Debug, Default)]
 pub(in crate::link) struct Renames<'a> {

@@ -1,0 +1,88 @@
+//! What names mean, and how they are spelled.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use irstream_grammar::{Name, name};
+
+/// What a name means, with its hash, so that one hash serves every table that is asked.
+#[derive(Clone, Debug)]
+pub(crate) struct Key<'a> {
+    pub(crate) bytes: Cow<'a, [u8]>,
+    pub(crate) hash: u64,
+}
+
+/// Starts the key of an unnamed value, to keep `@0` apart from `@"0"`. No name may hold it.
+const NUMBERED: u8 = 0;
+
+impl<'a> Key<'a> {
+    #[inline]
+    pub(crate) fn new(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        let bytes = bytes.into();
+        Self { hash: FixedState::default().hash_one(&*bytes), bytes }
+    }
+
+    /// The key of a token such as `@foo` or `%"a b"`.
+    #[inline]
+    pub(crate) fn of(token: &'a [u8]) -> Self {
+        Self::named(Name::after_sigil(token))
+    }
+
+    #[inline]
+    pub(crate) fn named(name: Name<'a>) -> Self {
+        Self::new(meaning(name))
+    }
+
+    /// [`Key::of`], for a token that was hashed before.
+    #[inline]
+    pub(crate) fn hashed(token: &'a [u8], hash: u64) -> Self {
+        Self { bytes: meaning(Name::after_sigil(token)), hash }
+    }
+}
+
+#[inline]
+fn meaning(name: Name<'_>) -> Cow<'_, [u8]> {
+    if name.is_number() { [&[NUMBERED], &*name.bytes()].concat().into() } else { name.bytes() }
+}
+
+pub(crate) fn is_numbered(key: &[u8]) -> bool {
+    key.first() == Some(&NUMBERED)
+}
+
+/// The token for `key`.
+pub(crate) fn spell(sigil: u8, key: &[u8]) -> Vec<u8> {
+    let mut token = Vec::with_capacity(key.len() + 3);
+    spell_into(&mut token, sigil, key);
+    token
+}
+
+pub(crate) fn spell_into(out: &mut Vec<u8>, sigil: u8, key: &[u8]) {
+    out.push(sigil);
+    match key {
+        [NUMBERED, digits @ ..] => out.extend_from_slice(digits),
+        name => name::write_name(out, name),
+    }
+}
+
+/// The first of `name.m3`, `name.m3.1`, `name.m3.2` and so on that `is_free`, for module 3.
+pub(crate) fn suffixed(
+    name: &[u8],
+    module: u32,
+    mut is_free: impl FnMut(&Key) -> bool,
+) -> Key<'static> {
+    let (prefix, name) = match name {
+        [NUMBERED, digits @ ..] => (&b"anon."[..], digits),
+        _ => (&[][..], name),
+    };
+    let mut key =
+        Key::new([prefix, name, b".m", itoa::Buffer::new().format(module).as_bytes()].concat());
+    let length = key.bytes.len();
+    for attempt in 1.. {
+        if is_free(&key) {
+            break;
+        }
+        key = Key::new([&key.bytes[..length], format!(".{attempt}").as_bytes()].concat());
+    }
+    key
+}
