@@ -1,5 +1,6 @@
 //! Runs the reader on a thread of its own, and shares work so that both threads stay busy.
 
+use std::fs::Metadata;
 use std::{io, thread};
 
 use crossbeam_channel::Sender;
@@ -16,7 +17,7 @@ use crate::survey::Surveyor;
 /// How far the reading thread may run ahead.
 const BLOCKS_AHEAD: usize = 24;
 /// With this many waiting, it helps the other thread before it reads more.
-const BLOCKS_TO_SPARE: usize = 16;
+const BLOCKS_TO_SPARE: usize = 10;
 /// With this many waiting, it surveys what it has read.
 const BLOCKS_TO_SURVEY: usize = 2;
 
@@ -41,7 +42,9 @@ pub(super) fn read(
 ) -> Result<()> {
     // A thread that waits for input cannot be stopped, so it is left behind on an error. It must
     // then borrow nothing, which rules out readers that the caller gave.
-    let can_share = plan.threads != 1 && inputs.iter().all(|input| input.reader.is_none());
+    let can_share = plan.threads != 1
+        && inputs.iter().all(|input| input.reader.is_none())
+        && !are_small(&inputs);
     let (sender, messages) = crossbeam_channel::bounded(BLOCKS_AHEAD);
     let spawn = || {
         let origins = inputs.iter().map(|input| input.origin.clone()).collect();
@@ -68,6 +71,15 @@ pub(super) fn read(
         while is_large && messages.is_empty() && Chunk::prepare_one() {}
     }
     Ok(())
+}
+
+/// Whether they are files that take less time to link than a thread takes to start.
+fn are_small(inputs: &[Input]) -> bool {
+    let add = |total: u64, input: &Input| {
+        let file = input.origin.path.as_ref()?.metadata().ok().filter(Metadata::is_file)?;
+        Some(total + file.len()).filter(|&total| total < 2 * CHUNK_BYTES as u64)
+    };
+    inputs.iter().try_fold(0, add).is_some()
 }
 
 fn read_and_help(origins: Vec<Origin>, plan: Plan, sender: &Sender<Message>, helper: Helper) {

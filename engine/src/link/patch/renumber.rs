@@ -162,6 +162,7 @@ impl Shift {
                 continue;
             }
             scan::prefetch(text, start + 1024);
+            scan::prefetch(room, 1024);
             let (digits, count) = id.wrapping_add(self.distance).spelled();
             let run = (start + 1).wrapping_sub(copied);
             if run <= SHORT_RUN {
