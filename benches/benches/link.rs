@@ -9,7 +9,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use irstream_engine::{Input, Options};
 use irstream_fuzz::Program;
 use irstream_grammar::outline;
-use irstream_grammar::scan::{Backend, Locals, plain};
+use irstream_grammar::scan::{self, Backend, Locals, Sigils, plain};
 
 fn modules() -> Vec<Vec<u8>> {
     let Some(folder) = env::var_os("CORPUS") else {
@@ -31,9 +31,10 @@ fn stages(criterion: &mut Criterion) {
             bencher.iter(|| modules.iter().map(|text| job(black_box(text))).sum::<usize>());
         });
     };
-    let mut scratch = Vec::new();
+
     for (name, backend) in [("scan/best", Backend::best()), ("scan/portable", Backend::Portable)] {
-        each(name, &mut |text| backend.sites(text, Locals::None, &mut scratch).count());
+        let mut scratch = Sigils::new(backend);
+        each(name, &mut |text| scan::sites(text, Locals::None, &mut scratch).count());
     }
     each("scan/lexer", &mut |text| plain::sites(text, Locals::None).unwrap().len());
     each("outline", &mut |text| outline::entities(text).map(Result::unwrap).count());

@@ -30,7 +30,7 @@ fn fresh_pages() -> Option<MmapMut> {
 /// thread. But once it has freed a block this large, it serves the next from the heap and keeps that.
 pub(crate) fn widen_heap() {
     for _ in 0..2 {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
     }
 }
 
@@ -55,14 +55,6 @@ impl Chunk {
     pub(crate) fn prepare_one() -> bool {
         let are_few = free_pages().len() < SPARE_CHUNKS;
         are_few && fresh_pages().map(|pages| free_pages().push(pages)).is_some()
-    }
-
-    /// Gives a chunk back to the system if many are free, and says whether it did.
-    pub(crate) fn release_one() -> bool {
-        let mut free = free_pages();
-        let pages = if free.len() > SPARE_CHUNKS { free.pop() } else { None };
-        drop(free);
-        pages.is_some()
     }
 
     /// Says that only `length` bytes were written, so that a large chunk counts for no more.

@@ -34,15 +34,28 @@ impl<'a> Key<'a> {
         Self::new(meaning(name))
     }
 
-    /// [`Key::of`], for a token that was hashed before.
+    /// The part of the hash that tables go by.
     #[inline]
-    pub(crate) fn hashed(token: &'a [u8], hash: u64) -> Self {
-        Self { bytes: meaning(Name::after_sigil(token)), hash }
+    pub(crate) fn short_hash(&self) -> u32 {
+        self.hash as u32
+    }
+
+    /// A key that is good only for finding `token` in a table.
+    #[inline]
+    pub(crate) fn for_lookup(token: &'a [u8], short_hash: u32) -> Self {
+        Self { bytes: meaning(Name::after_sigil(token)), hash: short_hash.into() }
     }
 }
 
-#[inline]
+#[inline(always)]
 fn meaning(name: Name<'_>) -> Cow<'_, [u8]> {
+    match name.spelling() {
+        bare @ [b'A'..=b'z', ..] => Cow::Borrowed(bare),
+        _ => odd_meaning(name),
+    }
+}
+
+fn odd_meaning(name: Name<'_>) -> Cow<'_, [u8]> {
     if name.is_number() { [&[NUMBERED], &*name.bytes()].concat().into() } else { name.bytes() }
 }
 

@@ -42,7 +42,7 @@ mod run;
 mod source;
 mod spill;
 mod stats;
-mod survey;
+
 mod verify;
 
 pub use diagnostic::{Diagnostic, Note, Place, Severity, Snippet, printable};

@@ -1,6 +1,6 @@
 //! Every scanner backend against the lexer.
 
-use irstream_grammar::scan::{Backend, Locals, plain};
+use irstream_grammar::scan::{self, Backend, Locals, Sigils, plain};
 use quickcheck::{Arbitrary, Gen, QuickCheck};
 
 /// Tokens and trivia chosen to look like each other.
@@ -81,8 +81,8 @@ fn sites_are_those_that_the_lexer_sees() {
     check(|Soup(text)| {
         for locals in [Locals::None, Locals::Named, Locals::All] {
             let expected = plain::sites(&text, locals).expect("every piece lexes");
-            for backend in [Backend::Portable, Backend::best()] {
-                let found: Vec<_> = backend.sites(&text, locals, &mut Vec::new()).collect();
+            for backend in Backend::all() {
+                let found: Vec<_> = scan::sites(&text, locals, &mut Sigils::new(backend)).collect();
                 assert_eq!(found, expected, "{backend:?} on {}", text.escape_ascii());
             }
         }
@@ -94,7 +94,7 @@ fn groups_end_where_the_lexer_says() {
     check(|Soup(inner)| {
         for open in ["(", "{{", "[", "<<<"] {
             let text = [open.as_bytes(), &inner].concat();
-            for backend in [Backend::Portable, Backend::best()] {
+            for backend in Backend::all() {
                 let found = backend.group(&text).map(|(_, group)| group.len()).map_err(Into::into);
                 assert_eq!(found, plain::group_length(&text), "{}", text.escape_ascii());
             }

@@ -12,22 +12,21 @@ use crate::chores::{self, Helper};
 use crate::chunk::{self, CHUNK_BYTES, Chunk};
 use crate::cores::Core;
 use crate::error::{Error, Result};
-use crate::survey::Surveyor;
 
 /// How far the reading thread may run ahead.
 const BLOCKS_AHEAD: usize = 24;
 /// With this many waiting, it helps the other thread before it reads more.
 const BLOCKS_TO_SPARE: usize = 10;
-/// With this many waiting, it surveys what it has read.
-const BLOCKS_TO_SURVEY: usize = 2;
+/// With this many waiting, it reads the uses in a block before it sends it.
+const BLOCKS_TO_READ_USES: usize = 2;
 
 /// How the input is read.
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     pub(super) tolerance: Tolerance,
     pub(super) threads: usize,
-    /// Whether blocks are patched as they are, so that they are worth surveying early.
-    pub(super) wants_surveys: bool,
+    /// Whether blocks are patched as they are, so that their uses are worth reading early.
+    pub(super) wants_uses: bool,
 }
 
 /// A block, or how the input ended.
@@ -60,11 +59,11 @@ pub(super) fn read(
         return reader::read(inputs.into_iter(), plan.tolerance, receive);
     }
     chunk::widen_heap();
-    let mut surveyor = Surveyor::default();
+
     while let Some(mut arrival) = chores::receive(&messages).expect("the reader does not panic")? {
         // Whichever thread is ahead takes some of the other's work.
-        if plan.wants_surveys && messages.is_empty() {
-            arrival.block.survey(&mut surveyor);
+        if plan.wants_uses && messages.is_empty() {
+            arrival.block.read_uses();
         }
         let is_large = arrival.block.buffer.len() >= CHUNK_BYTES;
         receive(arrival)?;
@@ -85,13 +84,13 @@ fn are_small(inputs: &[Input]) -> bool {
 fn read_and_help(origins: Vec<Origin>, plan: Plan, sender: &Sender<Message>, helper: Helper) {
     let inputs = origins.into_iter().map(|origin| Input { origin, reader: None });
     let abandoned = |_| Error::io("hand over input", io::ErrorKind::BrokenPipe.into());
-    let mut surveyor = Surveyor::default();
-    let mut send = |mut message: Message| {
+
+    let send = |mut message: Message| {
         if let Ok(Some(arrival)) = &mut message
-            && plan.wants_surveys
-            && sender.len() >= BLOCKS_TO_SURVEY
+            && plan.wants_uses
+            && sender.len() >= BLOCKS_TO_READ_USES
         {
-            arrival.block.survey(&mut surveyor);
+            arrival.block.read_uses();
         }
         helper.work_while_full(sender);
         sender.send(message).map_err(abandoned)?;
@@ -100,7 +99,6 @@ fn read_and_help(origins: Vec<Origin>, plan: Plan, sender: &Sender<Message>, hel
     };
     let ending = reader::read(inputs, plan.tolerance, |arrival| send(Ok(Some(arrival))));
     if send(ending.map(|()| None)).is_ok() {
-        while helper.do_one() || Chunk::release_one() {}
         helper.work_to_the_end();
     }
 }

@@ -3,16 +3,19 @@
 use std::sync::LazyLock;
 
 use irstream_grammar::outline::{self, Entity, EntityKind};
-use irstream_grammar::scan::Locals;
+use irstream_grammar::scan::{ByKind, Sigils};
 use irstream_grammar::{Problem, Span, lex};
 use memchr::{memchr_iter, memmem};
 
 use super::decode::Mark;
+use super::references::BlockReferences;
 use super::sniff;
 use crate::chunk::Chunk;
 use crate::finding::Finding;
 use crate::position::Position;
-use crate::survey::{Surveyor, Surveys};
+
+/// How many unclosed entities may be passed on. Each costs a search to the end.
+const MOST_UNCLOSED: u32 = 256;
 
 /// What a reader does with text that is not an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,8 +36,8 @@ pub(crate) struct Item {
     pub(crate) position: Position,
     /// Whether it is a function that may hold inline assembly.
     pub(crate) may_hold_assembly: bool,
-    /// Which of its block's surveys is its own.
-    pub(super) survey: Option<u32>,
+    /// How many sigils its block has up to its end.
+    pub(super) sigils: ByKind<u32>,
 }
 
 /// Items that cover the start of `buffer` with no gaps.
@@ -44,30 +47,18 @@ pub(super) struct Block {
     pub(super) items: Vec<Item>,
     /// Where it starts in all of the input.
     pub(super) offset: u64,
-    pub(super) surveys: Surveys,
+    pub(super) references: BlockReferences,
 }
 
 impl Block {
-    pub(super) fn new(buffer: Chunk, items: Vec<Item>, offset: u64) -> Self {
-        Self { buffer, items, offset, surveys: Surveys::default() }
-    }
-
     pub(super) fn memory(&self) -> usize {
-        self.buffer.len() + size_of_val(&self.items[..]) + self.surveys.memory()
+        self.buffer.len() + size_of_val(&self.items[..]) + self.references.memory()
     }
 
-    /// Surveys its definitions, unless that was done. Most declarations will be dropped.
-    pub(super) fn survey(&mut self, surveyor: &mut Surveyor) {
-        if self.surveys.memory() > 0 {
-            return;
-        }
-        surveyor.surveys.clear();
-        for Item { entity, survey, .. } in &mut self.items {
-            if matches!(&entity.kind, EntityKind::Global(global) if global.is_definition()) {
-                *survey = Some(surveyor.add(&self.buffer[entity.extent], Locals::Named));
-            }
-        }
-        self.surveys = surveyor.surveys.clone();
+    /// Does the first step of patching in advance.
+    pub(super) fn read_uses(&mut self) {
+        let items = self.items.iter().map(|item| (&self.buffer[item.entity.extent], item.sigils));
+        self.references.read_uses(items);
     }
 }
 
@@ -83,30 +74,56 @@ pub(super) enum Stop {
 /// Parses a text into items, and can go on when the text has grown.
 pub(super) struct Outliner {
     pub(super) items: Vec<Item>,
+    sigils: Sigils,
     /// The end of the items, in the text and in the input.
     pub(super) end: usize,
     pub(super) position: Position,
     tolerance: Tolerance,
-    /// How many more unclosed entities may be passed on. Each costs a search to the end.
+
     unclosed_left: u32,
 }
 
 impl Outliner {
     pub(super) fn new(position: Position, tolerance: Tolerance) -> Self {
-        Self { items: Vec::new(), end: 0, position, tolerance, unclosed_left: 256 }
+        Self {
+            items: Vec::new(),
+            sigils: Sigils::default(),
+            end: 0,
+            position,
+            tolerance,
+            unclosed_left: MOST_UNCLOSED,
+        }
+    }
+
+    /// Starts on another input, and keeps its memory.
+    pub(super) fn restart(&mut self) {
+        (self.position, self.unclosed_left) = (Position::START, MOST_UNCLOSED);
+    }
+
+    /// Makes a block of its items, whose text is in `buffer`, and at `offset` in the input.
+    pub(super) fn take_block(&mut self, buffer: Chunk, offset: u64) -> Block {
+        // Copies are of the right size, and leave it the room for the next block's.
+        let (items, references) = (self.items.clone(), BlockReferences::take(&mut self.sigils));
+        self.items.clear();
+        self.end = 0;
+        Block { buffer, items, offset, references }
     }
 
     /// Adds the entities that more text cannot change, or all of them if the text `is_whole`.
     pub(super) fn run(&mut self, text: &[u8], is_whole: bool) -> Stop {
         static ASM: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("asm"));
         while self.end < text.len() {
-            let entity = match outline::entity(text, self.end) {
-                Ok(entity) if !is_whole && entity.may_continue(text) => break,
-                Ok(entity) => entity,
-                Err(error) => match self.recover(text, is_whole, error) {
-                    Ok(unknown) => unknown,
-                    Err(stop) => return stop,
-                },
+            let earlier = self.sigils.counts();
+            let entity = match outline::entity_with_sigils(text, self.end, &mut self.sigils) {
+                Ok(entity) if is_whole || !entity.may_continue(text) => entity,
+                unfinished => {
+                    self.sigils.truncate(earlier);
+                    match unfinished.map_err(|error| self.recover(text, is_whole, error)) {
+                        Ok(_) => break,
+                        Err(Ok(unknown)) => unknown,
+                        Err(Err(stop)) => return stop,
+                    }
+                }
             };
             let may_hold_assembly = matches!(&entity.kind, EntityKind::Global(global)
                 if global.has_body() && ASM.find(&text[global.value]).is_some());
@@ -114,7 +131,7 @@ impl Outliner {
                 entity,
                 position: self.position,
                 may_hold_assembly,
-                survey: None,
+                sigils: self.sigils.counts(),
             });
             self.position = self.position.after(&text[entity.extent]);
             self.end = entity.extent.end();

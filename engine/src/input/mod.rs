@@ -10,6 +10,7 @@ mod ids;
 mod module;
 mod origin;
 mod reader;
+mod references;
 mod saved;
 mod sniff;
 mod text;
@@ -18,6 +19,7 @@ pub(crate) use block::Tolerance;
 pub(crate) use boundary::GIVE_FILES;
 pub(crate) use module::Module;
 pub use origin::Input;
+pub(crate) use references::{References, Use};
 pub(crate) use saved::SavedStream;
 pub(crate) use text::{Extent, Keeping, Part, View};
 
@@ -44,8 +46,8 @@ pub(crate) fn read<'a>(
 ) -> Result<()> {
     let mut splitter = boundary::Splitter::new(tolerance, keeping, receive);
     let inputs = inputs.into_iter().collect();
-    let wants_surveys = tolerance == Tolerance::None && matches!(keeping, Keeping::Within(_));
-    let plan = ahead::Plan { tolerance, threads, wants_surveys };
+    let wants_uses = tolerance == Tolerance::None && matches!(keeping, Keeping::Within(_));
+    let plan = ahead::Plan { tolerance, threads, wants_uses };
     ahead::read(inputs, plan, helper, |arrival| splitter.push(arrival))?;
     splitter.finish()
 }

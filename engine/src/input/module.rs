@@ -9,7 +9,7 @@ use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::outline::{EntityKind, HeaderKind};
 use irstream_grammar::{Span, name};
 
-use super::block::{Block, Outliner, Stop, Tolerance};
+use super::block::{Outliner, Stop, Tolerance};
 use super::origin::Origin;
 use super::text::{Extent, Part, Seam, Text, View};
 use crate::chunk::Chunk;
@@ -169,7 +169,7 @@ impl Module {
         }
         let buffer = Chunk::from(source.text().to_vec());
         self.text = Text::default();
-        self.text.push(Arc::new(Block::new(buffer, outliner.items, 0)));
+        self.text.push(Arc::new(outliner.take_block(buffer, 0)));
         (self.source, self.own_start) = (Some(source), None);
         Ok(())
     }

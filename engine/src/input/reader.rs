@@ -31,10 +31,11 @@ pub(super) fn read<'a>(
 ) -> Result<()> {
     let mut window =
         Window { buffer: Chunk::of_at_least(0), filled: 0, whole_lines: 0, tried: 0, offset: 0 };
+    let mut outliner = Outliner::new(Position::START, tolerance);
     for input in inputs {
         let (origin, reader) = input.open()?;
         let mut decoder = Decoder::new(reader);
-        let mut outliner = Outliner::new(Position::START, tolerance);
+        outliner.restart();
         let mut announcement = Some(origin.clone());
         loop {
             let count = decoder.read(window.room()).map_err(|error| origin.unreadable(error))?;
@@ -138,7 +139,7 @@ impl Window {
 
     /// Splits off what was outlined.
     fn take(&mut self, outliner: &mut Outliner) -> Block {
-        let end = std::mem::take(&mut outliner.end);
+        let end = outliner.end;
         let rest = end..self.filled;
         let buffer = if self.filled < CHUNK_BYTES / 4 {
             // A short read is copied out, so that it does not pin a whole chunk.
@@ -157,8 +158,6 @@ impl Window {
         self.tried = self.tried.saturating_sub(end);
         let offset = self.offset;
         self.offset += end as u64;
-        let items = outliner.items.clone();
-        outliner.items.clear();
-        Block::new(buffer, items, offset)
+        outliner.take_block(buffer, offset)
     }
 }

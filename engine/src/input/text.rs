@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::outline::EntityKind;
+use irstream_grammar::scan::ByKind;
 use irstream_grammar::{Span, scan};
 
 use super::block::{Block, Item, Outliner, Tolerance};
-use crate::chunk::Chunk;
+use super::references::{BlockReferences, References};
 use crate::error::Result;
 use crate::position::Position;
 use crate::spill::Spill;
-use crate::survey::{Survey, Surveys};
 
 /// A byte range of the input, inside one entity's extent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,14 +47,21 @@ pub(super) struct Seam {
 pub(crate) struct Part<'a> {
     pub(crate) text: &'a [u8],
     pub(crate) item: &'a Item,
-    surveys: &'a Surveys,
+    /// How many sigils its block has before it.
+    sigils: ByKind<u32>,
+    references: &'a BlockReferences,
     pub(super) offset: u64,
 }
 
 impl<'a> Part<'a> {
-    /// The survey of its extent for `Locals::Named`, if there was time to make one.
-    pub(crate) fn survey(&self) -> Option<Survey<'a>> {
-        self.item.survey.map(|number| self.surveys.get(number))
+    /// The references of its extent, with those of its locals that are named, if it was scanned.
+    #[inline]
+    pub(crate) fn references(&self) -> Option<References<'a>> {
+        self.item
+            .entity
+            .kind
+            .is_scanned()
+            .then(|| self.references.between(self.sigils, self.item.sigils))
     }
 
     pub(crate) fn extent_of(&self, span: Span) -> Extent {
@@ -129,12 +136,16 @@ impl View {
     }
 
     pub(crate) fn parts(&self) -> impl Iterator<Item = Part<'_>> {
-        let Block { buffer, items, offset, surveys } = &*self.block;
-        items[self.items.clone()].iter().map(|item| Part {
-            text: buffer,
+        let Block { buffer, items, offset, references } = &*self.block;
+        let (text, offset) = (&**buffer, *offset);
+        let mut counts =
+            items[..self.items.start].last().map(|item| item.sigils).unwrap_or_default();
+        items[self.items.clone()].iter().map(move |item| Part {
+            text,
             item,
-            surveys,
-            offset: *offset,
+            sigils: std::mem::replace(&mut counts, item.sigils),
+            references,
+            offset,
         })
     }
 }
@@ -257,7 +268,7 @@ impl Text {
             // These entities were accepted once, under a tolerance no wider than this.
             let mut outliner = Outliner::new(piece.start.position, Tolerance::Fragments);
             outliner.run(&buffer, true);
-            let block = Block::new(Chunk::from(buffer), outliner.items, range.start);
+            let block = outliner.take_block(buffer.into(), range.start);
             Ok(View::of(Arc::new(block), range))
         })
     }

@@ -21,10 +21,10 @@ impl Program {
         writer.switch_to(0);
         self.types.finish(writer)?;
         let mut line = Vec::new();
-        for id in self.comdats.ids().filter(|&id| self.comdats[id].is_used) {
-            let selection = self.comdats[id].selection.word().as_bytes();
+        for comdat in self.comdats.used() {
+            let selection = comdat.selection.word().as_bytes();
             line.clear();
-            spell_into(&mut line, b'$', self.comdats.name(id));
+            spell_into(&mut line, b'$', self.symbols.table.name(comdat.name));
             [b" = comdat ", selection, b"\n"].iter().for_each(|text| line.extend_from_slice(text));
             writer.write(&line)?;
         }
@@ -73,10 +73,7 @@ impl Program {
                 };
                 copies.tokens.entry(id).or_insert_with(|| {
                     alive.push(id);
-                    spell(
-                        b'@',
-                        &self.symbols.last_name_like(symbol, fragment.module, &self.comdats).bytes,
-                    )
+                    spell(b'@', &self.symbols.last_name_like(symbol, fragment.module).bytes)
                 });
             }
         }
@@ -160,7 +157,8 @@ impl Program {
         }
         if adds_comdats && weak_comdat::applies_to(&text, &head.global) {
             let name = &text[head.global.name];
-            if self.comdats.get(&Key::of(name)).is_none_or(|comdat| !comdat.is_used) {
+            if self.comdats.get(&Key::of(name), &self.symbols).is_none_or(|comdat| !comdat.is_used)
+            {
                 writer.buffer.push(&weak_comdat::line(name));
             }
             head.set_comdat(None);

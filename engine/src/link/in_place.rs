@@ -82,12 +82,12 @@ impl InPlace {
                 self.ending = Ending::of(text).unwrap_or(self.ending);
                 let start = writer.buffer.len();
                 // Even for a copy, patching is what finds a reference to nothing.
-                let survey = part.survey().filter(|_| !is_dropped);
+                let references = part.references().filter(|_| !is_dropped);
                 // Only a whole entity is sure to end where a token does.
                 let is_whole = !is_dropped && entity.kind != EntityKind::Unknown;
                 let onward = if is_whole { &part.text[span.start()..] } else { text };
                 patcher.patch(
-                    Job { survey, onward, ..Job::plain((text, part.extent_of(span))) },
+                    Job { references, onward, ..Job::plain((text, part.extent_of(span))) },
                     &mut writer.buffer,
                 )?;
                 patcher.seen.anchors.clear();

@@ -4,16 +4,18 @@ use bumpalo::Bump;
 use irstream_grammar::keyword::Linkage;
 use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::outline::{EntityKind, Global, GlobalKind, HeaderKind, Nodes};
-use irstream_grammar::scan::{self, Locals};
+use irstream_grammar::scan::{self, Locals, Sigils};
 use irstream_grammar::{Name, Span, name};
 use memchr::{memchr, memchr3};
 
 use super::head::Head;
 use super::spot::Spot;
-use super::symbols::{Fate, Group, Handle, Hints, Member, Scope, Symbols, assembly, defined_twice};
+use super::symbols::{
+    Comdats, Fate, Group, Handle, Hints, Member, Scope, Symbols, Verdict, assembly, defined_twice,
+};
 use super::table::Table;
 use super::types::TypeLine;
-use super::{canonical, header};
+use super::{Program, canonical, header};
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::input::{Extent, Module, Part};
@@ -29,7 +31,7 @@ pub(super) struct Index<'a> {
     pub(super) assembly: Vec<Excerpt<'a>>,
     pub(super) has_module_assembly: bool,
     pub(super) types: Table<TypeLine<'a>>,
-    pub(super) comdats: Table<Group>,
+    pub(super) comdats: Vec<Group>,
     pub(super) scope: Scope,
     /// The id and the body of each attribute group.
     pub(super) attributes: Vec<(u32, &'a [u8])>,
@@ -48,6 +50,7 @@ struct Indexer<'i, 'a> {
     arena: &'a Bump,
     module: &'i Module,
     symbols: &'i mut Symbols,
+    comdats: &'i mut Comdats,
     aliases: Vec<(u32, &'a [u8])>,
     next_unnamed: u64,
     /// Whether the data layout may name an address space for functions.
@@ -60,7 +63,7 @@ impl<'a> Index<'a> {
         module: &Module,
         number: u32,
         is_metadata_only: bool,
-        symbols: &mut Symbols,
+        Program { symbols, comdats, .. }: &mut Program,
         arena: &'a Bump,
     ) -> Result<Self> {
         let index = Self { scope: Scope::new(number), ..Self::default() };
@@ -69,6 +72,7 @@ impl<'a> Index<'a> {
             arena,
             module,
             symbols,
+            comdats,
             aliases: Vec::new(),
             next_unnamed: 0,
             has_program_space: false,
@@ -124,9 +128,10 @@ impl<'a> Indexer<'_, 'a> {
                 self.add_type(part, name, body)?;
             }
             EntityKind::Comdat(name, selection) => {
-                let (id, spot) =
-                    (self.index.comdats.intern(&Key::of(&part.text[name])), self.spot(part, name));
-                let group = &mut self.index.comdats[id];
+                let (symbol, spot) =
+                    (self.symbols.table.intern(&Key::of(&part.text[name])), self.spot(part, name));
+                let id = self.group(symbol, part.extent_of(name), spot);
+                let group = &mut self.index.comdats[id as usize];
                 if group.selection.is_some_and(|earlier| earlier != selection) {
                     let [first, second] =
                         [group.extent, part.extent_of(name)].map(|at| self.module.place(at));
@@ -159,7 +164,7 @@ impl<'a> Indexer<'_, 'a> {
     fn refuse_references(&self, part: &Part, span: Span) -> Result<()> {
         let text = &part.text[span];
         let first = memchr3(b'!', b'@', b'#', text)
-            .and_then(|_| scan::sites(text, Locals::None, &mut Vec::new()).next());
+            .and_then(|_| scan::sites(text, Locals::None, &mut Sigils::default()).next());
         let Some(site) = first else { return Ok(()) };
         let place = self.module.place(part.extent_of(span).part(site.span));
         let error = Diagnostic::error(
@@ -199,14 +204,6 @@ impl<'a> Indexer<'_, 'a> {
         }
         let spot = self.spot(part, global.name);
         let key = self.key_of(&text[global.name]);
-        let comdat = global.comdat_key().map(|name| {
-            let named = if name == global.name { key.clone() } else { Key::of(&text[name]) };
-            let undeclared = Group { extent: part.extent_of(name), spot, ..Group::default() };
-            self.index
-                .comdats
-                .find(&named)
-                .unwrap_or_else(|| self.index.comdats.add(&named, undeclared))
-        });
         let Global { kind, linkage, visibility, unnamed_addr, .. } = *global;
         let member = Member {
             handle: Handle::Local(0),
@@ -221,7 +218,7 @@ impl<'a> Indexer<'_, 'a> {
                 &text[global.value],
                 kind,
             ),
-            comdat,
+            comdat: None,
             fate: Fate::Write,
             spelling: Span::default(),
             is_repeat: false,
@@ -236,6 +233,16 @@ impl<'a> Indexer<'_, 'a> {
                 .push((self.index.scope.members.len() as u32, self.arena.alloc_slice_copy(target)));
         }
         self.index.has_repeats |= self.index.scope.add(&key, member, self.symbols, self.module)?;
+        if let Some(name) = global.comdat_key() {
+            let last = self.index.scope.members.len() - 1;
+            let symbol = match self.index.scope.members[last].handle {
+                Handle::External(id) if name == global.name => id,
+                _ if name == global.name => self.symbols.table.intern(&key),
+                _ => self.symbols.table.intern(&Key::of(&text[name])),
+            };
+            self.index.scope.members[last].comdat =
+                Some(self.group(symbol, part.extent_of(name), spot));
+        }
         self.note_typed_pointers(&text[global.ty]);
         self.note_typed_pointers(&text[global.parameters]);
         if part.item.may_hold_assembly {
@@ -244,6 +251,26 @@ impl<'a> Indexer<'_, 'a> {
             }
         }
         Ok(())
+    }
+
+    /// The module's group for the comdat that is named like `symbol`, which `extent` mentions.
+    fn group(&mut self, symbol: u32, extent: Extent, spot: Spot) -> u32 {
+        let id = self.comdats.intern(symbol, self.symbols);
+        let (module, number) = &mut self.comdats[id].group;
+        if *module != self.index.scope.number {
+            (*module, *number) = (self.index.scope.number, self.index.comdats.len() as u32);
+            let verdict = Verdict::Unused;
+            self.index.comdats.push(Group {
+                selection: None,
+                extent,
+                spot,
+                verdict,
+                is_eager: false,
+                id,
+                spelling: None,
+            });
+        }
+        *number
     }
 
     /// `@""` is an unnamed global, and takes the number after the last one.

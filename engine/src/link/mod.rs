@@ -32,7 +32,7 @@ use self::metadata::{DebugVersion, Reader};
 use self::patch::Patcher;
 use self::program::Program;
 use crate::chores::{Chores, Helper};
-use crate::chunk::Chunk;
+
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
@@ -54,7 +54,8 @@ pub(crate) struct Linker<'w> {
 
 impl<'w> Linker<'w> {
     pub(crate) fn new(writer: Writer<'w>, naming: LocalNames, options: &Options) -> Self {
-        let program = Program::new(naming, options.held_budget());
+        let mut program = Program::new(naming, options.held_budget());
+        program.symbols.table.reserve(1 << 14);
         Self {
             program,
             writer,
@@ -92,8 +93,7 @@ impl<'w> Linker<'w> {
         let (program, writer) = (&mut self.program, &mut self.writer);
         let is_metadata_only = context.options.metadata_only;
         let number = program.symbols.modules.add(module.name());
-        let mut index =
-            Index::build(module, number, is_metadata_only, &mut program.symbols, &self.arena)?;
+        let mut index = Index::build(module, number, is_metadata_only, program, &self.arena)?;
         let next_node = program.next_node;
         let mut patcher = Patcher::new(program, module, &mut index, is_metadata_only)?;
         let mode = in_place_mode(&mut patcher, &mut index)?;
@@ -102,6 +102,7 @@ impl<'w> Linker<'w> {
             && let Some(flag) = foreign_debug_version(&mut patcher, &mut index, context)?
         {
             patcher.scope.withdraw(&mut patcher.program.symbols);
+            index.comdats.iter().for_each(|group| patcher.program.comdats[group.id].group = (0, 0));
             patcher.program.next_node = next_node;
             return Ok(Some(flag));
         }
@@ -129,9 +130,6 @@ impl<'w> Linker<'w> {
     }
 
     pub(crate) fn finish(&mut self, context: &mut Context) -> Result<LateRenames> {
-        // The end of the process would take as long to do this, and nothing else could go on.
-        let released = self.chores.post(|| while Chunk::release_one() {});
-
         let (program, writer) = (&mut self.program, &mut self.writer);
         if writer.is_held() {
             program.header.release(writer);
@@ -145,10 +143,10 @@ impl<'w> Linker<'w> {
             program.lists.finish(&mut program.next_node, writer)?;
         }
         writer.flush()?;
-        let names = program.symbols.rename_evicted(&program.comdats);
+        let names = program.symbols.rename_evicted();
         program.counts.renamed_locals += names.values().map(HashMap::len).sum::<usize>();
         program.record(&mut context.stats);
-        self.chores.wait_for(released);
+
         Ok(LateRenames { segments: writer.take_segments(), names })
     }
 

@@ -29,9 +29,15 @@ fn widened(hash: u32) -> u64 {
 }
 
 impl<T> Table<T> {
+    /// Reserves addresses for `count` long names. Growing would copy them to fresh pages.
+    pub(super) fn reserve(&mut self, count: usize) {
+        self.names.reserve(count * 128);
+        self.entries.reserve(count);
+    }
+
     #[inline]
     pub(super) fn find(&self, key: &Key) -> Option<u32> {
-        let short = key.hash as u32;
+        let short = key.short_hash();
         let matches = |&(hash, id): &(u32, u32)| hash == short && self.name(id) == &*key.bytes;
         self.slots.find(widened(short), matches).map(|&(_, id)| id)
     }
@@ -43,7 +49,7 @@ impl<T> Table<T> {
 
     /// Adds a name that is not in the table.
     pub(super) fn add(&mut self, key: &Key, value: T) -> u32 {
-        let (short, id) = (key.hash as u32, self.entries.len() as u32);
+        let (short, id) = (key.short_hash(), self.entries.len() as u32);
         self.slots.insert_unique(widened(short), (short, id), |&(hash, _)| widened(hash));
         self.names.extend_from_slice(&key.bytes);
         self.entries.push((self.names.len(), value));

@@ -18,16 +18,6 @@ impl Digits {
         })))
     }
 
-    /// The digits and the length of `!N` at the start of `input`.
-    ///
-    /// `None` leaves the rare forms to [`token`](super::token()): eight digits or more, a blank
-    /// after the `!`, and the last bytes of the text.
-    #[inline(always)]
-    pub fn of_metadata_id(input: &[u8]) -> Option<(Self, usize)> {
-        let [b'!', eight @ ..] = *input.first_chunk::<9>()? else { return None };
-        Self::leading(&eight).map(|(digits, count)| (digits, 1 + count))
-    }
-
     /// The digits that start `eight` bytes and how many they are, if they are one to seven.
     #[inline(always)]
     pub fn leading(eight: &[u8; 8]) -> Option<(Self, usize)> {
@@ -70,10 +60,14 @@ impl Digits {
     }
 }
 
-/// [`Digits::of_metadata_id`], in binary.
+/// The number and the length of `!N` at the start of `input`.
+///
+/// `None` leaves the rare forms to [`token`](super::token()): eight digits or more, a blank after
+/// the `!`, and the last bytes of the text.
 #[inline(always)]
 pub fn short_metadata_id(input: &[u8]) -> Option<(u32, usize)> {
-    Digits::of_metadata_id(input).map(|(digits, length)| (digits.value(), length))
+    let eight = input.strip_prefix(b"!")?.first_chunk()?;
+    Digits::leading(eight).map(|(digits, count)| (digits.value(), 1 + count))
 }
 
 #[cfg(test)]

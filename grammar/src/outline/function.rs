@@ -5,12 +5,14 @@ use nom::Parser;
 use super::atom::{self, atom, attached_node, group, of_kind};
 use super::{EntityKind, Global, GlobalKind};
 use crate::lex::{self, Kind};
+use crate::scan::Sigils;
 use crate::{Parsed, Problem, Span};
 
 pub(super) fn function<'a>(
     text: &'a [u8],
     is_definition: bool,
     mut input: &'a [u8],
+    sigils: Option<&mut Sigils>,
 ) -> Parsed<'a, EntityKind> {
     while !is_definition && atom::comes_next(input, b'!') {
         input = (of_kind(Kind::MetadataName, "an attachment"), attached_node).parse(input)?.0;
@@ -24,8 +26,8 @@ pub(super) fn function<'a>(
     let (rest, ()) = function.address(text, rest)?;
     let (mut rest, ()) = tail(text, &mut function, is_definition, rest)?;
     if is_definition {
-        let body;
-        (rest, body) = group(b'{').parse(rest).map_err(|error| {
+        let braces;
+        (rest, braces) = body(text, rest, sigils).map_err(|error| {
             error.map(|mut error| {
                 if let Problem::Unclosed(what) = &mut error.problem {
                     *what = "function body";
@@ -33,9 +35,18 @@ pub(super) fn function<'a>(
                 error
             })
         })?;
-        function.value = Span::of(text, body);
+        function.value = Span::of(text, braces);
     }
     Ok((rest, EntityKind::Global(function)))
+}
+
+fn body<'a>(text: &'a [u8], input: &'a [u8], sigils: Option<&mut Sigils>) -> Parsed<'a, &'a [u8]> {
+    let Some(sigils) = sigils.filter(|_| atom::comes_next(input, b'{')) else {
+        return group(b'{').parse(input);
+    };
+    let start = text.len() - lex::skip_trivia(input).len();
+    let end = sigils.body(text, start).map_err(nom::Err::Error)?;
+    Ok((&text[end..], &text[start..end]))
 }
 
 /// What stands before the name, and the name.

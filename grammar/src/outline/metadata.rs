@@ -6,7 +6,7 @@ use nom::combinator::opt;
 use super::EntityKind;
 use super::atom::{self, group, inline_node, punct, word};
 use crate::lex::{self, Kind};
-use crate::scan::Backend;
+use crate::scan::{Backend, Sigils};
 use crate::{Parsed, Span};
 
 /// Definitions of `!first`, `!first + 1` and so on, one to a line.
@@ -38,7 +38,11 @@ pub fn node(input: &[u8]) -> Parsed<'_, (u32, &[u8])> {
 /// An id, and its node.
 type Node<'a> = (u32, &'a [u8]);
 
-pub(super) fn nodes(input: &[u8]) -> Parsed<'_, EntityKind> {
+pub(super) fn nodes<'a>(
+    text: &'a [u8],
+    input: &'a [u8],
+    mut sigils: Option<&mut Sigils>,
+) -> Parsed<'a, EntityKind> {
     let (mut rest, (first, _)) = node(input)?;
     let (mut count, backend) = (1, Backend::best());
     while count < LONGEST_RUN
@@ -46,12 +50,13 @@ pub(super) fn nodes(input: &[u8]) -> Parsed<'_, EntityKind> {
         && let Some((id, _)) = lex::short_metadata_id(line)
         && first.checked_add(count) == Some(id)
     {
-        (rest, count) = match backend.node_lines(line, id..first + LONGEST_RUN) {
-            (0, _) => match printed_node(line, backend) {
+        let (start, ids) = (text.len() - line.len(), id..first + LONGEST_RUN);
+        (rest, count) = match sigils.as_mut().map(|sigils| sigils.node_lines(text, start, ids)) {
+            Some((lines @ 1.., end)) => (&text[end..], count + lines),
+            _ => match printed_node(line, backend) {
                 Some((after, _)) => (after, count + 1),
                 None => break,
             },
-            (lines, length) => (&line[length..], count + lines),
         };
     }
     Ok((rest, EntityKind::Nodes(Nodes { first, count })))

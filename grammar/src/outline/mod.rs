@@ -23,6 +23,7 @@ use nom::sequence::preceded;
 use self::atom::{group, of_kind, punct, word};
 use crate::keyword::Selection;
 use crate::lex::{self, Kind};
+use crate::scan::{Locals, Sigils};
 use crate::{Error, Parsed, Problem, Span};
 
 /// One top-level entity. The entities of a text cover it with no gaps.
@@ -80,6 +81,15 @@ pub enum EntityKind {
     Unknown,
 }
 
+impl EntityKind {
+    /// Whether [`entity_with_sigils`] finds its sigils: nodes and definitions are nearly all text.
+    #[inline]
+    pub fn is_scanned(&self) -> bool {
+        matches!(self, Self::Nodes(_))
+            || matches!(self, Self::Global(global) if global.is_definition())
+    }
+}
+
 impl Entity {
     /// Whether more text could still change it, given all the `text` so far.
     ///
@@ -113,8 +123,29 @@ fn ends_within(mut text: &[u8], count: usize) -> bool {
 
 /// The entity whose extent starts at `offset`.
 pub fn entity(text: &[u8], offset: usize) -> Result<Entity, Error> {
+    parse(text, offset, None)
+}
+
+/// [`entity`], which in the same pass adds the sigils of its extent to `sigils` if it [is
+/// scanned](EntityKind::is_scanned). In a function, only [named](Locals::Named) locals count. On
+/// an error, it may have added some.
+pub fn entity_with_sigils(
+    text: &[u8],
+    offset: usize,
+    sigils: &mut Sigils,
+) -> Result<Entity, Error> {
+    sigils.begin(offset, Locals::All);
+    let entity = parse(text, offset, Some(sigils))?;
+    if entity.kind.is_scanned() {
+        sigils.scan_to(text, entity.extent.end());
+    }
+    Ok(entity)
+}
+
+#[inline]
+fn parse(text: &[u8], offset: usize, sigils: Option<&mut Sigils>) -> Result<Entity, Error> {
     let input = header::skip_trivia_but_module_id(&text[offset..]);
-    let (rest, kind) = bare_entity(text, input)?;
+    let (rest, kind) = bare_entity(text, input, sigils)?;
     let span = Span::new(text.len() - input.len(), text.len() - rest.len());
     let extent = Span::new(offset, text.len() - header::skip_rest_of_line(rest).len());
     Ok(Entity { span, extent, kind })
@@ -130,7 +161,11 @@ pub fn entities(text: &[u8]) -> impl Iterator<Item = Result<Entity, Error>> {
     })
 }
 
-fn bare_entity<'a>(text: &'a [u8], input: &'a [u8]) -> Parsed<'a, EntityKind> {
+fn bare_entity<'a>(
+    text: &'a [u8],
+    input: &'a [u8],
+    sigils: Option<&mut Sigils>,
+) -> Parsed<'a, EntityKind> {
     let not_an_entity = || Problem::Expected("a top-level entity").at(input);
     if input.starts_with(b";") {
         return header::module_id(text, input);
@@ -142,7 +177,7 @@ fn bare_entity<'a>(text: &'a [u8], input: &'a [u8]) -> Parsed<'a, EntityKind> {
     let name = Span::of(text, first.text);
     match (first.kind, first.text) {
         (Kind::End, _) => Ok((rest, EntityKind::Blank)),
-        (Kind::MetadataId, _) => metadata::nodes(input),
+        (Kind::MetadataId, _) => metadata::nodes(text, input, sigils),
         (Kind::MetadataName, _) => metadata::named(text, name, rest),
         (Kind::Global, _) => variable::variable(text, name, rest),
         (Kind::Local, _) => preceded((punct(b'='), word("type")), atom::ty)
@@ -152,8 +187,8 @@ fn bare_entity<'a>(text: &'a [u8], input: &'a [u8]) -> Parsed<'a, EntityKind> {
             .map(|selection| EntityKind::Comdat(name, selection))
             .parse(rest),
         (Kind::SummaryId, _) => summary(rest),
-        (Kind::Word, b"define") => function::function(text, true, rest),
-        (Kind::Word, b"declare") => function::function(text, false, rest),
+        (Kind::Word, b"define") => function::function(text, true, rest, sigils),
+        (Kind::Word, b"declare") => function::function(text, false, rest, None),
         (Kind::Word, b"attributes") => (atom::id(Kind::AttributeGroup), punct(b'='), group(b'{'))
             .map(|(id, _, body)| EntityKind::Attributes { id, body: Span::of(text, body) })
             .parse(rest),

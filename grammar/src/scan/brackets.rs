@@ -1,7 +1,7 @@
 //! Finds the bracket that closes another.
 
 use super::block::{Block, Question};
-use super::code::Walk;
+use super::code::{Step, Walk};
 use crate::{Error, Problem};
 
 /// The bracket that starts `input`, its partner, and what to call it.
@@ -24,18 +24,23 @@ impl Question for GroupLength<'_> {
 
     #[inline(always)]
     fn answer<B: Block>(self) -> Self::Answer {
-        group_length::<B>(self.0)
+        group_length::<B>(self.0, |_| {})
     }
 }
 
+/// `visit` sees each block on the way.
 #[inline(always)]
-fn group_length<B: Block>(input: &[u8]) -> Result<usize, Error> {
+pub(super) fn group_length<B: Block>(
+    input: &[u8],
+    mut visit: impl FnMut(&Step<B>),
+) -> Result<usize, Error> {
     let (open, close, name) = pair(input)?;
     let mut walk = Walk::new(input);
     // Opening brackets in earlier blocks, less the closing ones so far. It dips below zero
     // inside a block, since that block's opening brackets are added after it.
     let mut depth = 0i64;
     while let Some(step) = walk.step::<B>() {
+        visit(&step);
         let opens = step.block.equal(open) & step.code;
         let mut closes = step.block.equal(close) & step.code;
         while closes != 0 {

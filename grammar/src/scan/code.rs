@@ -28,6 +28,12 @@ impl<'a> Walk<'a> {
         Self { text, rest: text, in_string: 0 }
     }
 
+    /// Where the next block starts.
+    #[inline(always)]
+    pub(super) fn offset(&self) -> usize {
+        self.text.len() - self.rest.len()
+    }
+
     #[inline(always)]
     pub(super) fn step<B: Block>(&mut self) -> Option<Step<B>> {
         let rest = self.rest;

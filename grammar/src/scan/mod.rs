@@ -1,6 +1,6 @@
 //! Finds what matters in text that is not parsed, 64 bytes at a time.
 //!
-//! There are two questions: where a bracket closes ([`group`]), and where text refers to
+//! There are two main questions: where a bracket closes ([`group`]), and where text refers to
 //! something ([`sites`]). Each is written once, over a block of any instruction set.
 //! [`plain`] answers them with the lexer, and is the oracle that the fast paths are tested against.
 
@@ -15,11 +15,12 @@ mod lines;
 mod node_lines;
 pub mod plain;
 mod portable;
+mod sigils;
 mod site;
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
+pub use sigils::{ByKind, Sigils};
 pub use site::{Locals, Site, SiteKind, Sites};
 
 use self::block::{Block, Question};
@@ -89,13 +90,6 @@ impl Backend {
         self.answer(Work(work))
     }
 
-    /// How many of the lines that start `text` plainly define the nodes in `ids`, in that order, and
-    /// where the last one ends. It may stop at any line, and leave that to a parser.
-    #[inline]
-    pub fn node_lines(self, text: &[u8], ids: Range<u32>) -> (u32, usize) {
-        self.answer(node_lines::NodeLines { text, first: ids.start, most: ids.len() as u32 })
-    }
-
     /// How many line feeds `text` has, in strings and comments too.
     #[inline]
     pub fn line_feeds(self, text: &[u8]) -> usize {
@@ -107,24 +101,6 @@ impl Backend {
     pub fn group(self, input: &[u8]) -> Parsed<'_, &[u8]> {
         let length = self.answer(brackets::GroupLength(input)).map_err(nom::Err::Error)?;
         Ok((&input[length..], &input[..length]))
-    }
-
-    /// [`sites`] with this instruction set.
-    #[inline]
-    pub fn sites<'a>(self, text: &'a [u8], locals: Locals, scratch: &'a mut Vec<u32>) -> Sites<'a> {
-        Sites::at(self.sigils(text, locals, scratch), text, locals)
-    }
-
-    /// The first half of [`sites`]: the offset of each sigil that may start one.
-    #[inline]
-    pub fn sigils<'a>(
-        self,
-        text: &[u8],
-        locals: Locals,
-        scratch: &'a mut Vec<u32>,
-    ) -> &'a mut [u32] {
-        let count = self.answer(site::Sigils { text, locals, found: scratch });
-        &mut scratch[..count]
     }
 }
 
@@ -140,8 +116,8 @@ pub fn group(input: &[u8]) -> Parsed<'_, &[u8]> {
 ///
 /// `text` must start outside both. `scratch` is working memory that calls can share.
 #[inline]
-pub fn sites<'a>(text: &'a [u8], locals: Locals, scratch: &'a mut Vec<u32>) -> Sites<'a> {
-    Backend::best().sites(text, locals, scratch)
+pub fn sites<'a>(text: &'a [u8], locals: Locals, scratch: &'a mut Sigils) -> Sites<'a> {
+    Sites::at(scratch.merged(text, locals), text, locals)
 }
 
 /// Hints that the text at `offset` will be read soon, whether or not there is any.

@@ -4,50 +4,58 @@
 //! So this first finds the ends of the lines, and then checks their heads, which need not wait for
 //! each other.
 
+use std::ops::Range;
+
 use super::block::{Block, Question, WIDTH, write_offsets_by_fours};
 use super::code::Walk;
+use super::sigils::Offsets;
+use super::{ByKind, Locals};
 use crate::lex;
 
 /// How many lines are found before any is checked. More would be wasted where ids have gaps.
 const BATCH: usize = 32;
 
-/// The lines that start `text` and define the ids from `first` on, up to `most` of them.
+/// The lines that start `text` and define `ids` in order. Their sigils are added to `sigils`, counted
+/// from `base`, and so are some that follow.
 pub(super) struct NodeLines<'a> {
     pub(super) text: &'a [u8],
-    pub(super) first: u32,
-    pub(super) most: u32,
+    pub(super) base: usize,
+    pub(super) sigils: &'a mut Offsets,
+    pub(super) ids: Range<u32>,
 }
 
 impl Question for NodeLines<'_> {
-    /// How many there are, and where the last one's line feed is.
+    /// How many there are, and their length.
     type Answer = (u32, usize);
 
     #[inline(always)]
-    fn answer<B: Block>(self) -> Self::Answer {
+    fn answer<B: Block>(mut self) -> Self::Answer {
         let mut ends = [0; BATCH + WIDTH];
-        let found = flat_lines::<B>(self.text, BATCH.min(self.most as usize), &mut ends);
+        let found = flat_lines::<B>(&mut self, &mut ends);
         let (mut count, mut start) = (0, 0);
-        for &end in &ends[..found.min(self.most as usize)] {
+        for (&end, expected) in ends[..found].iter().zip(self.ids) {
             let end = end as usize;
             match head::<B>(&self.text[start..]) {
-                Some((id, close)) if id == self.first + count && self.text[end - 1] == close => {}
+                Some((id, close)) if id == expected && self.text[end - 1] == close => {}
                 _ => break,
             }
             (count, start) = (count + 1, end + 1);
         }
-        (count, start.saturating_sub(1))
+        (count, start)
     }
 }
 
-/// Writes the ends of about `wanted` lines to `ends`, and returns how many. It stops before the
-/// first line that has a comment, or two opening brackets, or a closing one anywhere but at its end.
+/// Writes the ends of about a batch of lines to `ends`, and returns how many. It stops before a line
+/// with a comment, another sigil than `!`, two opening brackets, or a closing one that is not last.
 #[inline(always)]
-fn flat_lines<B: Block>(text: &[u8], wanted: usize, ends: &mut [u32; BATCH + WIDTH]) -> usize {
-    let mut walk = Walk::new(text);
+fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) -> usize {
+    let (mut walk, wanted) = (Walk::new(lines.text), lines.ids.len().min(BATCH));
     let (mut count, mut was_open, mut has_just_closed) = (0, 0, 0);
-    while count < wanted.min(BATCH)
+    while count < wanted
         && let Some(step) = walk.step::<B>()
     {
+        let sigils = ByKind::of(&step, Locals::All);
+        lines.sigils.push::<B>(sigils.ids, lines.base + step.offset);
         let opens = step.block.either(b'(', b'{') & step.code;
         let closes = step.block.either(b')', b'}') & step.code;
         let line_feeds = step.block.equal(b'\n') & step.code;
@@ -56,7 +64,9 @@ fn flat_lines<B: Block>(text: &[u8], wanted: usize, ends: &mut [u32; BATCH + WID
         let is_open = u128::from(line_feeds).wrapping_sub(u128::from(opens) + was_open);
         let faults = opens & !(is_open as u64)
             | line_feeds ^ (closes << 1 | has_just_closed)
-            | step.comments;
+            | step.comments
+            | sigils.locals
+            | sigils.others;
         let slots = ends[count..].first_chunk_mut().expect("there is a block's room past a batch");
         write_offsets_by_fours(line_feeds, step.offset, slots);
         if faults != 0 {

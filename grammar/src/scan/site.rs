@@ -1,7 +1,5 @@
-//! Finds references: first every sigil that may start one, then what each one is.
+//! What the sigils that were found turn out to start.
 
-use super::block::{Block, Question, WIDTH};
-use super::code::Walk;
 use crate::Span;
 use crate::lex::{self, Digits, Kind, Token};
 
@@ -65,59 +63,6 @@ impl SiteKind {
     }
 }
 
-/// Writes the offsets of sigils to the start of `found`, and answers how many there are.
-pub(super) struct Sigils<'a> {
-    pub(super) text: &'a [u8],
-    pub(super) locals: Locals,
-    pub(super) found: &'a mut Vec<u32>,
-}
-
-impl Question for Sigils<'_> {
-    type Answer = usize;
-
-    #[inline(always)]
-    fn answer<B: Block>(self) -> usize {
-        find_sigils::<B>(self.text, self.locals, self.found)
-    }
-}
-
-#[inline(always)]
-fn find_sigils<B: Block>(text: &[u8], locals: Locals, found: &mut Vec<u32>) -> usize {
-    // Looking for `@` a second time finds nothing new, and saves a branch.
-    let local_sigil = if locals == Locals::None { b'@' } else { b'%' };
-    let any_local = if locals == Locals::All { u64::MAX } else { 0 };
-    let mut walk = Walk::new(text);
-    let mut count = 0;
-    // A block's sigils are written in the next one's turn, when nothing need wait for them.
-    let (mut sigils, mut base) = (0, 0);
-    loop {
-        let size = found.len();
-        let mut room = &mut found[count..];
-        while let Some(slots) = room.first_chunk_mut() {
-            B::write_offsets(sigils, base, slots);
-            room = &mut room[sigils.count_ones() as usize..];
-            let Some(step) = walk.step::<B>() else { return size - room.len() };
-            super::prefetch(text, step.offset + 2048);
-            let block = step.block;
-            // Most `!` start a name, a tuple or a string. The others are followed by a digit, a blank
-            // or a comment, which all sort under `<`. The last byte's follower is unknown: keep it.
-            let before_number = (block.under(b'<') & !step.quotes) >> 1;
-            sigils = step.code
-                & (block.equal(b'!') & (before_number | 1 << 63)
-                    | block.either(b'@', b'#')
-                    | block.equal(local_sigil) & (!before_number | any_local));
-            base = step.offset;
-        }
-        count = size - room.len();
-        grow(found);
-    }
-}
-
-#[cold]
-fn grow(found: &mut Vec<u32>) {
-    found.resize(found.len() * 2 + 2 * WIDTH, 0);
-}
-
 /// The sites of a text, in order.
 #[derive(Clone, Debug)]
 pub struct Sites<'a> {
@@ -128,7 +73,7 @@ pub struct Sites<'a> {
 }
 
 impl<'a> Sites<'a> {
-    /// The sites at `offsets`, which are the [sigils](super::Backend::sigils) of `text` for these
+    /// The sites at `offsets`, which are the [sigils](super::Sigils) of `text` for these
     /// `locals` or more.
     #[inline]
     pub fn at(offsets: &'a [u32], text: &'a [u8], locals: Locals) -> Self {

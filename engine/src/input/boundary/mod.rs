@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use irstream_grammar::outline::{EntityKind, HeaderKind};
-use irstream_grammar::scan::{self, Locals};
+use irstream_grammar::scan::{self, Locals, Sigils};
 
 use self::repeat::Guess;
 use super::Event;
@@ -30,7 +30,7 @@ pub(super) struct Splitter<F> {
     /// From the start of the open module to the end of the latest block.
     text: Text,
     open: Open,
-    scratch: Vec<u32>,
+    scratch: Sigils,
 }
 
 /// What has been seen of the module that is still open.
@@ -69,7 +69,7 @@ struct Runs {
 impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
     pub(super) fn new(tolerance: Tolerance, keeping: Keeping, emit: F) -> Self {
         let (text, open) = Default::default();
-        Self { emit, tolerance, keeping, origin: None, text, open, scratch: Vec::new() }
+        Self { emit, tolerance, keeping, origin: None, text, open, scratch: Sigils::default() }
     }
 
     pub(super) fn push(&mut self, Arrival { block, origin, fault }: Arrival) -> Result<()> {
@@ -196,7 +196,7 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
 fn uses(
     text: &Text,
     range: Range<u64>,
-    scratch: &mut Vec<u32>,
+    scratch: &mut Sigils,
     is_known: impl Fn(Id) -> bool,
 ) -> Result<Vec<(Id, Extent)>> {
     let mut found = Vec::new();

@@ -71,13 +71,10 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
     }
 
     fn write_local_comdats(&mut self) {
-        let comdats = &self.index.comdats;
-        for id in comdats.ids().filter(|&id| comdats[id].verdict == Verdict::Local) {
-            let name = comdats[id]
-                .spelling
-                .clone()
-                .unwrap_or_else(|| spell(b'$', comdats.name(id)).split_off(1));
-            let selection = comdats[id].selection.map_or("any", |selection| selection.word());
+        for group in self.index.comdats.iter().filter(|group| group.verdict == Verdict::Local) {
+            let own_name = || spell(b'$', self.patcher.program.comdat_name(group.id)).split_off(1);
+            let name = group.spelling.clone().unwrap_or_else(own_name);
+            let selection = group.selection.map_or("any", |selection| selection.word());
             self.writer
                 .buffer
                 .push(&[b"$", &name[..], b" = comdat ", selection.as_bytes(), b"\n"].concat());
@@ -128,7 +125,7 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
             onward: &part.text[span.start()..],
             extent: part.extent_of(span),
             own,
-            survey: part.survey(),
+            references: part.references(),
         };
         self.patcher.patch(job, &mut self.writer.buffer)?;
         if !ends_line {
@@ -162,7 +159,7 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
         let group = member
             .comdat
             .filter(|_| !global.comdat.is_empty())
-            .map(|group| &self.index.comdats[group]);
+            .map(|group| &self.index.comdats[group as usize]);
         let is_bare = global.comdat_name.is_empty();
         let comdat = match group {
             Some(group) if group.verdict == Verdict::Local => {
@@ -245,7 +242,9 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
     }
 
     fn use_comdat(&mut self, member: Option<Member>, entry: Option<u32>) {
-        let group = member.and_then(|member| member.comdat).map(|group| &self.index.comdats[group]);
+        let group = member
+            .and_then(|member| member.comdat)
+            .map(|group| &self.index.comdats[group as usize]);
         let Some(group) = group.filter(|group| group.verdict != Verdict::Local) else { return };
         let program = &mut *self.patcher.program;
         let comdat = &mut program.comdats[group.id];

@@ -71,7 +71,7 @@ impl Emitter<'_, '_, '_, '_> {
         let mut groups = HashMap::<_, Vec<_>>::default();
         for (member, index) in self.patcher.scope.members.iter().zip(0..) {
             if let Some(group) = member.comdat.filter(|_| member.fate == Fate::HoldIfUsed)
-                && self.index.comdats[group].verdict == Verdict::Challenges
+                && self.index.comdats[group as usize].verdict == Verdict::Challenges
             {
                 groups.entry(group).or_default().push(index);
             }
@@ -80,7 +80,7 @@ impl Emitter<'_, '_, '_, '_> {
     }
 
     fn let_win(&mut self, group: u32, members: Vec<u32>) {
-        let group = &self.index.comdats[group];
+        let group = &self.index.comdats[group as usize];
         self.patcher.program.replace_comdat(group.id, group);
         for member in members {
             if !std::mem::replace(

@@ -8,7 +8,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use irstream_grammar::outline::EntityKind;
-use irstream_grammar::scan::{Backend, Locals};
 
 use super::Patcher;
 use super::renumber::{Renumbering, Rewrite};
@@ -45,7 +44,7 @@ impl<'c> Bulk<'c> {
     pub(in crate::link) fn start(patcher: &Patcher, end: u64, chores: &'c Chores) -> Self {
         let (module, renumbering) = (patcher.module, patcher.renumbering.clone());
         let is_worth_it = |view: &View| {
-            let sizes = plain_nodes(view, end).map(|part| part.item.entity.extent.len());
+            let sizes = plain_nodes(view, end).map(|(part, _)| part.item.entity.extent.len());
             sizes.sum::<usize>() >= FEWEST_BYTES
         };
         let is_large = module.size() >= FEWEST_BYTES as u64;
@@ -91,26 +90,30 @@ impl<'c> Bulk<'c> {
     }
 }
 
-/// The runs of nodes that are written with just the text of their extents.
-fn plain_nodes(view: &View, end: u64) -> impl Iterator<Item = Part<'_>> {
-    view.parts().filter(move |part| {
+/// The runs of nodes that need nothing but new ids, each with its sigils.
+fn plain_nodes(view: &View, end: u64) -> impl Iterator<Item = (Part<'_>, &[u32])> {
+    view.parts().filter_map(move |part| {
         let entity = &part.item.entity;
-        matches!(entity.kind, EntityKind::Nodes(_))
+        let is_run = matches!(entity.kind, EntityKind::Nodes(_));
+        let sigils = is_run.then(|| part.references())??.sigils;
+        let is_plain = sigils.others.is_empty()
+            && sigils.locals.is_empty()
             && part.extent_of(entity.extent).end() < end
-            && part.text[entity.extent].ends_with(b"\n")
+            && part.text[entity.extent].ends_with(b"\n");
+        is_plain.then_some((part, sigils.ids))
     })
 }
 
 fn renumber(view: &View, end: u64, renumbering: &Renumbering) -> Renumbered {
     let mut out = Chunk::of_at_least(0);
     let mut stretches = VecDeque::<(Range<u64>, Range<usize>)>::new();
-    let (mut filled, mut scratch) = (0, Vec::new());
-    for part in plain_nodes(view, end) {
+    let mut filled = 0;
+    for (part, ids) in plain_nodes(view, end) {
         let extent = part.item.entity.extent;
         let rewrite = Rewrite {
             onward: &part.text[extent.start()..],
             length: extent.len(),
-            ids: Backend::best().sigils(&part.text[extent], Locals::All, &mut scratch),
+            ids,
             edits: &[],
             replacements: &[],
         };

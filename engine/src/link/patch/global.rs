@@ -14,7 +14,7 @@ impl Patcher<'_, '_> {
     pub(super) fn global(
         &mut self,
         span: Span,
-        hash: u64,
+        short_hash: u32,
         job: &Job,
         changes: &mut Changes,
     ) -> Result<()> {
@@ -26,13 +26,15 @@ impl Patcher<'_, '_> {
             }
             return Ok(());
         }
-        let key = Key::hashed(&text[span], hash);
+        let key = Key::for_lookup(&text[span], short_hash);
         if key.bytes.starts_with(b"llvm.dbg.") {
             self.seen.debug_form = Some(Form::Calls);
         }
         let index = match self.scope.find(&key, &self.program.symbols) {
             Ok(index) => index,
-            Err(symbol) => return self.undeclared_use(&key, symbol, job.extent.part(span)),
+            Err(symbol) => {
+                return self.undeclared_use(&Key::of(&text[span]), symbol, job.extent.part(span));
+            }
         };
         let user = own.map(|(user, _)| &self.scope.members[user as usize]);
         let (user_comdat, user_is_indirect) =

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use irstream_grammar::Span;
 use irstream_grammar::outline::type_names;
-use irstream_grammar::scan::{Locals, Site, SiteKind, Sites};
+use irstream_grammar::scan::{Locals, Sigils, Site, SiteKind, Sites};
 
 pub(super) use self::bulk::Bulk;
 use self::renumber::{Renumbering, Rewrite};
@@ -23,9 +23,8 @@ use super::types::Renames;
 use crate::diagnostic::{Diagnostic, quoted};
 
 use crate::error::Result;
-use crate::input::{Extent, GIVE_FILES, Module};
+use crate::input::{Extent, GIVE_FILES, Module, References, Use};
 use crate::output::Buffer;
-use crate::survey::{Survey, Surveyor};
 
 /// A text to patch.
 #[derive(Clone, Copy)]
@@ -36,13 +35,13 @@ pub(super) struct Job<'t> {
     pub(super) extent: Extent,
     /// If the text is a global: which member, and the offset of its name, which is not a use.
     pub(super) own: Option<(u32, usize)>,
-    /// Its survey for [`Locals::Named`], if there is one yet.
-    pub(super) survey: Option<Survey<'t>>,
+    /// Its references for [`Locals::Named`], if they are known.
+    pub(super) references: Option<References<'t>>,
 }
 
 impl<'t> Job<'t> {
     pub(super) fn plain((text, extent): (&'t [u8], Extent)) -> Self {
-        Self { text, onward: text, extent, own: None, survey: None }
+        Self { text, onward: text, extent, own: None, references: None }
     }
 }
 
@@ -81,7 +80,7 @@ pub(super) struct Patcher<'p, 'a> {
 /// Working memory that all modules share.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
-    surveyor: Surveyor,
+    sigils: Sigils,
     changes: Changes,
 }
 
@@ -139,22 +138,20 @@ impl<'p> Patcher<'p, '_> {
 
     pub(super) fn patch(&mut self, job: Job, out: &mut Buffer) -> Result<()> {
         let mut scratch = self.program.scratch.take().unwrap_or_default();
-        let Scratch { surveyor, changes } = &mut *scratch;
-        let survey =
-            job.survey.filter(|_| self.types.locals <= Locals::Named).unwrap_or_else(|| {
-                surveyor.surveys.clear();
-                let number = surveyor.add(job.text, self.types.locals);
-                surveyor.surveys.get(number)
+        let Scratch { sigils, changes } = &mut *scratch;
+        let references =
+            job.references.filter(|_| self.types.locals <= Locals::Named).unwrap_or_else(|| {
+                References { sigils: sigils.of(job.text, self.types.locals), uses: None }
             });
         changes.edits.clear();
         changes.replacements.clear();
         if !self.is_metadata_only {
-            self.decide(&job, survey, changes)?;
+            self.decide(&job, references, changes)?;
         }
         let rewrite = Rewrite {
             onward: job.onward,
             length: job.text.len(),
-            ids: survey.ids,
+            ids: references.sigils.ids,
             edits: &changes.edits,
             replacements: &changes.replacements,
         };
@@ -174,19 +171,25 @@ impl<'p> Patcher<'p, '_> {
     }
 
     /// Settles what becomes of each name and attribute group.
-    fn decide(&mut self, job: &Job, survey: Survey, changes: &mut Changes) -> Result<()> {
-        for &(site, hash) in survey.uses {
-            match site.kind {
-                SiteKind::Global => self.global(site.span, hash, job, changes)?,
-                SiteKind::Attributes(id) => self.group(site.span, id, job, changes),
-                _ => return Err(self.bad_id(site, job).into()),
+    fn decide(&mut self, job: &Job, references: References, changes: &mut Changes) -> Result<()> {
+        for (index, &sigil) in references.sigils.others.iter().enumerate() {
+            let span = |length| Span::new(sigil as usize, (sigil + length) as usize);
+            match references.uses.map_or_else(|| Use::at(job.text, sigil), |uses| uses[index]) {
+                Use::Global { length, short_hash } => {
+                    self.global(span(length), short_hash, job, changes)?
+                }
+                Use::Group { length, id } => self.group(span(length), id, job, changes),
+                Use::OversizedId { length } => {
+                    return Err(self
+                        .bad_id(Site { kind: SiteKind::OversizedId, span: span(length) }, job)
+                        .into());
+                }
+                Use::DebugRecord => self.seen.debug_form = Some(Form::Records),
+                Use::Nothing => {}
             }
         }
-        if survey.has_debug_record {
-            self.seen.debug_form = Some(Form::Records);
-        }
         if self.types.locals != Locals::None {
-            self.rename_types(job.text, survey.locals, changes);
+            self.rename_types(job.text, references.sigils.locals, changes);
         }
         Ok(())
     }

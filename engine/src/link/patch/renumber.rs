@@ -146,43 +146,49 @@ impl Shift {
     /// Takes the ids before `end`, for as long as they are short ones of this run.
     #[inline(always)]
     fn apply(self, end: usize, cursor: &mut Cursor) {
-        let Cursor { text, mut copied, mut ids, .. } = *cursor;
-        let mut room = std::mem::take(&mut cursor.room);
-        // Within this, every read of a fixed size fits.
-        let end = end.min(text.len().saturating_sub(SHORT_RUN));
-        while let [start, rest @ ..] = ids
-            && let start = *start as usize
-            && start < end
-            && let Some((id, length)) = Digits::of_metadata_id(&text[start..][..9])
-            && id.is_within(self.first, self.end)
-        {
-            ids = rest;
-            // What keeps its number keeps its spelling.
-            if self.distance == Digits::default() {
-                continue;
+        let Cursor { text, copied, mut ids, .. } = *cursor;
+        // The eight bytes after the next sigil, and a short run after any id in them.
+        let next = |ids: &[u32]| {
+            let start =
+                ids.first().map(|&sigil| sigil as usize + 1).filter(|&start| start <= end)?;
+            let window: &[u8; STEP] = text.get(start..start + STEP)?.first_chunk()?;
+            let (id, length) = Digits::leading(window.first_chunk()?)?;
+            id.is_within(self.first, self.end).then_some((start, window, id, length))
+        };
+        // What keeps its number keeps its spelling.
+        if self.distance == Digits::default() {
+            while next(cursor.ids).is_some() {
+                cursor.ids = &cursor.ids[1..];
             }
-            scan::prefetch(text, start + 1024);
-            scan::prefetch(room, 1024);
-            let (digits, count) = id.wrapping_add(self.distance).spelled();
-            let run = (start + 1).wrapping_sub(copied);
-            if run <= SHORT_RUN {
-                room[..STEP][..SHORT_RUN].copy_from_slice(&text[copied..][..SHORT_RUN]);
-                room[run..][..8].copy_from_slice(&digits);
-            } else {
-                write_long_run(room, &text[copied..][..run], digits);
-            }
-            (room, copied) = (&mut room[run + count..], start + length);
+            return;
         }
-        *cursor = Cursor { text, copied, ids, room };
+        let Some(first_run) = text[copied..].first_chunk::<SHORT_RUN>() else { return };
+        let out = std::mem::take(&mut cursor.room);
+        out[..SHORT_RUN].copy_from_slice(first_run);
+        // The short run from `copied` on is always written already, from `filled` on.
+        let (mut copied, mut filled) = (copied, 0);
+        while let Some((start, window, id, length)) = next(ids) {
+            scan::prefetch(window, 1024);
+            let run = start.wrapping_sub(copied);
+            if run > SHORT_RUN {
+                write_long_run(&mut out[filled..], &text[copied..start]);
+            }
+            let (digits, count) = id.wrapping_add(self.distance).spelled();
+            filled += run;
+            let room = &mut out[filled..filled + STEP];
+            scan::prefetch(room, 1024);
+            room[..8].copy_from_slice(&digits);
+            room[count..][..SHORT_RUN].copy_from_slice(&window[length..][..SHORT_RUN]);
+            (ids, copied, filled) = (&ids[1..], start + length, filled + count);
+        }
+        *cursor = Cursor { text, copied, ids, room: &mut out[filled..] };
     }
 }
 
-/// Kept apart, or the compiler merges it with the copy of a fixed size.
 #[cold]
 #[inline(never)]
-fn write_long_run(room: &mut [u8], run: &[u8], digits: [u8; 8]) {
+fn write_long_run(room: &mut [u8], run: &[u8]) {
     room[..run.len()].copy_from_slice(run);
-    room[run.len()..][..8].copy_from_slice(&digits);
 }
 
 #[cfg(test)]
@@ -191,11 +197,11 @@ mod tests {
 
     /// What the shift makes of `!id`, if it takes it.
     fn shifted(id: u32, run: Run) -> Option<u32> {
-        let (text, mut out) = (format!("!{id:<STEP$}"), [0; STEP]);
+        let (text, mut out) = (format!("!{id:<STEP$}"), [0; 2 * STEP]);
         let mut cursor = Cursor { text: text.as_bytes(), copied: 0, ids: &[0], room: &mut out };
         Shift::of(run).apply(1, &mut cursor);
         cursor.ids.is_empty().then_some(())?;
-        let length = STEP - cursor.room.len();
+        let length = 2 * STEP - cursor.room.len();
         Some(if length == 0 {
             id
         } else {

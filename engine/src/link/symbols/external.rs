@@ -26,7 +26,7 @@ impl Resolver<'_, '_, '_> {
     fn resolve(&mut self, index: u32, member: &Member, id: u32) -> Result<Fate> {
         self.program.symbols.claim(id, || member.place(self.module))?;
         let known = self.program.symbols.table[id];
-        let verdict = member.comdat.map(|comdat| self.index.comdats[comdat].verdict);
+        let verdict = member.comdat.map(|comdat| self.index.comdats[comdat as usize].verdict);
         let fate = if member.linkage == Linkage::Appending || known.linkage == Linkage::Appending {
             self.appending_fate(member, id)?
         } else if !member.is_definition {

@@ -18,7 +18,7 @@ impl Resolver<'_, '_, '_> {
         for index in 0..self.index.scope.members.len() as u32 {
             let member = self.index.scope.members[index as usize];
             let Handle::Local(id) = member.handle else { continue };
-            let verdict = member.comdat.map(|group| self.index.comdats[group].verdict);
+            let verdict = member.comdat.map(|group| self.index.comdats[group as usize].verdict);
             self.index.scope.members[index as usize].fate = match verdict {
                 _ if !member.linkage.is_local() => Fate::Write,
                 _ if member.is_demoted => Fate::HoldIfUsed,
@@ -52,8 +52,8 @@ impl Resolver<'_, '_, '_> {
         let (comdats, name) = (&self.index.comdats, self.index.scope.locals.name(id));
         member
             .comdat
-            .filter(|&group| comdats.name(group) == name)
-            .map(|group| (group, comdats[group].verdict))
+            .filter(|&group| self.group_name(group) == name)
+            .map(|group| (group, comdats[group as usize].verdict))
     }
 
     fn name_local(&mut self, index: u32, id: u32) {
@@ -72,14 +72,14 @@ impl Resolver<'_, '_, '_> {
             let symbols = &mut program.symbols;
             let is_free = symbols.table.get(&key).is_none_or(|symbol| symbol.state == State::Free)
                 && !symbols.suffixed.contains(&key.hash)
-                && (own_comdat.is_none() || program.comdats.find(&key).is_none());
+                && (own_comdat.is_none() || program.comdats.get(&key, symbols).is_none());
             if is_free {
                 return program.occupy(&key, member.spot, !is_keeping, own_comdat.is_some());
             }
         }
         let spelling = program.new_local_name(name, member.spot, own_comdat.is_some());
         if let Some(group) = own_comdat {
-            self.index.comdats[group].spelling = Some(spelling[1..].to_vec());
+            self.index.comdats[group as usize].spelling = Some(spelling[1..].to_vec());
         }
         self.index.scope.respell(index, &spelling);
     }
@@ -102,7 +102,8 @@ impl Resolver<'_, '_, '_> {
                     let key = Key::new(word);
                     let symbols = &mut self.program.symbols;
                     if !symbols.is_pinned(&key) {
-                        symbols.reserve(&key, || self.module.place(extent))?;
+                        let id = symbols.table.intern(&key);
+                        symbols.reserve(id, || self.module.place(extent))?;
                     }
                 }
                 for id in named {
@@ -127,7 +128,7 @@ impl Resolver<'_, '_, '_> {
         symbols.claim(symbol, || member.place(self.module))?;
         let is_taken =
             matches!(symbols.table[symbol].state, State::Used | State::Declared | State::Defined);
-        let comdat_is_taken = has_comdat && self.program.comdats.find(&key).is_some();
+        let comdat_is_taken = has_comdat && self.program.comdats.get(&key, symbols).is_some();
         if is_taken || comdat_is_taken {
             let message = format!(
                 "assembly names the local {}, so it cannot be renamed",
@@ -160,7 +161,7 @@ impl Program {
         spot: Spot,
         has_comdat: bool,
     ) -> Vec<u8> {
-        let key = suffixed(name, spot.module, |key| self.symbols.is_free(key, &self.comdats));
+        let key = suffixed(name, spot.module, |key| self.symbols.is_free(key));
         match self.naming {
             LocalNames::Keep => self.occupy(&key, spot, false, has_comdat),
             LocalNames::Suffix => drop(self.symbols.suffixed.insert(key.hash)),

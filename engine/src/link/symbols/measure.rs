@@ -44,14 +44,14 @@ impl Resolver<'_, '_, '_> {
 
     pub(super) fn arriving_leader(&self, group: u32) -> Result<Option<Leader>> {
         let scope = &self.index.scope;
-        let named = scope.find(&Key::new(self.index.comdats.name(group)), &self.program.symbols);
+        let named = scope.find(&Key::new(self.group_name(group)), &self.program.symbols);
         let Ok(named) = named else { return Ok(None) };
         let base = scope.bases.get(&named).copied().unwrap_or(named);
         let text = self.module.read(scope.members[base as usize].extent)?;
         Ok(self.leader(&self.types.applied_to(&text)))
     }
 
-    pub(super) fn held_leader(&self, comdat: u32) -> Result<Option<Leader>> {
+    pub(super) fn held_leader(&self, comdat: super::ComdatId) -> Result<Option<Leader>> {
         let held = &self.program.held;
         let mut members = HashMap::default();
         for member in held.comdat_members(self.program.comdats[comdat].last_member) {
@@ -60,7 +60,7 @@ impl Resolver<'_, '_, '_> {
                 .entry(Key::of(&text[Head::parse(&text).global.name]).bytes.into_owned())
                 .or_insert(text);
         }
-        let mut name = self.program.comdats.name(comdat).to_vec();
+        let mut name = self.program.comdat_name(comdat).to_vec();
         while let Some(text) = members.remove(&name) {
             match Head::parse(&text).alias_target() {
                 Some(target) => name = Key::of(target).bytes.into_owned(),

@@ -9,7 +9,7 @@ mod scope;
 mod signature;
 mod table;
 
-pub(super) use comdat::{Comdats, Group, Verdict};
+pub(super) use comdat::{ComdatId, Comdats, Group, Verdict};
 pub(super) use measure::Common;
 pub(super) use scope::{Fate, Handle, Member, Scope, defined_twice};
 pub(super) use signature::Signatures;

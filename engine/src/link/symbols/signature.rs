@@ -48,7 +48,7 @@ impl Resolver<'_, '_, '_> {
             if latest.is_none() {
                 return id;
             }
-            let is_free = |key: &Key| program.symbols.is_free(key, &program.comdats);
+            let is_free = |key: &Key| program.symbols.is_free(key);
             let key = suffixed(program.symbols.table.name(id), number, is_free);
             program.symbols.table.intern(&key)
         });

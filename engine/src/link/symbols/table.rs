@@ -5,7 +5,7 @@ use irstream_grammar::keyword::{Linkage, UnnamedAddr, Visibility};
 use irstream_grammar::name;
 use irstream_grammar::outline::GlobalKind;
 
-use super::Comdats;
+use super::comdat::ComdatId;
 use crate::diagnostic::{Diagnostic, Place, quoted};
 use crate::key::{Key, spell, suffixed};
 use crate::link::spot::{ModuleNames, Spot};
@@ -58,6 +58,8 @@ pub(in crate::link) struct Symbol {
     pub(in crate::link) signature: u32,
     /// The last module that declared or defined it, and which of that module's members it is.
     pub(in crate::link) member: (u32, u32),
+    /// The comdat of this name. Nearly every comdat has a symbol's name, which is then kept once.
+    pub(in crate::link) comdat: Option<ComdatId>,
 }
 
 impl Default for Symbol {
@@ -77,6 +79,7 @@ impl Default for Symbol {
             spot: Spot::default(),
             signature: 0,
             member: (0, 0),
+            comdat: None,
         }
     }
 }
@@ -137,10 +140,9 @@ impl Symbols {
     /// Keeps a name from local symbols, though no external symbol may have it.
     pub(in crate::link) fn reserve(
         &mut self,
-        key: &Key,
+        id: u32,
         place: impl Fn() -> Place,
     ) -> Result<(), Box<Diagnostic>> {
-        let id = self.table.intern(key);
         self.claim(id, place)?;
         if self.table[id].state == State::Free {
             self.table[id].state = State::Reserved;
@@ -151,13 +153,12 @@ impl Symbols {
     /// Takes a name from any local symbol that has a comdat of that name too.
     pub(super) fn claim_for_comdat(
         &mut self,
-        key: &Key,
+        id: u32,
         place: impl Fn() -> Place,
     ) -> Result<(), Box<Diagnostic>> {
-        let has_comdat =
-            |symbol: &Symbol| matches!(symbol.state, State::Local { has_comdat: true, .. });
-        if self.table.get(key).is_some_and(has_comdat) || self.suffixed.contains(&key.hash) {
-            self.reserve(key, place)?;
+        let has_comdat = matches!(self.table[id].state, State::Local { has_comdat: true, .. });
+        if has_comdat || self.was_made_by_suffixing(id) {
+            self.reserve(id, place)?;
         }
         Ok(())
     }
@@ -175,33 +176,23 @@ impl Symbols {
     }
 
     /// Whether no symbol and no comdat has the name `key` so far.
-    pub(super) fn is_free(&self, key: &Key, comdats: &Comdats) -> bool {
-        self.table.find(key).is_none()
-            && !self.suffixed.contains(&key.hash)
-            && comdats.find(key).is_none()
+    pub(super) fn is_free(&self, key: &Key) -> bool {
+        self.table.find(key).is_none() && !self.suffixed.contains(&key.hash)
     }
 
     /// A name like `id`'s that nothing has. No module may come after this.
-    pub(in crate::link) fn last_name_like(
-        &mut self,
-        id: u32,
-        module: u32,
-        comdats: &Comdats,
-    ) -> Key<'static> {
-        let key = suffixed(self.table.name(id), module, |key| self.is_free(key, comdats));
+    pub(in crate::link) fn last_name_like(&mut self, id: u32, module: u32) -> Key<'static> {
+        let key = suffixed(self.table.name(id), module, |key| self.is_free(key));
         self.suffixed.insert(key.hash);
         key
     }
 
     /// New names for the local symbols that lost theirs, by module and old name.
-    pub(in crate::link) fn rename_evicted(
-        &mut self,
-        comdats: &Comdats,
-    ) -> HashMap<u32, HashMap<Vec<u8>, Rename>> {
+    pub(in crate::link) fn rename_evicted(&mut self) -> HashMap<u32, HashMap<Vec<u8>, Rename>> {
         let mut renames = HashMap::<_, HashMap<_, _>>::default();
         for (module, id, has_comdat) in std::mem::take(&mut self.evicted) {
             let mut spelling = Vec::new();
-            name::write_name(&mut spelling, &self.last_name_like(id, module, comdats).bytes);
+            name::write_name(&mut spelling, &self.last_name_like(id, module).bytes);
             let rename = Rename { spelling, has_comdat };
             renames.entry(module).or_default().insert(self.table.name(id).to_vec(), rename);
         }

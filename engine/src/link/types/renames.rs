@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use irstream_grammar::scan::{self, Locals, SiteKind};
+use irstream_grammar::Span;
+use irstream_grammar::lex::{self, Kind};
+use irstream_grammar::scan::Locals;
 
 use super::TypeLine;
 use crate::edit::Edits;
@@ -45,11 +47,9 @@ impl<'a> Renames<'a> {
             return Cow::Borrowed(text);
         }
         let mut edits = Edits::default();
-        for site in scan::sites(text, self.locals, &mut Vec::new()) {
-            if site.kind == SiteKind::Local
-                && let Some(token) = self.get(&text[site.span])
-            {
-                edits.replace_tokens(text, site.span, token);
+        for name in lex::all_tokens(text).filter(|token| token.kind == Kind::Local) {
+            if let Some(token) = self.get(name.text) {
+                edits.replace_tokens(text, Span::of(text, name.text), token);
             }
         }
         Cow::Owned(edits.apply(text))

@@ -1,7 +1,7 @@
 //! Matches the types of a later module with those of the output.
 
 use irstream_grammar::lex;
-use irstream_grammar::scan::{self, Locals, SiteKind};
+use irstream_grammar::scan::{self, Locals, Sigils, SiteKind};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
@@ -124,7 +124,7 @@ fn uses(renames: &Renames) -> DiGraph<(), ()> {
     let lines = &renames.lines;
     let mut graph = DiGraph::with_capacity(lines.ids().len(), lines.ids().len());
     let nodes: Vec<NodeIndex> = lines.ids().map(|_| graph.add_node(())).collect();
-    let mut scratch = Vec::new();
+    let mut scratch = Sigils::default();
     for (line, &node) in lines.ids().zip(&nodes) {
         let body = lines[line].body.unwrap_or_default();
         for site in

@@ -170,7 +170,7 @@ struct FreshIds {
 
 impl FreshIds {
     fn for_text(text: &[u8]) -> Self {
-        let used: HashSet<u32> = scan::sites(text, Locals::None, &mut Vec::new())
+        let used: HashSet<u32> = scan::sites(text, Locals::None, &mut scan::Sigils::default())
             .filter_map(|site| match site.kind {
                 SiteKind::Metadata(id) => Some(id),
                 _ => None,

@@ -22,7 +22,7 @@ struct Types<'a> {
 impl<'a> Types<'a> {
     fn read(text: &'a [u8]) -> Self {
         let mut types = Self { definitions: HashMap::default(), mentioned: HashSet::default() };
-        let (mut scratch, mut open) = (Vec::new(), None::<(Name, Span)>);
+        let (mut scratch, mut open) = (scan::Sigils::default(), None::<(Name, Span)>);
         for site in scan::sites(text, Locals::All, &mut scratch) {
             let name = Name::after_sigil(&text[site.span]);
             if site.kind != SiteKind::Local || name.is_number() {
