@@ -97,7 +97,9 @@ impl Outliner {
 
     /// Starts on another input, and keeps its memory.
     pub(super) fn restart(&mut self) {
-        (self.position, self.unclosed_left) = (Position::START, MOST_UNCLOSED);
+        (self.end, self.position, self.unclosed_left) = (0, Position::START, MOST_UNCLOSED);
+        self.items.clear();
+        self.sigils.truncate(ByKind::default());
     }
 
     /// Makes a block of its items, whose text is in `buffer`, and at `offset` in the input.

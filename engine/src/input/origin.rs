@@ -26,7 +26,7 @@ pub(crate) struct Origin {
 }
 
 impl<'a> Input<'a> {
-    /// The file at `path`. It is opened when its turn comes.
+    /// The file at `path`. It is not opened before an earlier input that is no regular file has ended.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
         let name = path.display().to_string();
@@ -73,6 +73,11 @@ impl<'a> Input<'a> {
 }
 
 impl Origin {
+    /// The file or the standard input that it names.
+    pub(super) fn input(&self) -> Input<'static> {
+        Input { origin: self.clone(), reader: None }
+    }
+
     pub(super) fn unreadable(&self, error: io::Error) -> Error {
         Error::io(format!("read {}", self.name), error)
     }

@@ -23,16 +23,28 @@ pub(super) struct Arrival {
     pub(super) fault: Option<(Finding, Position)>,
 }
 
-/// Hands each block of the inputs to `receive`, which must fail on one with a fault.
-pub(super) fn read<'a>(
-    inputs: impl Iterator<Item = Input<'a>>,
-    tolerance: Tolerance,
-    mut receive: impl FnMut(Arrival) -> Result<()>,
-) -> Result<()> {
-    let mut window =
-        Window { buffer: Chunk::of_at_least(0), filled: 0, whole_lines: 0, tried: 0, offset: 0 };
-    let mut outliner = Outliner::new(Position::START, tolerance);
-    for input in inputs {
+/// Reads one input after another, in the same memory.
+pub(super) struct Reader {
+    window: Window,
+    outliner: Outliner,
+}
+
+impl Reader {
+    pub(super) fn new(tolerance: Tolerance) -> Self {
+        let buffer = Chunk::of_at_least(0);
+        let window = Window { buffer, filled: 0, whole_lines: 0, tried: 0, offset: 0 };
+        Self { window, outliner: Outliner::new(Position::START, tolerance) }
+    }
+
+    /// Hands each block of `input` to `receive`. One with a fault is the last.
+    pub(super) fn read(
+        &mut self,
+        input: Input,
+        mut receive: impl FnMut(Arrival) -> Result<()>,
+    ) -> Result<()> {
+        let Self { window, outliner } = self;
+        // An input that failed has left some of its text.
+        (window.filled, window.whole_lines, window.tried) = (0, 0, 0);
         let (origin, reader) = input.open()?;
         let mut decoder = Decoder::new(reader);
         outliner.restart();
@@ -48,7 +60,7 @@ pub(super) fn read<'a>(
             }
             let fault = loop {
                 match outliner.run(window.parsable(has_ended), has_ended) {
-                    Stop::Exhausted => break window.overflow(&outliner),
+                    Stop::Exhausted => break window.overflow(outliner),
                     Stop::Fault(fault) => break Some(*fault),
                     Stop::Mark(Mark::Utf8, span) => window.remove(span),
                     Stop::Mark(Mark::Utf16 { is_big_endian }, span) => {
@@ -62,18 +74,15 @@ pub(super) fn read<'a>(
             };
             let has_failed = fault.is_some();
             if has_failed || !outliner.items.is_empty() {
-                let block = window.take(&mut outliner);
+                let block = window.take(outliner);
                 let fault = fault.map(|fault| (fault, outliner.position));
                 receive(Arrival { block, origin: announcement.take(), fault })?;
             }
-            if has_failed {
+            if has_failed || has_ended {
                 return Ok(());
-            } else if has_ended {
-                break;
             }
         }
     }
-    Ok(())
 }
 
 /// The text that has been read and not yet handed over.

@@ -6,7 +6,7 @@ mod use_list_order;
 use foldhash::{HashMap, HashSet};
 use irstream_grammar::keyword::Linkage;
 use irstream_grammar::outline::{EntityKind, Global};
-use irstream_grammar::{Name, Span};
+use irstream_grammar::{Name, Span, scan};
 
 use super::head::Head;
 
@@ -114,6 +114,9 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
     /// Patches an entity, with its comments, into the buffer. Returns where it starts there.
     fn patch_entity(&mut self, part: &Part, own: Option<(u32, Span)>) -> Result<usize> {
         let entity = &part.item.entity;
+        // Its names are looked at out of step with its text, which has often left the cache by now.
+        let ahead = entity.extent.end()..entity.extent.end() + entity.extent.len().min(4096);
+        ahead.step_by(64).for_each(|offset| scan::prefetch(part.text, offset + 512));
         // In a pipe, a comment after a module's last entity may be the start of the next file.
         let is_last = part.extent_of(Span::at(entity.span.end())).offset == self.index.end;
         let ends_line = !is_last && part.text[entity.extent].ends_with(b"\n");
