@@ -12,6 +12,7 @@ use irstream_grammar::{Span, name};
 use super::block::{Outliner, Stop, Tolerance};
 use super::origin::Origin;
 use super::text::{Extent, Part, Seam, Text, View};
+use crate::chores::Chores;
 use crate::chunk::Chunk;
 use crate::diagnostic::{Diagnostic, Place, Snippet};
 use crate::error::Result;
@@ -63,8 +64,8 @@ impl Module {
         range.end - range.start
     }
 
-    pub(crate) fn views(&self) -> impl Iterator<Item = Result<View>> {
-        self.text.views()
+    pub(crate) fn views(&self, chores: &Chores) -> impl Iterator<Item = Result<View>> {
+        self.text.views_with(chores)
     }
 
     /// Those of its views that cost nothing to make.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use irstream_grammar::{Span, scan};
 
 use super::block::{Block, Item, Outliner, Tolerance};
 use super::references::{BlockReferences, References};
+use crate::chores::Chores;
 use crate::error::Result;
 use crate::position::Position;
 use crate::spill::Spill;
@@ -259,17 +261,25 @@ impl Text {
     }
 
     pub(super) fn views(&self) -> impl Iterator<Item = Result<View>> {
-        self.pieces.iter().map(|piece| {
+        self.pieces
+            .iter()
+            .map(|piece| piece.view_in_memory().map_or_else(|| Ok(piece.outlining()?()), Ok))
+    }
+
+    /// [`views`](Self::views), with what must be outlined again posted to `chores` ahead of its turn.
+    pub(super) fn views_with(&self, chores: &Chores) -> impl Iterator<Item = Result<View>> {
+        const AHEAD: usize = 4;
+        let mut unposted =
+            self.pieces.iter().filter(|piece| !matches!(piece.store, Store::Memory(_)));
+        let mut posted = VecDeque::new();
+        self.pieces.iter().map(move |piece| {
             if let Some(view) = piece.view_in_memory() {
                 return Ok(view);
             }
-            let range = piece.start.offset..piece.end;
-            let buffer = piece.read(range.clone())?.into_owned();
-            // These entities were accepted once, under a tolerance no wider than this.
-            let mut outliner = Outliner::new(piece.start.position, Tolerance::Fragments);
-            outliner.run(&buffer, true);
-            let block = outliner.take_block(buffer.into(), range.start);
-            Ok(View::of(Arc::new(block), range))
+            for piece in unposted.by_ref().take(AHEAD - posted.len()) {
+                posted.push_back(piece.outlining().map(|work| chores.post(work)));
+            }
+            Ok(chores.wait_for(posted.pop_front().expect("this piece was posted")?))
         })
     }
 
@@ -286,6 +296,18 @@ impl Text {
 }
 
 impl Piece {
+    /// Reads it back, and returns the work that is left to make a view of it.
+    fn outlining(&self) -> Result<impl FnOnce() -> View + use<>> {
+        let (Seam { offset, position }, end) = (self.start, self.end);
+        let buffer = self.read(offset..end)?.into_owned();
+        Ok(move || {
+            // These entities were accepted once, under a tolerance no wider than this.
+            let mut outliner = Outliner::new(position, Tolerance::Fragments);
+            outliner.run(&buffer, true);
+            View::of(Arc::new(outliner.take_block(buffer.into(), offset)), offset..end)
+        })
+    }
+
     fn view_in_memory(&self) -> Option<View> {
         let Store::Memory(block) = &self.store else { return None };
         Some(View::of(block.clone(), self.start.offset..self.end))

@@ -58,7 +58,7 @@ impl InPlace {
         let mut is_past_header = patcher.scope.number > 1;
         // Whether what was written last did not stand just before this in the input.
         let mut follows_gap = true;
-        for view in module.views() {
+        for view in module.views(patcher.chores) {
             for part in view?.parts() {
                 let entity = &part.item.entity;
                 let is_header =

@@ -16,6 +16,7 @@ use super::symbols::{
 use super::table::Table;
 use super::types::TypeLine;
 use super::{Program, canonical, header};
+use crate::chores::Chores;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
 use crate::input::{Extent, Module, Part};
@@ -64,6 +65,7 @@ impl<'a> Index<'a> {
         number: u32,
         is_metadata_only: bool,
         Program { symbols, comdats, .. }: &mut Program,
+        chores: &Chores,
         arena: &'a Bump,
     ) -> Result<Self> {
         let index = Self { scope: Scope::new(number), ..Self::default() };
@@ -77,7 +79,7 @@ impl<'a> Index<'a> {
             next_unnamed: 0,
             has_program_space: false,
         };
-        for view in module.views() {
+        for view in module.views(chores) {
             let view = view?;
             view.prefetch_heads();
             for part in view.parts() {

@@ -7,7 +7,7 @@ use super::index::Index;
 use super::metadata::Reader;
 use super::patch::{Bulk, Patcher};
 use super::symbols::Resolver;
-use crate::chores::Chores;
+
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
@@ -17,10 +17,10 @@ pub(super) fn module<'a>(
     patcher: &mut Patcher<'_, 'a>,
     mut index: Index<'a>,
     writer: &mut Writer,
-    chores: &Chores,
+
     context: &mut Context,
 ) -> Result<()> {
-    let bulk = Bulk::start(patcher, index.end, chores);
+    let bulk = Bulk::start(patcher, index.end);
     let (program, module, number) = (&mut *patcher.program, patcher.module, patcher.scope.number);
     program.header.add(&index.header, module, number == 1, writer.is_held(), context);
     program.header.release_if_due(writer);

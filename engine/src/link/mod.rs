@@ -93,9 +93,11 @@ impl<'w> Linker<'w> {
         let (program, writer) = (&mut self.program, &mut self.writer);
         let is_metadata_only = context.options.metadata_only;
         let number = program.symbols.modules.add(module.name());
-        let mut index = Index::build(module, number, is_metadata_only, program, &self.arena)?;
+        let mut index =
+            Index::build(module, number, is_metadata_only, program, &self.chores, &self.arena)?;
         let next_node = program.next_node;
-        let mut patcher = Patcher::new(program, module, &mut index, is_metadata_only)?;
+        let mut patcher =
+            Patcher::new(program, module, &self.chores, &mut index, is_metadata_only)?;
         let mode = in_place_mode(&mut patcher, &mut index)?;
         if mode.is_none()
             && minds_debug_version
@@ -110,7 +112,7 @@ impl<'w> Linker<'w> {
         patcher.program.counts.add_module(module, &index);
         writer.switch_to(number);
         match mode {
-            None => merge::module(&mut patcher, index, writer, &self.chores, context)?,
+            None => merge::module(&mut patcher, index, writer, context)?,
             Some(mode) => {
                 self.in_place.write(&mut patcher, mode, &index.header, writer, context)?;
                 if mode == Mode::Renumber {

@@ -1,5 +1,6 @@
 //! Numbered and named metadata.
 
+use memchr::memchr;
 use nom::Parser;
 use nom::combinator::opt;
 
@@ -43,9 +44,10 @@ pub(super) fn nodes<'a>(
     input: &'a [u8],
     mut sigils: Option<&mut Sigils>,
 ) -> Parsed<'a, EntityKind> {
-    let (mut rest, (first, _)) = node(input)?;
+    let (mut rest, (first, first_node)) = node(input)?;
+    let most = if stands_alone(first_node) { 1 } else { LONGEST_RUN };
     let (mut count, backend) = (1, Backend::best());
-    while count < LONGEST_RUN
+    while count < most
         && let [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] = rest
         && let Some((id, _)) = lex::short_metadata_id(line)
         && first.checked_add(count) == Some(id)
@@ -54,12 +56,18 @@ pub(super) fn nodes<'a>(
         (rest, count) = match sigils.as_mut().map(|sigils| sigils.node_lines(text, start, ids)) {
             Some((lines @ 1.., end)) => (&text[end..], count + lines),
             _ => match printed_node(line, backend) {
-                Some((after, _)) => (after, count + 1),
-                None => break,
+                Some((after, (_, node))) if !stands_alone(node) => (after, count + 1),
+                _ => break,
             },
         };
     }
     Ok((rest, EntityKind::Nodes(Nodes { first, count })))
+}
+
+/// A linker may have to hold back a node with a `blockaddress`. It must not take its neighbours
+/// along, since where a run ends depends on how the text arrives.
+fn stands_alone(node: &[u8]) -> bool {
+    memchr(b'@', node).is_some() && lex::all_tokens(node).any(|token| token.is_word("blockaddress"))
 }
 
 /// A shortcut through [`node`], for the spacing that compilers print.

@@ -101,7 +101,7 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
     fn repeat_in_one_run(&mut self, id: Id, offset: u64) -> Result<Error> {
         let module = self.abandon()?;
         let mut definitions = Vec::new();
-        for view in module.views() {
+        for view in module.text.views() {
             let view = view?;
             let parts = view.parts().take_while(|part| part.seam().offset <= offset);
             definitions.extend(parts.filter_map(|part| id.definition_in(part)));

@@ -45,7 +45,7 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
         self.write_local_comdats();
         let mut next_member = 0;
         let module = self.patcher.module;
-        for view in module.views() {
+        for view in module.views(self.patcher.chores) {
             for part in view?.parts() {
                 match &part.item.entity.kind {
                     EntityKind::Global(global) => {

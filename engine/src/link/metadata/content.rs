@@ -24,8 +24,23 @@ pub(super) enum Content {
     Unique(u32, u32),
 }
 
-/// The canonical text of each shared content.
-pub(super) type Contents = Table<()>;
+/// The canonical text of each shared content, and the first list that has it as an operand.
+pub(super) type Contents = Table<Option<u32>>;
+
+/// The content of some of a module's nodes. Neighbours share an entry, since a long list names them
+/// one after another, and each entry of a large table is a wait for memory.
+#[derive(Default)]
+struct Known(HashMap<u32, [Option<Content>; 8]>);
+
+impl Known {
+    fn get(&self, id: u32) -> Option<Content> {
+        self.0.get(&(id / 8))?[id as usize % 8]
+    }
+
+    fn insert(&mut self, id: u32, content: Content) {
+        self.0.entry(id / 8).or_default()[id as usize % 8] = Some(content);
+    }
+}
 
 pub(in crate::link) struct Reader<'r, 'p, 'a> {
     patcher: &'r mut Patcher<'p, 'a>,
@@ -33,7 +48,7 @@ pub(in crate::link) struct Reader<'r, 'p, 'a> {
     runs: &'r [(Nodes, Extent)],
     /// The run that was read last: its index, its text, and its nodes so far.
     latest: Option<(usize, Cow<'p, [u8]>, Vec<Span>)>,
-    contents: HashMap<u32, Content>,
+    contents: Known,
 }
 
 impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
@@ -42,7 +57,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         runs: &'r mut [(Nodes, Extent)],
     ) -> Self {
         runs.sort_unstable_by_key(|(nodes, _)| nodes.first);
-        Self { patcher, runs, latest: None, contents: HashMap::default() }
+        Self { patcher, runs, latest: None, contents: Known::default() }
     }
 
     pub(super) fn module(&self) -> &'p Module {
@@ -107,7 +122,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             if let Some(text) = text {
                 let content = self.reduce(&text, contents);
                 self.contents.insert(id, content);
-            } else if !self.contents.contains_key(&id) {
+            } else if self.contents.get(id).is_none() {
                 let number = self.number();
                 let text = self.node(id)?.map(|(text, _)| text);
                 // A reference that is left as it is means one thing in all modules.
@@ -134,7 +149,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             latest = token
                 .id()
                 .filter(|_| token.kind == Kind::MetadataId)
-                .and_then(|id| self.contents.get(&id).copied());
+                .and_then(|id| self.contents.get(id));
             self.push_token(&mut out, token);
             match token.kind {
                 Kind::Punct(b'{' | b'(') => open.push(node_start),

@@ -40,6 +40,7 @@ struct List {
     /// Its name as it was first spelled.
     token: Vec<u8>,
     operands: Vec<u8>,
+    /// Its operands, but for those of which [`Contents`] says so.
     seen: HashSet<Content>,
 }
 
@@ -73,7 +74,8 @@ impl Lists {
                 continue;
             }
             for operand in operands {
-                if self.lists[id].seen.insert(reader.content(operand.0, &mut self.contents)?) {
+                let content = reader.content(operand.0, &mut self.contents)?;
+                if self.is_new_in(id, content) {
                     self.lists[id].push(&reader.patched(operand)?);
                 } else {
                     self.merged += 1;
@@ -85,6 +87,16 @@ impl Lists {
             self.flags.merge(flags, reader.module(), context)?;
         }
         Ok(())
+    }
+
+    /// Takes note that `list` has `content`, and says whether it had not.
+    fn is_new_in(&mut self, list: u32, content: Content) -> bool {
+        match content {
+            Content::Shared(id) if self.contents[id].is_none_or(|first| first == list) => {
+                self.contents[id].replace(list).is_none()
+            }
+            _ => self.lists[list].seen.insert(content),
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {

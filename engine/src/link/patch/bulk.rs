@@ -41,8 +41,8 @@ struct Renumbered {
 }
 
 impl<'c> Bulk<'c> {
-    pub(in crate::link) fn start(patcher: &Patcher, end: u64, chores: &'c Chores) -> Self {
-        let (module, renumbering) = (patcher.module, patcher.renumbering.clone());
+    pub(in crate::link) fn start(patcher: &Patcher<'c, '_>, end: u64) -> Self {
+        let (Patcher { module, chores, .. }, renumbering) = (patcher, patcher.renumbering.clone());
         let is_worth_it = |view: &View| {
             let sizes = plain_nodes(view, end).map(|(part, _)| part.item.entity.extent.len());
             sizes.sum::<usize>() >= FEWEST_BYTES

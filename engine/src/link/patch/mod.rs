@@ -20,6 +20,7 @@ use super::index::Index;
 use super::metadata::NodeIds;
 use super::symbols::Scope;
 use super::types::Renames;
+use crate::chores::Chores;
 use crate::diagnostic::{Diagnostic, quoted};
 
 use crate::error::Result;
@@ -66,6 +67,7 @@ pub(super) struct Seen {
 pub(super) struct Patcher<'p, 'a> {
     pub(super) program: &'p mut Program,
     pub(super) module: &'p Module,
+    pub(super) chores: &'p Chores,
     pub(super) scope: Scope,
     pub(super) renumbering: Arc<Renumbering>,
     pub(super) groups: HashMap<u32, u32>,
@@ -110,6 +112,7 @@ impl<'p> Patcher<'p, '_> {
     pub(super) fn new(
         program: &'p mut Program,
         module: &'p Module,
+        chores: &'p Chores,
         index: &mut Index,
         is_metadata_only: bool,
     ) -> Result<Self> {
@@ -119,6 +122,7 @@ impl<'p> Patcher<'p, '_> {
             renumbering: Arc::new(Renumbering::new(nodes, is_metadata_only)),
             program,
             module,
+            chores,
             scope: std::mem::take(&mut index.scope),
             groups: index.attributes.iter().map(|&(id, _)| (id, id)).collect(),
             types: Renames::default(),
