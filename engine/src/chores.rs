@@ -78,9 +78,11 @@ impl Helper {
         }
     }
 
-    /// Does chores until the run is over.
-    pub(crate) fn work_to_the_end(self) {
-        while let Some(chore) = receive(&self.0) {
+    /// Does chores until the run is over, and between them `tidy` until that says there is no more.
+    pub(crate) fn work_to_the_end(self, tidy: impl Fn() -> bool) {
+        loop {
+            while self.do_one() || tidy() {}
+            let Some(chore) = receive(&self.0) else { return };
             chore();
         }
     }

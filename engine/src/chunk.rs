@@ -57,6 +57,14 @@ impl Chunk {
         are_few && fresh_pages().map(|pages| free_pages().push(pages)).is_some()
     }
 
+    /// Gives a chunk back to the system if many are free, and says whether it did.
+    pub(crate) fn release_one() -> bool {
+        let mut free = free_pages();
+        let pages = if free.len() > 2 * SPARE_CHUNKS { free.pop() } else { None };
+        drop(free);
+        pages.is_some()
+    }
+
     /// Says that only `length` bytes were written, so that a large chunk counts for no more.
     pub(crate) fn trim(&mut self, length: usize) {
         self.own.truncate(length);

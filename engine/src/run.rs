@@ -117,7 +117,14 @@ fn stream(
         if has_passes { Keeping::Whole } else { Keeping::Within(options.module_budget()) };
     let linked =
         input::read(inputs, for_reading, keeping, options.threads, linker.helper(), |event| {
-            let Event::Module(mut module) = event else { return linker.flush() };
+            let mut module = match event {
+                Event::Module(module) => module,
+                Event::Partial(module, end) => {
+                    linker.preview(module, end, options);
+                    return Ok(());
+                }
+                Event::Pause => return linker.flush(),
+            };
             if has_passes {
                 let mut source = match &mut saved {
                     Some(saved) => saved.source_of(&mut module)?,

@@ -23,7 +23,7 @@ const BLOCKS_TO_SPARE: usize = 10;
 /// With this many waiting, it reads the uses in a block before it sends it.
 const BLOCKS_TO_READ_USES: usize = 6;
 /// How much of later files the linking thread may have read itself.
-const OWN_BYTES_AHEAD: u64 = 4 << 20;
+const OWN_BYTES_AHEAD: u64 = 5 << 19;
 /// Less takes no longer to link than a thread takes to start.
 const FEWEST_BYTES: u64 = 512 << 10;
 
@@ -87,7 +87,8 @@ fn start(inputs: &[Input], plan: Plan, helper: Helper) -> Option<Taker> {
     let work = move || {
         chunk::widen_heap();
         if read_ahead(&shared, plan, &sender, &helper).is_ok() {
-            helper.work_to_the_end();
+            // Else the end of the process would free that memory, with nothing going on beside it.
+            helper.work_to_the_end(Chunk::release_one);
         }
     };
     cores::spawn_apart("reader", work).ok()?;
@@ -117,6 +118,7 @@ fn read_ahead(
         {
             arrival.block.read_uses();
         }
+        while sender.is_full() && (helper.do_one() || Chunk::prepare_one()) {}
         helper.work_while_full(sender);
         let is_last = !matches!(message, Ok(None | Some(Arrival { fault: None, .. })));
         if sender.send(message).is_err() || is_last {
@@ -180,7 +182,8 @@ impl Taker {
     /// Reads the next file that no thread has taken, if it is small enough.
     fn read_a_file(&mut self) -> Option<()> {
         let Inputs { origins, sizes, next } = &*self.inputs;
-        let number = next.load(Ordering::Relaxed);
+        // The other thread has nothing to do but the first.
+        let number = Some(next.load(Ordering::Relaxed)).filter(|&number| number > 0)?;
         let bytes = self.own_bytes + sizes.as_ref()?.get(number)?;
         (bytes <= OWN_BYTES_AHEAD).then_some(())?;
         next.compare_exchange(number, number + 1, Ordering::Relaxed, Ordering::Relaxed).ok()?;

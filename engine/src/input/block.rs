@@ -57,8 +57,7 @@ impl Block {
 
     /// Does the first step of patching in advance.
     pub(super) fn read_uses(&mut self) {
-        let items = self.items.iter().map(|item| (&self.buffer[item.entity.extent], item.sigils));
-        self.references.read_uses(items);
+        self.references.read_uses(&self.items, &self.buffer);
     }
 }
 

@@ -29,8 +29,11 @@ use crate::error::Result;
 use crate::source::Source;
 
 /// What [`read`] has to tell.
-pub(crate) enum Event {
+pub(crate) enum Event<'a> {
     Module(Box<Module>),
+    /// The next module so far, and the offset up to which no boundary can turn out to cut it.
+    /// This is not told of modules that are kept [whole](Keeping::Whole).
+    Partial(&'a Module, u64),
     /// It may now wait for input, so this is the time to flush.
     Pause,
 }
@@ -59,6 +62,6 @@ pub(crate) fn for_each_source<'a>(
 ) -> Result<()> {
     read(inputs, Tolerance::Faults, Keeping::Whole, 0, Helper::idle(), |event| match event {
         Event::Module(mut module) => visit(module.take_source()?),
-        Event::Pause => Ok(()),
+        Event::Partial(..) | Event::Pause => Ok(()),
     })
 }

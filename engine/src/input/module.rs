@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -65,7 +66,16 @@ impl Module {
     }
 
     pub(crate) fn views(&self, chores: &Chores) -> impl Iterator<Item = Result<View>> {
-        self.text.views_with(chores)
+        self.views_in(0..u64::MAX, chores)
+    }
+
+    /// The entities that start in `range`.
+    pub(crate) fn views_in(
+        &self,
+        range: Range<u64>,
+        chores: &Chores,
+    ) -> impl Iterator<Item = Result<View>> {
+        self.text.views_in(range, chores)
     }
 
     /// Those of its views that cost nothing to make.

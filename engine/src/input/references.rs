@@ -1,8 +1,10 @@
 //! The references in a block, as far as they can be worked out with no table. Doing that early lets
 //! either thread do it, and while the text is still in the cache.
 
+use irstream_grammar::outline::EntityKind;
 use irstream_grammar::scan::{ByKind, Locals, Sigils, Site, SiteKind, Sites};
 
+use super::block::Item;
 use crate::key::Key;
 
 /// What stands at an `@` or a `#`. A length includes the sigil.
@@ -18,6 +20,9 @@ pub(crate) enum Use {
 impl Use {
     #[inline]
     pub(crate) fn at(text: &[u8], sigil: u32) -> Self {
+        if text[sigil as usize..].starts_with(b"#dbg_") {
+            return Self::DebugRecord;
+        }
         let Some(Site { kind, span }) = Sites::at(&[sigil], text, Locals::None).next() else {
             return Self::Nothing;
         };
@@ -27,7 +32,7 @@ impl Use {
                 Self::Global { length, short_hash: Key::of(&text[span]).short_hash() }
             }
             SiteKind::Attributes(id) => Self::Group { length, id },
-            SiteKind::DebugRecord => Self::DebugRecord,
+
             _ => Self::OversizedId { length },
         }
     }
@@ -74,14 +79,26 @@ impl BlockReferences {
         References { sigils, uses: self.uses.as_ref().map(|uses| &uses[others]) }
     }
 
-    /// Reads the uses unless that was done, given each item's text and the counts after it.
-    pub(super) fn read_uses<'t>(&mut self, items: impl Iterator<Item = (&'t [u8], ByKind<u32>)>) {
+    /// Reads the uses unless that was done, for `items` in `text`. A global's own name is none.
+    pub(super) fn read_uses(&mut self, items: &[Item], text: &[u8]) {
         let sigils = &self.sigils.others;
         self.uses.get_or_insert_with(|| {
             let mut uses = Vec::with_capacity(sigils.len());
-            for (text, counts) in items {
-                let own = &sigils[uses.len()..counts.others as usize];
-                uses.extend(own.iter().map(|&sigil| Use::at(text, sigil)));
+            for Item { entity, sigils: counts, .. } in items {
+                let name = match &entity.kind {
+                    EntityKind::Global(global) => {
+                        Some((global.name.start() - entity.extent.start()) as u32)
+                    }
+                    _ => None,
+                };
+                let read = |&sigil| {
+                    if Some(sigil) == name {
+                        Use::Nothing
+                    } else {
+                        Use::at(&text[entity.extent], sigil)
+                    }
+                };
+                uses.extend(sigils[uses.len()..counts.others as usize].iter().map(read));
             }
             uses
         });

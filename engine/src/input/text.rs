@@ -266,20 +266,27 @@ impl Text {
             .map(|piece| piece.view_in_memory().map_or_else(|| Ok(piece.outlining()?()), Ok))
     }
 
-    /// [`views`](Self::views), with what must be outlined again posted to `chores` ahead of its turn.
-    pub(super) fn views_with(&self, chores: &Chores) -> impl Iterator<Item = Result<View>> {
+    /// The views of `range`. What must be outlined again is posted to `chores` ahead of its turn.
+    pub(super) fn views_in(
+        &self,
+        range: Range<u64>,
+        chores: &Chores,
+    ) -> impl Iterator<Item = Result<View>> {
         const AHEAD: usize = 4;
-        let mut unposted =
-            self.pieces.iter().filter(|piece| !matches!(piece.store, Store::Memory(_)));
+        let mut unposted = self
+            .pieces_in(range.clone())
+            .map(|(piece, _)| piece)
+            .filter(|piece| !matches!(piece.store, Store::Memory(_)));
         let mut posted = VecDeque::new();
-        self.pieces.iter().map(move |piece| {
-            if let Some(view) = piece.view_in_memory() {
-                return Ok(view);
+        self.pieces_in(range).map(move |(piece, range)| {
+            if let Store::Memory(block) = &piece.store {
+                return Ok(View::of(block.clone(), range));
             }
             for piece in unposted.by_ref().take(AHEAD - posted.len()) {
                 posted.push_back(piece.outlining().map(|work| chores.post(work)));
             }
-            Ok(chores.wait_for(posted.pop_front().expect("this piece was posted")?))
+            let whole = chores.wait_for(posted.pop_front().expect("this piece was posted")?);
+            Ok(View::of(whole.block, range))
         })
     }
 

@@ -4,6 +4,7 @@ use bumpalo::Bump;
 use irstream_grammar::lex::{self, Kind, Token};
 use irstream_grammar::name;
 use irstream_grammar::outline::parts;
+use memchr::memchr;
 
 /// Appends `token` in the one spelling that all of its spellings share.
 pub(super) fn push_token(out: &mut Vec<u8>, token: Token) {
@@ -60,6 +61,10 @@ pub(super) fn of(text: &[u8]) -> Vec<u8> {
 
 pub(super) fn are_equal(one: &[u8], other: &[u8]) -> bool {
     one == other || of(one) == of(other)
+}
+
+pub(super) fn has_typed_pointer(types: &[u8]) -> bool {
+    memchr(b'*', types).is_some() && lex::all_tokens(types).any(|token| token.is(b'*'))
 }
 
 /// A type, or a struct of types, as LLVM 15 and later read it: `i8*` and `ptr` are then one.

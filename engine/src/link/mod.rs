@@ -17,6 +17,7 @@ mod merge;
 mod metadata;
 mod patch;
 mod program;
+mod roster;
 mod spot;
 mod symbols;
 mod table;
@@ -31,6 +32,7 @@ use self::index::Index;
 use self::metadata::{DebugVersion, Reader};
 use self::patch::Patcher;
 use self::program::Program;
+use self::roster::Roster;
 use crate::chores::{Chores, Helper};
 
 use crate::context::Context;
@@ -47,6 +49,8 @@ pub(crate) struct Linker<'w> {
     chores: Chores,
     /// Holds one module's index at a time.
     arena: Bump,
+    /// That of the module that is arriving.
+    roster: Option<Roster>,
     in_place: InPlace,
     /// Whether every rule applies, as there are two modules or more.
     is_merging: bool,
@@ -61,6 +65,7 @@ impl<'w> Linker<'w> {
             writer,
             chores: Chores::new(),
             arena: Bump::new(),
+            roster: None,
             in_place: InPlace::default(),
             is_merging: false,
         }
@@ -69,6 +74,14 @@ impl<'w> Linker<'w> {
     /// What lets another thread take on some of its work.
     pub(crate) fn helper(&self) -> Helper {
         self.chores.helper()
+    }
+
+    /// Starts on the module that is arriving. Its entities before `end` are sure to be its own.
+    pub(crate) fn preview(&mut self, module: &Module, end: u64, options: &Options) {
+        let roster = self.roster.get_or_insert_with(|| Roster::new(module, &mut self.program));
+        if !options.metadata_only {
+            roster.enter(module, end, &mut self.program, &self.chores);
+        }
     }
 
     pub(crate) fn add(&mut self, module: &mut Module, context: &mut Context) -> Result<()> {
@@ -89,12 +102,13 @@ impl<'w> Linker<'w> {
         minds_debug_version: bool,
         context: &mut Context,
     ) -> Result<Option<Extent>> {
+        self.preview(module, u64::MAX, context.options);
         self.arena.reset();
         let (program, writer) = (&mut self.program, &mut self.writer);
         let is_metadata_only = context.options.metadata_only;
-        let number = program.symbols.modules.add(module.name());
-        let mut index =
-            Index::build(module, number, is_metadata_only, program, &self.chores, &self.arena)?;
+        let roster = self.roster.take().expect("it was just made").close(&program.symbols)?;
+        let number = roster.scope.number;
+        let mut index = Index::build(module, roster, is_metadata_only, &self.chores, &self.arena)?;
         let next_node = program.next_node;
         let mut patcher =
             Patcher::new(program, module, &self.chores, &mut index, is_metadata_only)?;

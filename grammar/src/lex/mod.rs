@@ -12,7 +12,7 @@ mod trivia;
 
 pub use digits::{Digits, short_metadata_id};
 pub use runs::is_name_byte;
-pub(crate) use runs::{name_length, word_length};
+pub(crate) use runs::name_length;
 pub use token::{Kind, Token};
 pub use trivia::{comment, is_blank, skip_trivia};
 

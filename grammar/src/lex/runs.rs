@@ -42,12 +42,6 @@ pub(crate) fn name_length(input: &[u8]) -> usize {
     run_length::<true>(input)
 }
 
-/// How many word bytes start `input`.
-#[inline]
-pub(crate) fn word_length(input: &[u8]) -> usize {
-    run_length::<false>(input)
-}
-
 /// How many name bytes, or else word bytes, start `input`.
 ///
 /// A loop over bytes ends on a branch that no processor predicts, so this tests 16 at once.

@@ -103,9 +103,6 @@ fn site_at(text: &[u8], locals: Locals) -> Option<(SiteKind, usize)> {
         [b'@', ..] => named(SiteKind::Global),
         [b'%', ..] if locals < Locals::for_name(text) => None,
         [b'%', ..] => named(SiteKind::Local),
-        [b'#', b'd', b'b', b'g', b'_', ..] => {
-            Some((SiteKind::DebugRecord, 1 + lex::word_length(&text[1..])))
-        }
         _ => match text[1..].first_chunk().and_then(Digits::leading) {
             Some((id, count)) if text[0] == b'#' => {
                 Some((SiteKind::Attributes(id.value()), 1 + count))

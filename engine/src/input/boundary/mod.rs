@@ -91,12 +91,27 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
         // A module is written as soon as it can be, not when more input happens to come.
         self.judge_module_id()?;
         let Some((fault, position)) = fault else {
+            self.show_open_module()?;
             self.text.keep(self.keeping)?;
             return (self.emit)(Event::Pause);
         };
         let position = block.items.first().map_or(position, |item| item.position);
-        let module = self.abandon()?;
+        let module = self.take_open_module()?;
         Err(fault.locate(|span| module.place_in(&block.buffer, position, span)).into())
+    }
+
+    fn show_open_module(&mut self) -> Result<()> {
+        let Open { has_entity, module_id, runs, .. } = &self.open;
+        if !has_entity || matches!(self.keeping, Keeping::Whole) {
+            return Ok(());
+        }
+        let cuts = [*module_id, runs.previous_end, runs.current_end.filter(|_| runs.is_in_run)];
+        let end =
+            cuts.iter().flatten().map(|seam| seam.offset).fold(self.text.range().end, u64::min);
+        let module = self.take_open_module()?;
+        (self.emit)(Event::Partial(&module, end))?;
+        self.text = module.text;
+        Ok(())
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
@@ -183,8 +198,8 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
         Module::new(self.text.take_before(end), origin)
     }
 
-    /// The open module, for the sake of an error in it.
-    fn abandon(&mut self) -> Result<Module> {
+    /// The open module as far as it has come.
+    fn take_open_module(&mut self) -> Result<Module> {
         Module::new(
             std::mem::take(&mut self.text),
             self.origin.clone().expect("text has an origin"),

@@ -94,12 +94,12 @@ impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
     fn not_at_the_end(&mut self, sign: Extent) -> Result<Error> {
         let message =
             "ids repeat, and these modules have no header and do not end in their metadata";
-        Ok(refusal(self.abandon()?.place(sign), message).into())
+        Ok(refusal(self.take_open_module()?.place(sign), message).into())
     }
 
     /// The error for `id`, whose second definition is in the entity at `offset`.
     fn repeat_in_one_run(&mut self, id: Id, offset: u64) -> Result<Error> {
-        let module = self.abandon()?;
+        let module = self.take_open_module()?;
         let mut definitions = Vec::new();
         for view in module.text.views() {
             let view = view?;

@@ -121,7 +121,7 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
         let is_last = part.extent_of(Span::at(entity.span.end())).offset == self.index.end;
         let ends_line = !is_last && part.text[entity.extent].ends_with(b"\n");
         let span = entity.extent.to(if ends_line { entity.extent } else { entity.span });
-        let own = own.map(|(member, name)| (member, name.start() - span.start()));
+        let own = own.map(|(member, name)| (member, Span::of(&part.text[span], &part.text[name])));
         let start = self.writer.buffer.len();
         let job = Job {
             text: &part.text[span],

@@ -50,8 +50,7 @@ impl Emitter<'_, '_, '_, '_> {
         }
         let global = Head::parse(&text).global;
         let start = self.writer.buffer.len();
-        let job =
-            Job { own: Some((index, global.name.start())), ..Job::plain((&text, member.extent)) };
+        let job = Job { own: Some((index, global.name)), ..Job::plain((&text, member.extent)) };
         self.patcher.patch(job, &mut self.writer.buffer)?;
         self.writer.buffer.push(b"\n");
         let copy = self.patcher.copies.get(&index).filter(|_| is_copy).cloned();

@@ -19,13 +19,6 @@ impl Patcher<'_, '_> {
         changes: &mut Changes,
     ) -> Result<()> {
         let Job { text, own, .. } = *job;
-        if let Some((member, _)) = own.filter(|&(_, name)| name == span.start()) {
-            // Only a loser's uses can be a cast, and a loser's own name is dealt with elsewhere.
-            if let token @ [b'@', ..] = self.scope.spelling(member) {
-                changes.replace(span, token);
-            }
-            return Ok(());
-        }
         let key = Key::for_lookup(&text[span], short_hash);
         if key.bytes.starts_with(b"llvm.dbg.") {
             self.seen.debug_form = Some(Form::Calls);

@@ -34,8 +34,8 @@ pub(super) struct Job<'t> {
     /// The text and any that follows it, which lets its last bytes be read many at a time.
     pub(super) onward: &'t [u8],
     pub(super) extent: Extent,
-    /// If the text is a global: which member, and the offset of its name, which is not a use.
-    pub(super) own: Option<(u32, usize)>,
+    /// If the text is a global: which member, and its name, which is not a use.
+    pub(super) own: Option<(u32, Span)>,
     /// Its references for [`Locals::Named`], if they are known.
     pub(super) references: Option<References<'t>>,
 }
@@ -177,6 +177,14 @@ impl<'p> Patcher<'p, '_> {
     /// Settles what becomes of each name and attribute group.
     fn decide(&mut self, job: &Job, references: References, changes: &mut Changes) -> Result<()> {
         for (index, &sigil) in references.sigils.others.iter().enumerate() {
+            if let Some((member, name)) = job.own.filter(|(_, name)| name.start() == sigil as usize)
+            {
+                // Only a loser's uses can be a cast, and a loser's own name is dealt with elsewhere.
+                if let token @ [b'@', ..] = self.scope.spelling(member) {
+                    changes.replace(name, token);
+                }
+                continue;
+            }
             let span = |length| Span::new(sigil as usize, (sigil + length) as usize);
             match references.uses.map_or_else(|| Use::at(job.text, sigil), |uses| uses[index]) {
                 Use::Global { length, short_hash } => {

@@ -147,9 +147,14 @@ impl Scope {
     }
 
     /// Puts each alias, given with the name of its target, in the comdat of what it leads to.
-    pub(in crate::link) fn follow_aliases(&mut self, aliases: &[(u32, &[u8])], symbols: &Symbols) {
-        let target =
-            |&(alias, name): &(u32, &[u8])| Some((alias, self.find(&Key::of(name), symbols).ok()?));
+    pub(in crate::link) fn follow_aliases(
+        &mut self,
+        aliases: &[(u32, Vec<u8>)],
+        symbols: &Symbols,
+    ) {
+        let target = |(alias, name): &(u32, Vec<u8>)| {
+            Some((*alias, self.find(&Key::of(name), symbols).ok()?))
+        };
         let mut targets: HashMap<u32, u32> = aliases.iter().filter_map(target).collect();
         for &(alias, _) in aliases {
             // Each step is removed as it is taken, which ends a cycle and keeps chains linear.
