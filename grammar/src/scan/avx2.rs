@@ -4,13 +4,14 @@
 //! compiler cannot check that we did. [`Portable`](super::portable::Portable) is the safe twin.
 #![allow(unsafe_code)]
 
+use std::arch::asm;
 use std::arch::x86_64::{
     __m256i, _MM_HINT_T0, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_prefetch,
     _mm256_cmpeq_epi8, _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8,
-    _mm256_or_si256, _mm256_set1_epi8,
+    _mm256_set1_epi8, _mm256_shuffle_epi8,
 };
 
-use super::block::{Block, Question, WIDTH};
+use super::block::{Block, Question, WIDTH, by_low_bits};
 
 /// Proof that this processor has AVX2, and the bit instructions that came with it.
 #[derive(Clone, Copy, Debug)]
@@ -48,7 +49,13 @@ impl Avx2 {
     fn mask(self) -> u64 {
         // SAFETY: an `Avx2` exists only where AVX2 was detected.
         let (low, high) = unsafe { (_mm256_movemask_epi8(self.0), _mm256_movemask_epi8(self.1)) };
-        u64::from(low as u32) | u64::from(high as u32) << 32
+        let mut mask = u64::from(low as u32) | u64::from(high as u32) << 32;
+        // If the compiler sees where a mask came from, it may turn others into vectors to match, bit by bit.
+        // SAFETY: this is no instruction, and leaves the register as it is.
+        unsafe {
+            asm!("/* {} */", inout(reg) mask, options(pure, nomem, nostack, preserves_flags))
+        };
+        mask
     }
 
     #[inline(always)]
@@ -75,10 +82,14 @@ impl Block for Avx2 {
     }
 
     #[inline(always)]
-    fn either(self, one: u8, other: u8) -> u64 {
-        let (a, b) = (self.compare(one), self.compare(other));
+    fn among<const N: usize>(self, set: [u8; N]) -> u64 {
+        let table = Self::load(&by_low_bits(set)).0;
         // SAFETY: an `Avx2` exists only where AVX2 was detected.
-        unsafe { Self(_mm256_or_si256(a.0, b.0), _mm256_or_si256(a.1, b.1)) }.mask()
+        unsafe {
+            let [low, high] =
+                [_mm256_shuffle_epi8(table, self.0), _mm256_shuffle_epi8(table, self.1)];
+            Self(_mm256_cmpeq_epi8(self.0, low), _mm256_cmpeq_epi8(self.1, high)).mask()
+        }
     }
 
     #[inline(always)]

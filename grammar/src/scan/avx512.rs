@@ -6,11 +6,11 @@
 use std::arch::x86_64::{
     __m512i, _mm512_add_epi32, _mm512_castsi512_si128, _mm512_cmpeq_epi8_mask,
     _mm512_cmplt_epi8_mask, _mm512_cvtepu8_epi32, _mm512_loadu_si512, _mm512_maskz_compress_epi8,
-    _mm512_set1_epi8, _mm512_set1_epi32, _mm512_storeu_si512,
+    _mm512_set1_epi8, _mm512_set1_epi32, _mm512_shuffle_epi8, _mm512_storeu_si512,
 };
 
 use super::avx2;
-use super::block::{Block, Question, WIDTH, write_offsets_by_fours};
+use super::block::{Block, Question, WIDTH, by_low_bits, write_offsets_by_fours};
 
 /// Proof that this processor has AVX-512 with VBMI2. Earlier ones slow their clock to run it.
 #[derive(Clone, Copy, Debug)]
@@ -55,8 +55,10 @@ impl Block for Avx512 {
     }
 
     #[inline(always)]
-    fn either(self, one: u8, other: u8) -> u64 {
-        self.equal(one) | self.equal(other)
+    fn among<const N: usize>(self, set: [u8; N]) -> u64 {
+        let table = Self::load(&by_low_bits(set));
+        // SAFETY: AVX-512 was detected.
+        unsafe { _mm512_cmpeq_epi8_mask(self.0, _mm512_shuffle_epi8(table.0, self.0)) }
     }
 
     #[inline(always)]

@@ -19,8 +19,8 @@ pub(super) trait Block: Copy {
     /// The bytes that equal `byte`.
     fn equal(self, byte: u8) -> u64;
 
-    /// The bytes that equal `one` or `other`.
-    fn either(self, one: u8, other: u8) -> u64;
+    /// The bytes that are in `set`, which is ASCII, and has no two with the same low four bits.
+    fn among<const N: usize>(self, set: [u8; N]) -> u64;
 
     /// The bytes under `limit`, which is ASCII. Bytes that are not ASCII count as under it.
     fn under(self, limit: u8) -> u64;
@@ -55,4 +55,19 @@ pub(super) fn write_offsets_by_fours(mut bits: u64, base: usize, slots: &mut [u3
             break;
         }
     }
+}
+
+/// For each value of the low four bits: the byte of `set` that has them, or else one that has not.
+///
+/// A byte is in the set just if looking up its low bits gives itself, which takes one shuffle.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(super) fn by_low_bits<const N: usize>(set: [u8; N]) -> [u8; WIDTH] {
+    let mut table = *b"\x01\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0";
+    for byte in set {
+        table[usize::from(byte & 15)] = byte;
+    }
+    let mut lanes = [0; WIDTH];
+    lanes.as_chunks_mut().0.fill(table);
+    lanes
 }

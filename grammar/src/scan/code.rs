@@ -10,22 +10,33 @@ pub(super) struct Step<B> {
     /// The bytes outside strings and comments.
     pub(super) code: u64,
     pub(super) quotes: u64,
-    /// Its lowest bit is where a comment may start. Nothing from there on is `code`.
-    pub(super) comments: u64,
 }
 
 /// Walks over a text that starts outside strings and comments.
 pub(super) struct Walk<'a> {
     text: &'a [u8],
     rest: &'a [u8],
-    /// All ones if the next block starts inside a string.
-    in_string: u64,
+    strings: Strings,
+}
+
+/// Follows strings from block to block. It is all ones if the next block starts inside one.
+#[derive(Default)]
+pub(super) struct Strings(u64);
+
+impl Strings {
+    /// The bytes outside strings, in the block that has these `quotes`.
+    #[inline(always)]
+    pub(super) fn outside<B: Block>(&mut self, quotes: u64) -> u64 {
+        let inside = B::odd_so_far(quotes) ^ self.0;
+        self.0 = (inside as i64 >> 63) as u64;
+        !inside
+    }
 }
 
 impl<'a> Walk<'a> {
     #[inline(always)]
     pub(super) fn new(text: &'a [u8]) -> Self {
-        Self { text, rest: text, in_string: 0 }
+        Self { text, rest: text, strings: Strings::default() }
     }
 
     /// Where the next block starts.
@@ -44,20 +55,17 @@ impl<'a> Walk<'a> {
             None => (B::load(&padded(rest)), &rest[rest.len()..]),
         };
         let quotes = block.equal(b'"');
-        let in_string = B::odd_so_far(quotes) ^ self.in_string;
-        let mut code = !in_string;
-        let comments = block.either(b';', b'/') & code;
-        if comments == 0 {
-            self.in_string = (in_string as i64 >> 63) as u64;
-        } else {
+        let mut code = self.strings.outside::<B>(quotes);
+        let comments = block.among(*b";/") & code;
+        if comments != 0 {
             // Quotes in a comment mean nothing, so this block counts only up to the comment,
             // and the next one starts after it.
             let start = comments.trailing_zeros() as usize;
             code &= (1 << start) - 1;
             self.rest = after_comment::<B>(&rest[start..]);
-            self.in_string = 0;
+            self.strings = Strings::default();
         }
-        Some(Step { offset: self.text.len() - rest.len(), block, code, quotes, comments })
+        Some(Step { offset: self.text.len() - rest.len(), block, code, quotes })
     }
 }
 
@@ -75,7 +83,7 @@ fn after_comment<B: Block>(text: &[u8]) -> &[u8] {
     while text[0] == b';'
         && let Some((bytes, after)) = rest.split_first_chunk()
     {
-        match B::load(bytes).either(b'\n', b'\r') {
+        match B::load(bytes).among(*b"\n\r") {
             0 => rest = after,
             line_ends => return &rest[line_ends.trailing_zeros() as usize..],
         }

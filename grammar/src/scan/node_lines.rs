@@ -6,10 +6,10 @@
 
 use std::ops::Range;
 
-use super::block::{Block, Question, WIDTH, write_offsets_by_fours};
-use super::code::Walk;
-use super::sigils::Offsets;
-use super::{ByKind, Locals};
+use super::block::{Block, Question, WIDTH};
+use super::code::{Step, Strings};
+use super::sigils::{Offsets, ids_in};
+
 use crate::lex;
 
 /// How many lines are found before any is checked. More would be wasted where ids have gaps.
@@ -49,26 +49,26 @@ impl Question for NodeLines<'_> {
 /// with a comment, another sigil than `!`, two opening brackets, or a closing one that is not last.
 #[inline(always)]
 fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) -> usize {
-    let (mut walk, wanted) = (Walk::new(lines.text), lines.ids.len().min(BATCH));
+    let (wanted, mut strings) = (lines.ids.len().min(BATCH), Strings::default());
     let (mut count, mut was_open, mut has_just_closed) = (0, 0, 0);
-    while count < wanted
-        && let Some(step) = walk.step::<B>()
-    {
-        let sigils = ByKind::of(&step, Locals::All);
-        lines.sigils.push::<B>(sigils.ids, lines.base + step.offset);
-        let opens = step.block.either(b'(', b'{') & step.code;
-        let closes = step.block.either(b')', b'}') & step.code;
-        let line_feeds = step.block.equal(b'\n') & step.code;
+    for (bytes, offset) in lines.text.as_chunks().0.iter().zip((0..).step_by(WIDTH)) {
+        if count >= wanted {
+            break;
+        }
+        let block = B::load(bytes);
+        let quotes = block.equal(b'"');
+        let code = strings.outside::<B>(quotes);
+        lines.sigils.push::<B>(ids_in(&Step { offset, block, code, quotes }), lines.base + offset);
+        let [opens, closes] = [block.among(*b"({") & code, block.among(*b")}") & code];
+        let line_feeds = block.equal(b'\n') & code;
         // Subtracting sets the bits from each opening bracket up to the end of its line. A second
         // one in the line clears its own bit again.
         let is_open = u128::from(line_feeds).wrapping_sub(u128::from(opens) + was_open);
         let faults = opens & !(is_open as u64)
             | line_feeds ^ (closes << 1 | has_just_closed)
-            | step.comments
-            | sigils.locals
-            | sigils.others;
+            | block.among(*b";/%@#") & code;
         let slots = ends[count..].first_chunk_mut().expect("there is a block's room past a batch");
-        write_offsets_by_fours(line_feeds, step.offset, slots);
+        B::write_offsets(line_feeds, offset, slots);
         if faults != 0 {
             return count + (line_feeds & !faults & (faults - 1)).count_ones() as usize;
         }

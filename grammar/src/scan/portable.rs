@@ -33,8 +33,10 @@ impl Block for Portable {
     }
 
     #[inline(always)]
-    fn either(self, one: u8, other: u8) -> u64 {
-        self.mask(|lane| lane.simd_eq(splat(one)) | lane.simd_eq(splat(other)))
+    fn among<const N: usize>(self, set: [u8; N]) -> u64 {
+        self.mask(|lane| {
+            set.iter().fold(splat(0), |found, &byte| found | lane.simd_eq(splat(byte)))
+        })
     }
 
     #[inline(always)]

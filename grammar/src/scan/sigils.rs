@@ -67,25 +67,32 @@ impl Offsets {
     }
 }
 
+/// The bytes that are followed by a digit, a blank or a comment, which all sort under `<`.
+#[inline(always)]
+fn before_number<B: Block>(step: &Step<B>) -> u64 {
+    (step.block.under(b'<') & !step.quotes) >> 1
+}
+
+/// Most `!` start a name, a tuple or a string. The last byte's follower is unknown, so it is kept.
+#[inline(always)]
+pub(super) fn ids_in<B: Block>(step: &Step<B>) -> u64 {
+    step.block.equal(b'!') & (before_number(step) | 1 << 63) & step.code
+}
+
 impl ByKind<u64> {
     /// The sigils of one block.
     #[inline(always)]
-    pub(super) fn of<B: Block>(
-        &Step { block, code, quotes, .. }: &Step<B>,
-        locals: Locals,
-    ) -> Self {
-        // Most `!` start a name, a tuple or a string. The others are followed by a digit, a blank
-        // or a comment, which all sort under `<`. The last byte's follower is unknown: keep it.
-        let before_number = (block.under(b'<') & !quotes) >> 1;
+    fn of<B: Block>(step: &Step<B>, locals: Locals) -> Self {
+        let Step { block, code, .. } = *step;
         let wanted = match locals {
             Locals::None => 0,
-            Locals::Named => !before_number,
+            Locals::Named => !before_number(step),
             Locals::All => u64::MAX,
         };
         Self {
-            ids: block.equal(b'!') & (before_number | 1 << 63) & code,
+            ids: ids_in(step),
             locals: block.equal(b'%') & wanted & code,
-            others: block.either(b'@', b'#') & code,
+            others: block.among(*b"@#") & code,
         }
     }
 }
