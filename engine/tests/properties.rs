@@ -67,6 +67,28 @@ fn text_that_only_looks_binary_at_first_is_read_alike_in_any_chunks() {
 }
 
 #[test]
+fn a_node_that_is_held_for_a_blockaddress_takes_no_neighbour_along() {
+    let text = b"source_filename = \"a\"\ndefine weak void @f() {\nbr label %b\nb:\nret void\n}\n\
+        !0 = !{}\n!1 = !{ptr blockaddress(@f, %b)}\n!2 = !{}\n!3 = !{}\nsource_filename = \"b\"\n";
+    assert!(properties::link(text, &properties::options(0)).is_ok());
+    (0..120)
+        .for_each(|chunk| properties::is_deterministic(text, &properties::options(0), chunk, 0));
+}
+
+#[test]
+fn globals_that_arrive_before_their_boundary_is_known_join_the_right_module() {
+    let module = |name| {
+        format!("@own = internal global i8 0, !a !0\n@{name} = global ptr @own\n!0 = !{{}}\n")
+    };
+    let (text, options) = (["a", "b", "c"].map(module).concat(), properties::options(0));
+    let output = String::from_utf8(properties::link(text.as_bytes(), &options).unwrap()).unwrap();
+    assert!(output.contains("@b = global ptr @own.m2\n"), "{output}");
+    for (chunk, budget) in (0..80).zip([0, 255].into_iter().cycle()) {
+        properties::is_deterministic(text.as_bytes(), &options, chunk, budget);
+    }
+}
+
+#[test]
 fn linking_in_steps_means_the_same() {
     fn property(Generated(program): Generated, keeps_names: bool) {
         properties::is_associative(&program, keeps_names);

@@ -1,16 +1,17 @@
 //! The scanner finds what the lexer finds, on any text that lexes.
 #![no_main]
 
-use irstream_grammar::scan::{self, Backend, Locals, Sigils, plain};
+use irstream_fuzz::scanning;
+
+/// Lines of nodes are checked in batches only where a run has begun and much text follows.
+const RUN_START: &[u8] = b"!0 = !{}\n!1 = !A(a: !0)\n!2 = ";
+const RUN_END: &[u8] = &[b'\n'; 200];
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
-    for backend in Backend::all() {
-        for locals in [Locals::None, Locals::Named, Locals::All] {
-            let found: Vec<_> = scan::sites(text, locals, &mut Sigils::new(backend)).collect();
-            let Ok(expected) = plain::sites(text, locals) else { continue };
-            assert_eq!(found, expected);
-            let length = backend.group(text).map(|(_, group)| group.len());
-            assert_eq!(length.ok(), plain::group_length(text).ok());
-        }
+    if scanning::sites_are_the_lexers(text) {
+        scanning::groups_are_the_lexers(text);
     }
+    scanning::lines_are_counted(text);
+    scanning::one_pass_is_as_good_as_two(text);
+    scanning::one_pass_is_as_good_as_two(&[RUN_START, text, RUN_END].concat());
 });

@@ -1,6 +1,6 @@
 //! Every scanner backend against the lexer.
 
-use irstream_grammar::scan::{self, Backend, Locals, Sigils, plain};
+use irstream_fuzz::scanning;
 use quickcheck::{Arbitrary, Gen, QuickCheck};
 
 /// Tokens and trivia chosen to look like each other.
@@ -78,26 +78,92 @@ fn check(property: fn(Soup)) {
 
 #[test]
 fn sites_are_those_that_the_lexer_sees() {
-    check(|Soup(text)| {
-        for locals in [Locals::None, Locals::Named, Locals::All] {
-            let expected = plain::sites(&text, locals).expect("every piece lexes");
-            for backend in Backend::all() {
-                let found: Vec<_> = scan::sites(&text, locals, &mut Sigils::new(backend)).collect();
-                assert_eq!(found, expected, "{backend:?} on {}", text.escape_ascii());
-            }
-        }
-    });
+    check(|Soup(text)| assert!(scanning::sites_are_the_lexers(&text), "every piece lexes"));
 }
 
 #[test]
 fn groups_end_where_the_lexer_says() {
     check(|Soup(inner)| {
         for open in ["(", "{{", "[", "<<<"] {
-            let text = [open.as_bytes(), &inner].concat();
-            for backend in Backend::all() {
-                let found = backend.group(&text).map(|(_, group)| group.len()).map_err(Into::into);
-                assert_eq!(found, plain::group_length(&text), "{}", text.escape_ascii());
-            }
+            scanning::groups_are_the_lexers(&[open.as_bytes(), &inner].concat());
         }
     });
+}
+
+#[test]
+fn every_line_is_counted() {
+    check(|Soup(text)| scanning::lines_are_counted(&text));
+}
+
+#[test]
+fn sigils_of_a_body_are_found_with_its_end() {
+    check(|Soup(body)| {
+        let head = b"; @c\ndefine %t @f(%t %0) #0 !dbg !1 {";
+        let text = [head, &body[..], b"\n}\n@g = global ptr @f, !a !2\n"].concat();
+        scanning::one_pass_is_as_good_as_two(&text);
+    });
+}
+
+/// Nodes as compilers print them.
+const PLAIN_NODES: &[&str] = &[
+    "!{}",
+    "!{!1, !22, !\"a (string) {with} ; !3 @x\"}",
+    "distinct !{!4}",
+    "!DILocation(line: 1, column: 2, scope: !333)",
+    "distinct !DISubprogram(name: \"operator()\", scope: !5, file: !6, line: 7, type: !8, unit: !9)",
+];
+
+/// Nodes that a batch must not take at a glance.
+const ODD_NODES: &[&str] = &[
+    "!{!{!1}, !{}}",
+    "!{ptr @f, %t zeroinitializer, %0 poison}",
+    "!{ptr blockaddress(@f, %1)}",
+    "!A(a: !DIExpression(), b: !2)",
+    "!A(a: !1,\n b: !2)",
+    "!{!\"two\n!7 = !{}\nlines\"}",
+    "!{} ; it's \"odd (",
+    "!{ /* } */ !3}",
+    "!{}\r",
+    "!{}\n",
+    "!{! 5, !007, !123456789}",
+    " distinct  ! {}",
+    "!A_b(a: !1)",
+];
+
+fn below(limit: usize, dice: &mut Gen) -> usize {
+    usize::arbitrary(dice) % limit
+}
+
+/// Lines of nodes, of which a few are odd, and a few skip an id.
+fn node_lines(dice: &mut Gen) -> Vec<u8> {
+    let mut id: u32 = *dice.choose(&[0, 95, 9_999_860]).unwrap();
+    let line = |_| {
+        id += 1 + u32::from(below(100, dice) == 0);
+        let nodes = if below(20, dice) == 0 { ODD_NODES } else { PLAIN_NODES };
+        format!("!{id} = {}\n", dice.choose(nodes).unwrap())
+    };
+    (0..150).map(line).collect::<String>().into_bytes()
+}
+
+#[test]
+fn nodes_in_batches_are_those_found_one_by_one() {
+    let dice = &mut Gen::from_size_and_seed(100, 1);
+    for _ in 0..100 {
+        let text = node_lines(dice);
+        let entities = scanning::one_pass_is_as_good_as_two(&text);
+        assert!((2..60).contains(&entities), "{entities} runs in {}", text.escape_ascii());
+    }
+}
+
+#[test]
+fn a_batch_accepts_no_damaged_node() {
+    let dice = &mut Gen::from_size_and_seed(100, 1);
+    for _ in 0..600 {
+        let mut text = node_lines(dice);
+        text.truncate(1200);
+        let at = below(900, dice);
+        let damage = dice.choose(b"(){}\"\n\r;/!=@%# 1").filter(|_| below(4, dice) > 0);
+        text.splice(at..at + below(2, dice), damage.copied());
+        scanning::one_pass_is_as_good_as_two(&text);
+    }
 }

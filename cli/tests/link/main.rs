@@ -3,6 +3,7 @@
 mod boundaries;
 mod check;
 mod files;
+mod large;
 mod manual;
 mod programs;
 mod refusals;

@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 
-use crate::support::{Folder, IRSTREAM};
+use crate::support::IRSTREAM;
 use crate::{module, pasted};
 
 pub(crate) fn start(arguments: &[&str]) -> Child {
@@ -30,18 +30,4 @@ fn a_refusal_does_not_wait_for_the_end_of_the_input() {
     let mut stdin = child.stdin.take().unwrap();
     stdin.write_all(pasted(&["@a = global i8 0", "@a = global i8 0", ""]).as_bytes()).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(1));
-}
-
-#[test]
-fn the_number_of_threads_changes_no_byte() {
-    let body = |module| {
-        (0..4000)
-            .map(|n| format!("@g{module}.{n} = weak global i8 0, !n !{n}\n!{n} = !{{}}\n"))
-            .collect::<String>()
-    };
-    let folder = Folder::new();
-    folder.write("all.ll", pasted(&[&body(1), &body(2), &body(1)]));
-    let [one, two] =
-        ["1", "2"].map(|threads| folder.irstream(&["--threads", threads, "all.ll"], "").silent());
-    assert!(one == two && one.contains("@g2.3999 = weak global i8 0, !n !7999\n"));
 }
