@@ -78,7 +78,6 @@ pub(super) struct Outliner {
     pub(super) end: usize,
     pub(super) position: Position,
     tolerance: Tolerance,
-
     unclosed_left: u32,
 }
 

@@ -25,7 +25,6 @@ pub(crate) use text::{Extent, Keeping, Part, View};
 
 use crate::chores::Helper;
 use crate::error::Result;
-
 use crate::source::Source;
 
 /// What [`read`] has to tell.

@@ -32,7 +32,6 @@ impl Use {
                 Self::Global { length, short_hash: Key::of(&text[span]).short_hash() }
             }
             SiteKind::Attributes(id) => Self::Group { length, id },
-
             _ => Self::OversizedId { length },
         }
     }

@@ -75,7 +75,6 @@ impl<'a> Index<'a> {
                 }
             }
         }
-
         Ok(indexer.index)
     }
 }

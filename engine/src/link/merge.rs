@@ -7,7 +7,6 @@ use super::index::Index;
 use super::metadata::Reader;
 use super::patch::{Bulk, Patcher};
 use super::symbols::Resolver;
-
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
@@ -17,7 +16,6 @@ pub(super) fn module<'a>(
     patcher: &mut Patcher<'_, 'a>,
     mut index: Index<'a>,
     writer: &mut Writer,
-
     context: &mut Context,
 ) -> Result<()> {
     let bulk = Bulk::start(patcher, index.end);

@@ -34,7 +34,6 @@ use self::patch::Patcher;
 use self::program::Program;
 use self::roster::Roster;
 use crate::chores::{Chores, Helper};
-
 use crate::context::Context;
 use crate::diagnostic::Diagnostic;
 use crate::error::Result;
@@ -162,7 +161,6 @@ impl<'w> Linker<'w> {
         let names = program.symbols.rename_evicted();
         program.counts.renamed_locals += names.values().map(HashMap::len).sum::<usize>();
         program.record(&mut context.stats);
-
         Ok(LateRenames { segments: writer.take_segments(), names })
     }
 

@@ -9,7 +9,6 @@ use std::ops::Range;
 use super::block::{Block, Question, WIDTH};
 use super::code::{Step, Strings};
 use super::sigils::{Offsets, ids_in};
-
 use crate::lex;
 
 /// How many lines are found before any is checked. More would be wasted where ids have gaps.

@@ -9,7 +9,6 @@ use irstream_grammar::outline::{EntityKind, Global};
 use irstream_grammar::{Name, Span, scan};
 
 use super::head::Head;
-
 use super::index::Index;
 use super::patch::{Bulk, Job, Patcher};
 use super::symbols::{Fate, Handle, Member, Verdict};

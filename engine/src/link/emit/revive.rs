@@ -36,7 +36,6 @@ impl Emitter<'_, '_, '_, '_> {
             self.patcher.seen.anchors = anchors;
             self.place(start, (!need.is_copy).then_some(need.member), true)?;
         }
-
         Ok(())
     }
 

@@ -22,7 +22,6 @@ use super::symbols::Scope;
 use super::types::Renames;
 use crate::chores::Chores;
 use crate::diagnostic::{Diagnostic, quoted};
-
 use crate::error::Result;
 use crate::input::{Extent, GIVE_FILES, Module, References, Use};
 use crate::output::Buffer;

@@ -4,7 +4,6 @@ use irstream_grammar::full::NodeKind;
 
 use super::link::belongs;
 use super::{REPAIR, expression, subprogram_of};
-
 use crate::verify::metadata::{Class, DEFINITION, Item, Node, tag_name};
 use crate::verify::report::{Checked, require};
 use crate::verify::rule::Rule;
