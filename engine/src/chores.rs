@@ -46,6 +46,13 @@ impl Chores {
         Pending(result)
     }
 
+    /// Has a helper that sleeps look again at what it waits for.
+    pub(crate) fn wake_helper(&self) {
+        if self.sender.is_empty() {
+            self.sender.send(Box::new(|| ())).expect("this holds a receiver");
+        }
+    }
+
     /// Does chores until `pending` is done.
     pub(crate) fn wait_for<T>(&self, Pending(result): Pending<T>) -> T {
         while result.is_empty() && self.helper.do_one() {}
@@ -64,14 +71,14 @@ impl Helper {
         self.0.try_recv().map(|chore| chore()).is_ok()
     }
 
-    /// Does chores until `sender` has room, or the run is over.
-    pub(crate) fn work_while_full<T>(&self, sender: &Sender<T>) {
+    /// Does one chore, unless `sender` has room first, or the run is over.
+    pub(crate) fn work_if_full<T>(&self, sender: &Sender<T>) {
         let mut select = Select::new_biased();
         let room = select.send(sender);
         let work = select.recv(&self.0);
         while patiently(|| select.try_ready().ok()).unwrap_or_else(|| select.ready()) != room {
             match self.0.try_recv() {
-                Ok(chore) => chore(),
+                Ok(chore) => return chore(),
                 Err(TryRecvError::Empty) => {}
                 Err(TryRecvError::Disconnected) => select.remove(work),
             }

@@ -51,6 +51,11 @@ impl Chunk {
         }
     }
 
+    /// How many can be had with no fresh memory.
+    pub(crate) fn free_count() -> usize {
+        free_pages().len()
+    }
+
     /// Makes a chunk if few are free, and says whether it did. This is for a thread that would wait.
     pub(crate) fn prepare_one() -> bool {
         let are_few = free_pages().len() < SPARE_CHUNKS;

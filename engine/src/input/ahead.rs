@@ -3,10 +3,8 @@
 use std::collections::VecDeque;
 use std::fs::Metadata;
 use std::io;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crossbeam_channel::{Receiver, Sender};
+use crossbeam_channel::{Receiver, Sender, TrySendError};
 
 use super::block::Tolerance;
 use super::origin::{Input, Origin};
@@ -17,13 +15,15 @@ use crate::cores;
 use crate::error::{Error, Result};
 
 /// How far the reading thread may run ahead.
-const BLOCKS_AHEAD: usize = 24;
+const BLOCKS_AHEAD: usize = 12;
+/// How much further it may in files, as long as that takes no fresh memory.
+const BLOCKS_UNSENT: usize = 32;
 /// With this many waiting, it does chores before it reads more.
-const BLOCKS_TO_SPARE: usize = 10;
+const BLOCKS_TO_SPARE: usize = 8;
 /// With this many waiting, it reads the uses in a block before it sends it.
-const BLOCKS_TO_READ_USES: usize = 6;
-/// How much of later files the linking thread may have read itself.
-const OWN_BYTES_AHEAD: u64 = 5 << 19;
+const BLOCKS_TO_READ_USES: usize = 5;
+/// How many free chunks it leaves for the linking thread.
+const CHUNKS_LEFT: usize = 2;
 /// Less takes no longer to link than a thread takes to start.
 const FEWEST_BYTES: u64 = 512 << 10;
 
@@ -36,16 +36,8 @@ pub(super) struct Plan {
     pub(super) wants_uses: bool,
 }
 
-/// A block, or how its input ended.
+/// A block, or how the reading ended.
 type Message = Result<Option<Arrival>>;
-
-/// The inputs, which the threads take in order.
-struct Inputs {
-    origins: Vec<Origin>,
-    /// Known only if all are regular files. Anything else may not be ready before its turn.
-    sizes: Option<Vec<u64>>,
-    next: AtomicUsize,
-}
 
 /// Hands each block of the inputs to `receive`, which must fail on one with a fault.
 pub(super) fn read(
@@ -54,20 +46,23 @@ pub(super) fn read(
     helper: Helper,
     mut receive: impl FnMut(Arrival) -> Result<()>,
 ) -> Result<()> {
-    let Some(mut taker) = start(&inputs, plan, helper) else {
+    let Some(messages) = start(&inputs, plan, helper) else {
         let mut reader = Reader::new(plan.tolerance);
         return inputs.into_iter().try_for_each(|input| reader.read(input, &mut receive));
     };
-    for number in 0..inputs.len() {
-        while let Some(arrival) = taker.next_of(number)? {
-            receive(arrival)?;
+    while let Some(mut arrival) = chores::receive(&messages).expect("the reader does not panic")? {
+        if plan.wants_uses && messages.is_empty() {
+            arrival.block.read_uses();
         }
+        let wants_chunks = arrival.block.buffer.len() >= CHUNK_BYTES;
+        receive(arrival)?;
+        while wants_chunks && messages.is_empty() && Chunk::prepare_one() {}
     }
     Ok(())
 }
 
 /// Starts the reading thread, if that is possible and worth it.
-fn start(inputs: &[Input], plan: Plan, helper: Helper) -> Option<Taker> {
+fn start(inputs: &[Input], plan: Plan, helper: Helper) -> Option<Receiver<Message>> {
     // A thread that waits for input cannot be stopped, so it is left behind on an error. It must
     // then borrow nothing, which rules out readers that the caller gave.
     if plan.threads == 1 || inputs.iter().any(|input| input.reader.is_some()) {
@@ -77,123 +72,80 @@ fn start(inputs: &[Input], plan: Plan, helper: Helper) -> Option<Taker> {
     let size = |origin: &Origin| {
         origin.path.as_ref()?.metadata().ok().filter(Metadata::is_file).map(|file| file.len())
     };
-    let sizes: Option<Vec<u64>> = origins.iter().map(size).collect();
-    if sizes.as_ref().is_some_and(|sizes| sizes.iter().sum::<u64>() < FEWEST_BYTES) {
+    let size: Option<u64> = origins.iter().map(size).sum();
+    if size.is_some_and(|size| size < FEWEST_BYTES) {
         return None;
     }
-    let inputs = Arc::new(Inputs { origins, sizes, next: AtomicUsize::new(0) });
+    // Anything but a file may keep the thread waiting, and what is unsent would wait too.
+    let most_unsent = if size.is_some() { BLOCKS_UNSENT } else { 0 };
     let (sender, messages) = crossbeam_channel::bounded(BLOCKS_AHEAD);
-    let shared = inputs.clone();
+    let mut giver = Giver { sender, helper, plan, unsent: VecDeque::new(), most_unsent };
     let work = move || {
         chunk::widen_heap();
-        if read_ahead(&shared, plan, &sender, &helper).is_ok() {
-            // Else the end of the process would free that memory, with nothing going on beside it.
-            helper.work_to_the_end(Chunk::release_one);
-        }
+        let mut reader = Reader::new(plan.tolerance);
+        let mut inputs = origins.iter().map(Origin::input);
+        let ending = inputs.try_for_each(|input| reader.read(input, |block| giver.give(block)));
+        giver.finish(ending);
     };
     cores::spawn_apart("reader", work).ok()?;
     chunk::widen_heap();
-    Some(Taker {
-        inputs,
-        plan,
-        messages,
-        reader: None,
-        own: VecDeque::new(),
-        own_bytes: 0,
-        is_long: false,
-    })
+    Some(messages)
 }
 
-/// Fails once nothing more is wanted.
-fn read_ahead(
-    inputs: &Inputs,
+/// The reading thread's side.
+struct Giver {
+    sender: Sender<Message>,
+    helper: Helper,
     plan: Plan,
-    sender: &Sender<Message>,
-    helper: &Helper,
-) -> Result<()> {
-    let send = |mut message: Message| {
-        if let Ok(Some(arrival)) = &mut message
-            && plan.wants_uses
-            && sender.len() >= BLOCKS_TO_READ_USES
-        {
+    /// What was read while the channel was full.
+    unsent: VecDeque<Message>,
+    most_unsent: usize,
+}
+
+impl Giver {
+    /// Fails once nothing more is wanted.
+    fn give(&mut self, mut arrival: Arrival) -> Result<()> {
+        if self.plan.wants_uses && self.sender.len() >= BLOCKS_TO_READ_USES {
             arrival.block.read_uses();
         }
-        while sender.is_full() && (helper.do_one() || Chunk::prepare_one()) {}
-        helper.work_while_full(sender);
-        let is_last = !matches!(message, Ok(None | Some(Arrival { fault: None, .. })));
-        if sender.send(message).is_err() || is_last {
+        let (is_last, most) = (arrival.fault.is_some(), self.most_unsent);
+        self.unsent.push_back(Ok(Some(arrival)));
+        let may_go_on = |unsent| !is_last && unsent <= most && Chunk::free_count() > CHUNKS_LEFT;
+        if !self.send_until(may_go_on) || is_last {
             return Err(Error::io("hand over input", io::ErrorKind::BrokenPipe.into()));
         }
-        while sender.len() >= BLOCKS_TO_SPARE && helper.do_one() {}
+        while self.sender.len() >= BLOCKS_TO_SPARE && self.helper.do_one() {}
         Ok(())
-    };
-    let mut reader = Reader::new(plan.tolerance);
-    while let Some(origin) = inputs.origins.get(inputs.next.fetch_add(1, Ordering::Relaxed)) {
-        let ending = reader.read(origin.input(), |arrival| send(Ok(Some(arrival))));
-        send(ending.map(|()| None))?;
     }
-    Ok(())
-}
 
-/// The linking thread's side.
-struct Taker {
-    inputs: Arc<Inputs>,
-    plan: Plan,
-    messages: Receiver<Message>,
-    reader: Option<Reader>,
-    /// What it has read itself, each with the number of its input.
-    own: VecDeque<(usize, Message)>,
-    own_bytes: u64,
-    /// Whether the input comes in whole chunks, so that more of them will be wanted.
-    is_long: bool,
-}
+    fn finish(mut self, ending: Result<()>) {
+        let has_failed = ending.is_err();
+        self.unsent.push_back(ending.map(|()| None));
+        if self.send_until(|_| false) && !has_failed {
+            // Else the end of the process would free that memory, with nothing going on beside it.
+            self.helper.work_to_the_end(Chunk::release_one);
+        }
+    }
 
-impl Taker {
-    /// The next block of the input `number`, after all of those before it.
-    fn next_of(&mut self, number: usize) -> Message {
-        loop {
-            if self.own.front().is_some_and(|(input, _)| *input == number) {
-                return self.take_own();
+    /// Sends all, or until it `may_go_on` with so many unsent, and does chores while it must wait.
+    /// Says whether blocks are still wanted.
+    fn send_until(&mut self, may_go_on: impl Fn(usize) -> bool) -> bool {
+        while let Some(message) = self.unsent.pop_front() {
+            match self.sender.try_send(message) {
+                Ok(()) => continue,
+                Err(TrySendError::Disconnected(_)) => return false,
+                Err(TrySendError::Full(message)) => self.unsent.push_front(message),
             }
-            let is_idle = self.messages.is_empty();
-            if !(is_idle && (self.is_long && Chunk::prepare_one() || self.read_a_file().is_some()))
-            {
+            if self.helper.do_one() {
+                continue;
+            }
+            if may_go_on(self.unsent.len()) {
                 break;
             }
-        }
-        let mut next = chores::receive(&self.messages).expect("the reader does not panic")?;
-        if let Some(Arrival { block, .. }) = &mut next {
-            self.is_long = block.buffer.len() >= CHUNK_BYTES;
-            if self.plan.wants_uses && self.messages.is_empty() {
-                block.read_uses();
+            if Chunk::free_count() >= CHUNKS_LEFT || !Chunk::prepare_one() {
+                self.helper.work_if_full(&self.sender);
             }
         }
-        Ok(next)
-    }
-
-    fn take_own(&mut self) -> Message {
-        let Some((number, message)) = self.own.pop_front() else { return Ok(None) };
-        if let (Ok(None), Some(sizes)) = (&message, &self.inputs.sizes) {
-            self.own_bytes -= sizes[number];
-        }
-        message
-    }
-
-    /// Reads the next file that no thread has taken, if it is small enough.
-    fn read_a_file(&mut self) -> Option<()> {
-        let Inputs { origins, sizes, next } = &*self.inputs;
-        // The other thread has nothing to do but the first.
-        let number = Some(next.load(Ordering::Relaxed)).filter(|&number| number > 0)?;
-        let bytes = self.own_bytes + sizes.as_ref()?.get(number)?;
-        (bytes <= OWN_BYTES_AHEAD).then_some(())?;
-        next.compare_exchange(number, number + 1, Ordering::Relaxed, Ordering::Relaxed).ok()?;
-        self.own_bytes = bytes;
-        let reader = self.reader.get_or_insert_with(|| Reader::new(self.plan.tolerance));
-        let ending = reader.read(origins[number].input(), |arrival| {
-            self.own.push_back((number, Ok(Some(arrival))));
-            Ok(())
-        });
-        self.own.push_back((number, ending.map(|()| None)));
-        Some(())
+        true
     }
 }

@@ -9,7 +9,7 @@ use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::outline::{self, Entity, EntityKind};
 use irstream_grammar::scan::SiteKind;
 
-use super::text::{Extent, Part};
+use super::view::{Extent, Part};
 
 /// `!N` as N, and `#N` far above them all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -14,6 +14,7 @@ mod references;
 mod saved;
 mod sniff;
 mod text;
+mod view;
 
 pub(crate) use block::Tolerance;
 pub(crate) use boundary::GIVE_FILES;
@@ -21,7 +22,8 @@ pub(crate) use module::Module;
 pub use origin::Input;
 pub(crate) use references::{References, Use};
 pub(crate) use saved::SavedStream;
-pub(crate) use text::{Extent, Keeping, Part, View};
+pub(crate) use text::{Cursor, Keeping};
+pub(crate) use view::{Extent, Part, View};
 
 use crate::chores::Helper;
 use crate::error::Result;

@@ -12,7 +12,8 @@ use irstream_grammar::{Span, name};
 
 use super::block::{Outliner, Stop, Tolerance};
 use super::origin::Origin;
-use super::text::{Extent, Part, Seam, Text, View};
+use super::text::{Cursor, Text};
+use super::view::{Extent, Part, Seam, View};
 use crate::chores::Chores;
 use crate::chunk::Chunk;
 use crate::diagnostic::{Diagnostic, Place, Snippet};
@@ -75,7 +76,22 @@ impl Module {
         range: Range<u64>,
         chores: &Chores,
     ) -> impl Iterator<Item = Result<View>> {
-        self.text.views_in(range, chores)
+        let mut cursor = Cursor::over(range);
+        std::iter::from_fn(move || self.next_view(&mut cursor, chores))
+    }
+
+    pub(crate) fn next_view(&self, cursor: &mut Cursor, chores: &Chores) -> Option<Result<View>> {
+        cursor.next(&self.text, chores)
+    }
+
+    /// Frees the memory behind `view` for other text. Of its entities, only those that are `needed`
+    /// can still be read, or have a place.
+    pub(crate) fn retire(&mut self, view: View, needed: impl FnMut(&Part) -> bool) {
+        let (whole, own) = (self.text.range(), view.range());
+        // The ends give the module its size and its place.
+        if self.own_start.map_or(whole.start, |start| start.0) < own.start && own.end < whole.end {
+            self.text.retire(view, needed);
+        }
     }
 
     /// Those of its views that cost nothing to make.

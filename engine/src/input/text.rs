@@ -8,79 +8,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
-use irstream_grammar::outline::EntityKind;
-use irstream_grammar::scan::ByKind;
-use irstream_grammar::{Span, scan};
 
-use super::block::{Block, Item, Outliner, Tolerance};
-use super::references::{BlockReferences, References};
-use crate::chores::Chores;
+use super::block::{Block, Outliner, Tolerance};
+use super::view::{Extent, Part, Seam, View};
+use crate::chores::{Chores, Pending};
 use crate::error::Result;
-use crate::position::Position;
 use crate::spill::Spill;
-
-/// A byte range of the input, inside one entity's extent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Extent {
-    pub(crate) offset: u64,
-    pub(crate) length: u32,
-}
-
-impl Extent {
-    pub(crate) fn end(self) -> u64 {
-        self.offset + u64::from(self.length)
-    }
-
-    /// `span` of the text that is at this extent.
-    pub(crate) fn part(self, span: Span) -> Self {
-        Self { offset: self.offset + span.start() as u64, length: span.len() as u32 }
-    }
-}
-
-/// A place between two entities.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Seam {
-    pub(super) offset: u64,
-    pub(super) position: Position,
-}
-
-/// One entity, with the text that its spans refer to.
-#[derive(Clone, Copy)]
-pub(crate) struct Part<'a> {
-    pub(crate) text: &'a [u8],
-    pub(crate) item: &'a Item,
-    /// How many sigils its block has before it.
-    sigils: ByKind<u32>,
-    references: &'a BlockReferences,
-    pub(super) offset: u64,
-}
-
-impl<'a> Part<'a> {
-    /// The references of its extent, with those of its locals that are named, if it was scanned.
-    #[inline]
-    pub(crate) fn references(&self) -> Option<References<'a>> {
-        self.item
-            .entity
-            .kind
-            .is_scanned()
-            .then(|| self.references.between(self.sigils, self.item.sigils))
-    }
-
-    pub(crate) fn extent_of(&self, span: Span) -> Extent {
-        Extent { offset: self.offset, length: 0 }.part(span)
-    }
-
-    pub(super) fn position_of(&self, span: Span) -> Position {
-        self.item.position.after(&self.text[self.item.entity.extent.start()..span.start()])
-    }
-
-    pub(super) fn seam(&self) -> Seam {
-        Seam {
-            offset: self.extent_of(self.item.entity.extent).offset,
-            position: self.item.position,
-        }
-    }
-}
 
 /// Where a module waits until it is whole.
 #[derive(Clone, Copy, Debug)]
@@ -96,7 +29,7 @@ enum Store {
     Memory(Arc<Block>),
     /// The file, and the offset in it.
     Spilled(Rc<RefCell<Spill>>, u64),
-    /// The buffer in which the module is being put together, and the offset in it.
+    /// A buffer into which text was copied, and the offset in it.
     Gathered(Rc<RefCell<Vec<u8>>>, u64),
 }
 
@@ -105,51 +38,6 @@ struct Piece {
     start: Seam,
     end: u64,
     store: Store,
-}
-
-/// Consecutive entities in memory.
-pub(crate) struct View {
-    block: Arc<Block>,
-    items: Range<usize>,
-}
-
-impl View {
-    pub(super) fn of(block: Arc<Block>, range: Range<u64>) -> Self {
-        let starts_before =
-            |item: &Item, at| block.offset + (item.entity.extent.start() as u64) < at;
-        let index = |at| block.items.partition_point(|item| starts_before(item, at));
-        Self { items: index(range.start)..index(range.end), block }
-    }
-
-    /// The offset of its first byte.
-    pub(crate) fn start(&self) -> u64 {
-        self.parts().next().map_or(self.block.offset, |part| part.seam().offset)
-    }
-
-    /// Asks for the start of each entity at once. Each would otherwise be a wait of its own.
-    pub(crate) fn prefetch_heads(&self) {
-        for Part { text, item, .. } in self.parts() {
-            if let EntityKind::Global(global) = &item.entity.kind {
-                let head = item.entity.extent.start()
-                    ..global.name.to(global.parameters.max(global.name)).end();
-                head.step_by(64).take(8).for_each(|offset| scan::prefetch(text, offset));
-            }
-        }
-    }
-
-    pub(crate) fn parts(&self) -> impl Iterator<Item = Part<'_>> {
-        let Block { buffer, items, offset, references } = &*self.block;
-        let (text, offset) = (&**buffer, *offset);
-        let mut counts =
-            items[..self.items.start].last().map(|item| item.sigils).unwrap_or_default();
-        items[self.items.clone()].iter().map(move |item| Part {
-            text,
-            item,
-            sigils: std::mem::replace(&mut counts, item.sigils),
-            references,
-            offset,
-        })
-    }
 }
 
 #[derive(Debug, Default)]
@@ -266,28 +154,25 @@ impl Text {
             .map(|piece| piece.view_in_memory().map_or_else(|| Ok(piece.outlining()?()), Ok))
     }
 
-    /// The views of `range`. What must be outlined again is posted to `chores` ahead of its turn.
-    pub(super) fn views_in(
-        &self,
-        range: Range<u64>,
-        chores: &Chores,
-    ) -> impl Iterator<Item = Result<View>> {
-        const AHEAD: usize = 4;
-        let mut unposted = self
-            .pieces_in(range.clone())
-            .map(|(piece, _)| piece)
-            .filter(|piece| !matches!(piece.store, Store::Memory(_)));
-        let mut posted = VecDeque::new();
-        self.pieces_in(range).map(move |(piece, range)| {
-            if let Store::Memory(block) = &piece.store {
-                return Ok(View::of(block.clone(), range));
-            }
-            for piece in unposted.by_ref().take(AHEAD - posted.len()) {
-                posted.push_back(piece.outlining().map(|work| chores.post(work)));
-            }
-            let whole = chores.wait_for(posted.pop_front().expect("this piece was posted")?);
-            Ok(View::of(whole.block, range))
-        })
+    /// Gives up the block behind `view`, but for copies of the entities that are still `needed`.
+    pub(super) fn retire(&mut self, view: View, mut needed: impl FnMut(&Part) -> bool) {
+        let index = self.pieces.partition_point(|piece| piece.end <= view.range().start);
+        if !matches!(self.pieces[index].store, Store::Memory(_)) {
+            return;
+        }
+        let kept: Vec<Part> = view.parts().filter(&mut needed).collect();
+        let size = kept.iter().map(|part| part.item.entity.extent.len()).sum();
+        if size > view.block.buffer.len() / 2 {
+            return;
+        }
+        let copies = Rc::new(RefCell::new(Vec::with_capacity(size)));
+        let pieces = kept.iter().map(|part| {
+            let (start, text) = (part.seam(), &part.text[part.item.entity.extent]);
+            let store = Store::Gathered(copies.clone(), copies.borrow().len() as u64);
+            copies.borrow_mut().extend_from_slice(text);
+            Piece { start, end: start.offset + text.len() as u64, store }
+        });
+        self.pieces.splice(index..=index, pieces);
     }
 
     /// The start of the piece that holds `offset`, which must be in the text.
@@ -299,6 +184,39 @@ impl Text {
     pub(super) fn around(&self, offset: u64) -> Option<(Seam, Cow<'_, [u8]>)> {
         let (piece, _) = self.pieces_in(offset..offset + 1).next()?;
         Some((piece.start, piece.read(piece.start.offset..piece.end).ok()?))
+    }
+}
+
+/// Goes through a range of a text without borrowing it.
+pub(crate) struct Cursor {
+    rest: Range<u64>,
+    /// What must be outlined again is posted ahead of its turn, up to this offset.
+    posted_end: u64,
+    posted: VecDeque<Result<Pending<View>>>,
+}
+
+impl Cursor {
+    /// For the entities that start in `range`.
+    pub(crate) fn over(range: Range<u64>) -> Self {
+        Self { posted_end: range.start, rest: range, posted: VecDeque::new() }
+    }
+
+    pub(super) fn next(&mut self, text: &Text, chores: &Chores) -> Option<Result<View>> {
+        const AHEAD: usize = 4;
+        let (piece, range) = text.pieces_in(self.rest.clone()).next()?;
+        self.rest.start = piece.end;
+        if let Store::Memory(block) = &piece.store {
+            return Some(Ok(View::of(block.clone(), range)));
+        }
+        let unposted = text
+            .pieces_in(self.posted_end.max(range.start)..self.rest.end)
+            .filter(|(piece, _)| !matches!(piece.store, Store::Memory(_)));
+        for (piece, _) in unposted.take(AHEAD - self.posted.len()) {
+            self.posted.push_back(piece.outlining().map(|work| chores.post(work)));
+            self.posted_end = piece.end;
+        }
+        let pending = self.posted.pop_front().expect("this piece was posted");
+        Some(pending.map(|pending| View::of(chores.wait_for(pending).block, range)))
     }
 }
 

@@ -14,7 +14,7 @@ use super::patch::{Job, Patcher};
 use super::symbols::{Fate, Handle};
 use crate::diagnostic::{Diagnostic, quoted};
 use crate::error::Result;
-use crate::input::Part;
+use crate::input::{Module, Part};
 use crate::key::Key;
 use crate::output::Writer;
 
@@ -44,14 +44,14 @@ impl Patcher<'_, '_> {
         let Handle::External(id) = member.handle else {
             unreachable!("only a named symbol appends")
         };
-        let (text, span, module) = (part.text, part.item.entity.span, self.module);
-        let refusal = |what: &str| {
+        let (text, span) = (part.text, part.item.entity.span);
+        let refusal = |module: &Module, what: &str| {
             let message = format!("the appending array {} {what}", quoted(&text[global.name]));
             Diagnostic::error("appending", member.place(module), message)
         };
         let array_type = parts::array_type(&text[global.ty]).filter(|_| global.kind.is_data());
-        let (length, element) =
-            array_type.ok_or_else(|| refusal("must be a variable of a type `[N x T]`"))?;
+        let (length, element) = array_type
+            .ok_or_else(|| refusal(self.module, "must be a variable of a type `[N x T]`"))?;
         let mut element = self.types.applied_to(element).into_owned();
         let (arena, value) = (Bump::new(), &text[global.value]);
         let mut elements = Vec::new();
@@ -71,7 +71,7 @@ impl Patcher<'_, '_> {
             }
         } else {
             elements = spelled_out(value, &element, length)
-                .ok_or_else(|| refusal("has too many elements"))?;
+                .ok_or_else(|| refusal(self.module, "has too many elements"))?;
         }
         self.seen.anchors.clear();
 
@@ -94,7 +94,7 @@ impl Patcher<'_, '_> {
             None => arrays.push(array),
             Some(None) => {}
             Some(Some(((what, _), _))) => {
-                let error = refusal(&format!("has another {what} than before"));
+                let error = refusal(self.module, &format!("has another {what} than before"));
                 return Err(error
                     .note(self.program.symbols.place(id), "it was first defined here")
                     .into());

@@ -10,7 +10,7 @@ use super::table::Table;
 use super::weak_comdat;
 use crate::context::Context;
 use crate::error::Result;
-use crate::input::Part;
+use crate::input::{Cursor, Part};
 use crate::key::{Key, spell};
 use crate::output::Writer;
 use crate::passes;
@@ -43,7 +43,7 @@ impl InPlace {
         writer: &mut Writer,
         context: &mut Context,
     ) -> Result<()> {
-        let (module, options) = (patcher.module, context.options);
+        let (module, options) = (&*patcher.module, context.options);
         if writer.is_held() {
             writer.release(&[]);
         }
@@ -58,7 +58,8 @@ impl InPlace {
         let mut is_past_header = patcher.scope.number > 1;
         // Whether what was written last did not stand just before this in the input.
         let mut follows_gap = true;
-        for view in module.views(patcher.chores) {
+        let mut cursor = Cursor::over(0..u64::MAX);
+        while let Some(view) = patcher.module.next_view(&mut cursor, patcher.chores) {
             for part in view?.parts() {
                 let entity = &part.item.entity;
                 let is_header =

@@ -19,7 +19,7 @@ pub(super) fn module<'a>(
     context: &mut Context,
 ) -> Result<()> {
     let bulk = Bulk::start(patcher, index.end);
-    let (program, module, number) = (&mut *patcher.program, patcher.module, patcher.scope.number);
+    let (program, module, number) = (&mut *patcher.program, &*patcher.module, patcher.scope.number);
     program.header.add(&index.header, module, number == 1, writer.is_held(), context);
     program.header.release_if_due(writer);
     writer.buffer.push(b"\n");
@@ -43,7 +43,7 @@ pub(super) fn module<'a>(
     emitter.finish();
     if patcher.program.debug_form.dropped > dropped {
         let message = "debug calls or records that the output's form cannot express were dropped";
-        context.report(Diagnostic::warning("debug-form", module.start_place(), message));
+        context.report(Diagnostic::warning("debug-form", patcher.module.start_place(), message));
     }
     patcher.program.header.release_if_due(writer);
     Ok(())

@@ -97,7 +97,7 @@ impl<'w> Linker<'w> {
     /// Adds `module`, unless it `minds_debug_version` and returns the place of a foreign one.
     fn try_to_add(
         &mut self,
-        module: &Module,
+        module: &mut Module,
         minds_debug_version: bool,
         context: &mut Context,
     ) -> Result<Option<Extent>> {
@@ -122,7 +122,7 @@ impl<'w> Linker<'w> {
             return Ok(Some(flag));
         }
         self.is_merging = mode.is_none();
-        patcher.program.counts.add_module(module, &index);
+        patcher.program.counts.add_module(patcher.module, &index);
         writer.switch_to(number);
         match mode {
             None => merge::module(&mut patcher, index, writer, context)?,

@@ -16,7 +16,8 @@ use super::ids::{Id, IdSet};
 use super::module::Module;
 use super::origin::Origin;
 use super::reader::Arrival;
-use super::text::{Extent, Keeping, Part, Seam, Text, View};
+use super::text::{Keeping, Text};
+use super::view::{Extent, Part, Seam, View};
 use crate::error::Result;
 
 pub(crate) const GIVE_FILES: &str =

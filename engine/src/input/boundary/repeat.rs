@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::input::Event;
 use crate::input::block::Tolerance;
 use crate::input::ids::{Id, IdSet};
-use crate::input::text::{Extent, Part, Seam};
+use crate::input::view::{Extent, Part, Seam};
 
 /// What must hold of a module for the cut before it to have been right.
 pub(super) struct Guess {

@@ -13,9 +13,12 @@ use super::index::Index;
 use super::patch::{Bulk, Job, Patcher};
 use super::symbols::{Fate, Handle, Member, Verdict};
 use crate::error::Result;
-use crate::input::Part;
+use crate::input::{Cursor, Part, View};
 use crate::key::spell;
 use crate::output::Writer;
+
+/// A smaller module is freed whole soon enough.
+const FEWEST_BYTES_TO_RETIRE: u64 = 2 << 20;
 
 pub(super) struct Emitter<'e, 'p, 'a, 'w> {
     patcher: &'e mut Patcher<'p, 'a>,
@@ -43,9 +46,10 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
     pub(super) fn walk(&mut self, mut attributes: &[u8], mut bulk: Bulk) -> Result<()> {
         self.write_local_comdats();
         let mut next_member = 0;
-        let module = self.patcher.module;
-        for view in module.views(self.patcher.chores) {
-            for part in view?.parts() {
+        let mut cursor = Cursor::over(0..u64::MAX);
+        while let Some(view) = self.patcher.module.next_view(&mut cursor, self.patcher.chores) {
+            let (view, first_member) = (view?, next_member);
+            for part in view.parts() {
                 match &part.item.entity.kind {
                     EntityKind::Global(global) => {
                         self.global(&part, global, next_member)?;
@@ -65,8 +69,22 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
                 self.patcher.program.header.release_if_due(self.writer);
                 self.writer.flush_if_full()?;
             }
+            self.retire(view, first_member);
         }
         Ok(())
+    }
+
+    /// Lets the memory of a large module serve again before all of it is written.
+    fn retire(&mut self, view: View, first_member: u32) {
+        let Patcher { module, scope, chores, .. } = &mut *self.patcher;
+        if module.size() >= FEWEST_BYTES_TO_RETIRE {
+            let mut members = scope.members[first_member as usize..].iter();
+            module.retire(view, |part| {
+                matches!(part.item.entity.kind, EntityKind::Global(_))
+                    && members.next().is_some_and(Member::may_be_revived)
+            });
+            chores.wake_helper();
+        }
     }
 
     fn write_local_comdats(&mut self) {

@@ -1,7 +1,5 @@
 //! Reads single nodes, and tells which of them LLVM would take for the same node.
 
-use std::borrow::Cow;
-
 use foldhash::HashMap;
 use irstream_grammar::Span;
 use irstream_grammar::lex::{self, Kind, Token};
@@ -47,7 +45,7 @@ pub(in crate::link) struct Reader<'r, 'p, 'a> {
     /// In the order of their ids.
     runs: &'r [(Nodes, Extent)],
     /// The run that was read last: its index, its text, and its nodes so far.
-    latest: Option<(usize, Cow<'p, [u8]>, Vec<Span>)>,
+    latest: Option<(usize, Vec<u8>, Vec<Span>)>,
     contents: Known,
 }
 
@@ -60,7 +58,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         Self { patcher, runs, latest: None, contents: Known::default() }
     }
 
-    pub(super) fn module(&self) -> &'p Module {
+    pub(super) fn module(&self) -> &Module {
         self.patcher.module
     }
 
@@ -87,7 +85,11 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
         let (nodes, extent) = self.runs[index];
         let (_, text, spans) = match self.latest.take().filter(|latest| latest.0 == index) {
             Some(latest) => self.latest.insert(latest),
-            None => self.latest.insert((index, self.patcher.module.read(extent)?, Vec::new())),
+            None => self.latest.insert((
+                index,
+                self.patcher.module.read(extent)?.into_owned(),
+                Vec::new(),
+            )),
         };
         let wanted = (id - nodes.first) as usize;
         while spans.len() <= wanted {
@@ -95,7 +97,7 @@ impl<'r, 'p, 'a> Reader<'r, 'p, 'a> {
             let Ok((_, (_, node))) = outline::node(rest) else { return Ok(None) };
             spans.push(Span::of(text, node));
         }
-        Ok(Some((&text[spans[wanted]], extent.part(spans[wanted]))))
+        Ok(Some((&text[spans[wanted].range()], extent.part(spans[wanted]))))
     }
 
     /// The braces of the tuple that `operand` is or refers to.

@@ -65,7 +65,7 @@ impl<'c> Bulk<'c> {
 
     fn post_one(&mut self) {
         let Some(view) = self.unposted.next() else { return };
-        let (start, renumbering, end) = (view.start(), self.renumbering.clone(), self.end);
+        let (start, renumbering, end) = (view.range().start, self.renumbering.clone(), self.end);
         self.posted
             .push_back((start, self.chores.post(move || renumber(&view, end, &renumbering))));
     }

@@ -21,7 +21,7 @@ use super::metadata::NodeIds;
 use super::symbols::Scope;
 use super::types::Renames;
 use crate::chores::Chores;
-use crate::diagnostic::{Diagnostic, quoted};
+use crate::diagnostic::{Diagnostic, Place, quoted};
 use crate::error::Result;
 use crate::input::{Extent, GIVE_FILES, Module, References, Use};
 use crate::output::Buffer;
@@ -60,12 +60,12 @@ pub(super) struct Seen {
     /// The members that a `blockaddress` names.
     pub(super) anchors: Vec<u32>,
     pub(super) debug_form: Option<Form>,
-    undefined_group: Option<(u32, Extent)>,
+    undefined_group: Option<(u32, Place)>,
 }
 
 pub(super) struct Patcher<'p, 'a> {
     pub(super) program: &'p mut Program,
-    pub(super) module: &'p Module,
+    pub(super) module: &'p mut Module,
     pub(super) chores: &'p Chores,
     pub(super) scope: Scope,
     pub(super) renumbering: Arc<Renumbering>,
@@ -110,7 +110,7 @@ impl<'p> Patcher<'p, '_> {
     /// Gives the module's nodes their ids, and takes its scope. All else stays as it is for now.
     pub(super) fn new(
         program: &'p mut Program,
-        module: &'p Module,
+        module: &'p mut Module,
         chores: &'p Chores,
         index: &mut Index,
         is_metadata_only: bool,
@@ -132,10 +132,9 @@ impl<'p> Patcher<'p, '_> {
     }
 
     pub(super) fn undefined_group_warning(&self) -> Option<Diagnostic> {
-        let (id, extent) = self.seen.undefined_group?;
+        let (id, place) = self.seen.undefined_group.clone()?;
         let message = format!("`#{id}` is used, and its module does not define it, so it is empty");
-        let warning =
-            Diagnostic::warning("undefined-attributes", self.module.place(extent), message);
+        let warning = Diagnostic::warning("undefined-attributes", place, message);
         Some(warning.help("check whether the input is cut off"))
     }
 
@@ -213,7 +212,8 @@ impl<'p> Patcher<'p, '_> {
             }
             // LLVM reads it as an empty group, which no other module's group may replace.
             None => {
-                self.seen.undefined_group.get_or_insert((id, job.extent.part(span)));
+                let place = || self.module.place(job.extent.part(span));
+                self.seen.undefined_group.get_or_insert_with(|| (id, place()));
                 changes.replace(span, b"");
             }
         }

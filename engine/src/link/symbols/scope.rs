@@ -62,6 +62,15 @@ pub(in crate::link) struct Member {
 }
 
 impl Member {
+    /// Whether its text may be wanted after its turn.
+    pub(in crate::link) fn may_be_revived(&self) -> bool {
+        match self.fate {
+            Fate::Write | Fate::Hold | Fate::Append => false,
+            Fate::Drop => self.is_definition,
+            Fate::HoldIfUsed | Fate::DeclareIfUsed | Fate::Clone => true,
+        }
+    }
+
     pub(in crate::link) fn place(&self, module: &Module) -> Place {
         module.place(self.extent.part(self.name))
     }
