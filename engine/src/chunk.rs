@@ -5,13 +5,15 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use memmap2::{MmapMut, MmapOptions};
+use memmap2::MmapMut;
 
 /// Small enough that text is still in the cache when it is parsed.
 pub(crate) const CHUNK_BYTES: usize = 256 << 10;
 
 /// How many are worth having at hand.
 const SPARE_CHUNKS: usize = 8;
+/// A thread that maps memory must wait while the other is given pages, so it does so seldom.
+const MAPPED_AT_ONCE: usize = 16;
 
 /// It never holds more than the most that were in use at once, which the memory budget bounds.
 fn free_pages() -> MutexGuard<'static, Vec<MmapMut>> {
@@ -19,9 +21,18 @@ fn free_pages() -> MutexGuard<'static, Vec<MmapMut>> {
     FREE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Asking for all of a chunk's pages in one call costs a third less than a fault for each.
 fn fresh_pages() -> Option<MmapMut> {
-    MmapOptions::new().len(CHUNK_BYTES).populate().map_anon().ok()
+    static UNTOUCHED: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
+    let mut untouched = UNTOUCHED.lock().unwrap_or_else(PoisonError::into_inner);
+    if untouched.is_empty() {
+        untouched.extend((0..MAPPED_AT_ONCE).map_while(|_| MmapMut::map_anon(CHUNK_BYTES).ok()));
+    }
+    let pages = untouched.pop()?;
+    drop(untouched);
+    // Asking for all pages in one call costs a third less than a fault for each. Old kernels refuse.
+    #[cfg(target_os = "linux")]
+    let _ = pages.advise(memmap2::Advice::PopulateWrite);
+    Some(pages)
 }
 
 /// Has the allocator reserve addresses for this thread, which costs no memory.

@@ -87,8 +87,10 @@ fn start(inputs: &[Input], plan: Plan, helper: Helper) -> Option<Receiver<Messag
         let ending = inputs.try_for_each(|input| reader.read(input, |block| giver.give(block)));
         giver.finish(ending);
     };
-    cores::spawn_apart("reader", work).ok()?;
     chunk::widen_heap();
+    cores::spawn_apart("reader", work).ok()?;
+    // The first block is some way off, and more than one chunk will be wanted for it.
+    while size.is_some() && messages.is_empty() && Chunk::prepare_one() {}
     Some(messages)
 }
 
