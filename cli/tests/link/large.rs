@@ -112,3 +112,44 @@ fn a_fault_deep_in_a_later_module_has_its_place() {
         }
     }
 }
+
+/// A module in which `middle` stands in neither the first block nor the last.
+fn padded(name: &str, start: &str, middle: &str, end: &str) -> String {
+    let padding = |side: &str| -> String {
+        let line = |n| format!("@{name}.{side}{n} = global [500 x i8] c\"{:500}\"\n", "");
+        (0..1200).map(line).collect()
+    };
+    module(name, &[start, &padding("a"), middle, &padding("b"), end].concat())
+}
+
+#[test]
+fn a_loser_is_revived_long_after_its_turn() {
+    let first = "$c = comdat any\n@c = weak global i8 1, comdat\n@w = weak global i8 1\n";
+    let losers = "@only = linkonce global i8 7, comdat($c)\n@w = weak global i8 2\n";
+    let uses = "@user = global ptr @only\n@alias = alias i8, ptr @w\n";
+    let output = linked(&[module("m1", first), padded("m2", "$c = comdat any\n", losers, uses)]);
+    assert_lines(
+        &output,
+        &[
+            "@w = weak global i8 1",
+            "@only = linkonce global i8 7, comdat($c)",
+            "@w.m2 = internal global i8 2",
+            "@alias = alias i8, ptr @w.m2",
+        ],
+    );
+    assert_finished(&output);
+}
+
+#[test]
+fn text_that_was_passed_long_ago_still_has_its_place() {
+    let first = module("m1", "$c = comdat any\n@c = weak global i8 1, comdat\n");
+    let second = |middle| padded("m2", "$c = comdat any\n", middle, "@user = global ptr @only\n");
+    let revived = second("@only = linkonce global i8 7, comdat($c), !n !9\n");
+    for run in runs(&[first.clone(), revived]) {
+        let run = run.fails(1, "m2:1206:46: error[undefined-metadata]");
+        assert!(run.stderr.contains("@only = linkonce global i8 7"), "{}", run.stderr);
+    }
+    for run in runs(&[first, second("declare void @only() #4\n")]) {
+        run.fails(0, "m2:1206:22: warning[undefined-attributes]");
+    }
+}

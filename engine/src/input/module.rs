@@ -84,14 +84,13 @@ impl Module {
         cursor.next(&self.text, chores)
     }
 
-    /// Frees the memory behind `view` for other text. Of its entities, only those that are `needed`
-    /// can still be read, or have a place.
-    pub(crate) fn retire(&mut self, view: View, needed: impl FnMut(&Part) -> bool) {
+    /// Frees the memory behind `view` if that is worth it, and says whether it did. Of its entities,
+    /// only those that are `needed` can then be read, or have a place.
+    pub(crate) fn retire(&mut self, view: View, needed: impl FnMut(&Part) -> bool) -> bool {
         let (whole, own) = (self.text.range(), view.range());
         // The ends give the module its size and its place.
-        if self.own_start.map_or(whole.start, |start| start.0) < own.start && own.end < whole.end {
-            self.text.retire(view, needed);
-        }
+        let start = self.own_start.map_or(whole.start, |start| start.0);
+        start < own.start && own.end < whole.end && self.text.retire(view, needed)
     }
 
     /// Those of its views that cost nothing to make.

@@ -141,7 +141,9 @@ impl Text {
 
     pub(super) fn read(&self, extent: Extent) -> Result<Cow<'_, [u8]>> {
         let mut chunks = self.chunks(extent.offset..extent.end());
-        Ok(chunks.next().transpose()?.map(|(_, text)| text).unwrap_or_default())
+        let text = chunks.next().transpose()?.map(|(_, text)| text).unwrap_or_default();
+        assert_eq!(text.len(), extent.length as usize, "what may be read is never retired");
+        Ok(text)
     }
 
     pub(super) fn views_in_memory(&self) -> impl Iterator<Item = View> {
@@ -155,15 +157,15 @@ impl Text {
     }
 
     /// Gives up the block behind `view`, but for copies of the entities that are still `needed`.
-    pub(super) fn retire(&mut self, view: View, mut needed: impl FnMut(&Part) -> bool) {
+    pub(super) fn retire(&mut self, view: View, needed: impl FnMut(&Part) -> bool) -> bool {
         let index = self.pieces.partition_point(|piece| piece.end <= view.range().start);
         if !matches!(self.pieces[index].store, Store::Memory(_)) {
-            return;
+            return false;
         }
-        let kept: Vec<Part> = view.parts().filter(&mut needed).collect();
+        let kept: Vec<Part> = view.parts().filter(needed).collect();
         let size = kept.iter().map(|part| part.item.entity.extent.len()).sum();
         if size > view.block.buffer.len() / 2 {
-            return;
+            return false;
         }
         let copies = Rc::new(RefCell::new(Vec::with_capacity(size)));
         let pieces = kept.iter().map(|part| {
@@ -173,6 +175,7 @@ impl Text {
             Piece { start, end: start.offset + text.len() as u64, store }
         });
         self.pieces.splice(index..=index, pieces);
+        true
     }
 
     /// The start of the piece that holds `offset`, which must be in the text.

@@ -17,9 +17,6 @@ use crate::input::{Cursor, Part, View};
 use crate::key::spell;
 use crate::output::Writer;
 
-/// A smaller module is freed whole soon enough.
-const FEWEST_BYTES_TO_RETIRE: u64 = 2 << 20;
-
 pub(super) struct Emitter<'e, 'p, 'a, 'w> {
     patcher: &'e mut Patcher<'p, 'a>,
     index: &'e Index<'a>,
@@ -77,12 +74,12 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
     /// Lets the memory of a large module serve again before all of it is written.
     fn retire(&mut self, view: View, first_member: u32) {
         let Patcher { module, scope, chores, .. } = &mut *self.patcher;
-        if module.size() >= FEWEST_BYTES_TO_RETIRE {
-            let mut members = scope.members[first_member as usize..].iter();
-            module.retire(view, |part| {
-                matches!(part.item.entity.kind, EntityKind::Global(_))
-                    && members.next().is_some_and(Member::may_be_revived)
-            });
+        let mut members = scope.members[first_member as usize..].iter();
+        let is_needed = |part: &Part| {
+            matches!(part.item.entity.kind, EntityKind::Global(_))
+                && members.next().is_some_and(Member::may_be_revived)
+        };
+        if module.retire(view, is_needed) {
             chores.wake_helper();
         }
     }
