@@ -130,7 +130,7 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
         let entity = &part.item.entity;
         // Its names are looked at out of step with its text, which has often left the cache by now.
         let ahead = entity.extent.end()..entity.extent.end() + entity.extent.len().min(4096);
-        ahead.step_by(64).for_each(|offset| scan::prefetch(part.text, offset + 512));
+        ahead.step_by(64).for_each(|offset| scan::prefetch(part.text, offset + 2048));
         // In a pipe, a comment after a module's last entity may be the start of the next file.
         let is_last = part.extent_of(Span::at(entity.span.end())).offset == self.index.end;
         let ends_line = !is_last && part.text[entity.extent].ends_with(b"\n");

@@ -14,8 +14,8 @@ use crate::link::table::Table;
 #[derive(Debug, Default)]
 pub(in crate::link) struct Renames<'a> {
     pub(super) lines: Table<TypeLine<'a>>,
-    /// The new token of each line that has one. Empty while none has.
-    tokens: Vec<Option<Vec<u8>>>,
+    /// The new token of each name that has one. Few have, so a search seldom compares a name.
+    tokens: Table<Vec<u8>>,
     /// Which `%` names must be looked at.
     pub(in crate::link) locals: Locals,
 }
@@ -26,24 +26,24 @@ impl<'a> Renames<'a> {
     }
 
     pub(super) fn set(&mut self, line: u32, token: Vec<u8>) {
-        self.tokens.resize(self.lines.ids().len(), None);
-        self.tokens[line as usize] = Some(token);
+        let id = self.tokens.intern(&Key::new(self.lines.name(line)));
+        self.tokens[id] = token;
         self.locals = self.locals.max(Locals::for_name(&spell(b'%', self.lines.name(line))));
     }
 
     pub(super) fn is_renamed(&self, line: u32) -> bool {
-        self.tokens.get(line as usize).is_some_and(Option::is_some)
+        self.tokens.find(&Key::new(self.lines.name(line))).is_some()
     }
 
     /// What `token` becomes, if it is a type.
     #[inline]
     pub(in crate::link) fn get(&self, token: &[u8]) -> Option<&[u8]> {
-        self.tokens.get(self.lines.find(&Key::of(token))? as usize)?.as_deref()
+        self.tokens.get(&Key::of(token)).map(Vec::as_slice)
     }
 
     /// `text`, in which every `%` name is a type, with the new names.
     pub(in crate::link) fn applied_to<'t>(&self, text: &'t [u8]) -> Cow<'t, [u8]> {
-        if self.tokens.is_empty() || !text.contains(&b'%') {
+        if self.locals == Locals::None || !text.contains(&b'%') {
             return Cow::Borrowed(text);
         }
         let mut edits = Edits::default();
