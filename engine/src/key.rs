@@ -20,7 +20,7 @@ impl<'a> Key<'a> {
     #[inline]
     pub(crate) fn new(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
         let bytes = bytes.into();
-        Self { hash: FixedState::default().hash_one(&*bytes), bytes }
+        Self { hash: hash(&bytes), bytes }
     }
 
     /// The key of a token such as `@foo` or `%"a b"`.
@@ -45,6 +45,16 @@ impl<'a> Key<'a> {
     pub(crate) fn for_lookup(token: &'a [u8], short_hash: u32) -> Self {
         Self { bytes: meaning(Name::after_sigil(token)), hash: short_hash.into() }
     }
+}
+
+/// Large modules are mostly families of names, such as `.str.41` and `.str.42`. Those that differ
+/// only in their last byte get neighbouring slots, so ten of them cost one wait for memory.
+#[inline]
+fn hash(bytes: &[u8]) -> u64 {
+    /// One slot on, and another tag in the top bits of the short hash.
+    const STEP: u64 = 0x0600_0001;
+    let (&last, stem) = bytes.split_last().unwrap_or((&0, &[]));
+    FixedState::default().hash_one(stem).wrapping_add(STEP * (u64::from(last) + bytes.len() as u64))
 }
 
 #[inline(always)]
