@@ -41,15 +41,19 @@ fn fresh_pages() -> Option<MmapMut> {
 /// thread. But once it has freed a block this large, it serves the next from the heap and keeps that.
 pub(crate) fn widen_heap() {
     for _ in 0..2 {
-        drop(std::hint::black_box(Vec::<u8>::with_capacity(8 << 20)));
+        let mut block = Vec::<u8>::new();
+        // It is only a hint, so a limit on addresses may refuse it.
+        let _ = block.try_reserve_exact(8 << 20);
+        drop(std::hint::black_box(block));
     }
 }
 
-/// Its bytes are in `pages`, or else in `own`.
+/// Its bytes are the first `length` of `pages`, or else of `own`.
 #[derive(Debug)]
 pub(crate) struct Chunk {
     pages: Option<MmapMut>,
     own: Vec<u8>,
+    length: usize,
 }
 
 impl Chunk {
@@ -58,7 +62,7 @@ impl Chunk {
         let used = || free_pages().pop();
         match if size <= CHUNK_BYTES { used().or_else(fresh_pages) } else { None } {
             None => vec![0; size.max(CHUNK_BYTES)].into(),
-            pages => Self { pages, own: Vec::new() },
+            pages => Self { pages, own: Vec::new(), length: CHUNK_BYTES },
         }
     }
 
@@ -81,15 +85,25 @@ impl Chunk {
         pages.is_some()
     }
 
-    /// Says that only `length` bytes were written, so that a large chunk counts for no more.
+    /// Keeps only the `length` bytes that were written. What follows is left from earlier use.
     pub(crate) fn trim(&mut self, length: usize) {
-        self.own.truncate(length);
+        self.length = self.length.min(length);
+    }
+
+    /// Whether its memory will serve as another chunk once it is dropped.
+    pub(crate) fn is_reusable(&self) -> bool {
+        self.pages.is_some()
+    }
+
+    /// What it keeps from other use. Pages of a large one that were never written cost nothing.
+    pub(crate) fn memory(&self) -> usize {
+        if self.is_reusable() { CHUNK_BYTES } else { self.length }
     }
 }
 
 impl From<Vec<u8>> for Chunk {
     fn from(own: Vec<u8>) -> Self {
-        Self { pages: None, own }
+        Self { pages: None, length: own.len(), own }
     }
 }
 
@@ -106,13 +120,13 @@ impl Deref for Chunk {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        self.pages.as_deref().unwrap_or(&self.own)
+        &self.pages.as_deref().unwrap_or(&self.own)[..self.length]
     }
 }
 
 impl DerefMut for Chunk {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        self.pages.as_deref_mut().unwrap_or(&mut self.own)
+        &mut self.pages.as_deref_mut().unwrap_or(&mut self.own)[..self.length]
     }
 }

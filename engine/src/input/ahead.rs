@@ -10,7 +10,7 @@ use super::block::Tolerance;
 use super::origin::{Input, Origin};
 use super::reader::{Arrival, Reader};
 use crate::chores::{self, Helper};
-use crate::chunk::{self, CHUNK_BYTES, Chunk};
+use crate::chunk::{self, Chunk};
 use crate::cores;
 use crate::error::{Error, Result};
 
@@ -54,7 +54,7 @@ pub(super) fn read(
         if plan.wants_uses && messages.is_empty() {
             arrival.block.read_uses();
         }
-        let wants_chunks = arrival.block.buffer.len() >= CHUNK_BYTES;
+        let wants_chunks = arrival.block.buffer.is_reusable();
         receive(arrival)?;
         while wants_chunks && messages.is_empty() && Chunk::prepare_one() {}
     }
@@ -94,7 +94,8 @@ fn start(inputs: &[Input], plan: Plan, helper: Helper) -> Option<Receiver<Messag
     Some(messages)
 }
 
-/// The reading thread's side.
+/// The reading thread's side. While the channel has room, it reads. While that is full, it does the
+/// first of these that it can: a chore, reading on into free chunks, making a chunk, and waiting.
 struct Giver {
     sender: Sender<Message>,
     helper: Helper,
@@ -105,7 +106,7 @@ struct Giver {
 }
 
 impl Giver {
-    /// Fails once nothing more is wanted.
+    /// Fails, to stop the reader, once nothing more is wanted. No one is shown that error.
     fn give(&mut self, mut arrival: Arrival) -> Result<()> {
         if self.plan.wants_uses && self.sender.len() >= BLOCKS_TO_READ_USES {
             arrival.block.read_uses();

@@ -52,7 +52,7 @@ pub(super) struct Block {
 
 impl Block {
     pub(super) fn memory(&self) -> usize {
-        self.buffer.len() + size_of_val(&self.items[..]) + self.references.memory()
+        self.buffer.memory() + size_of_val(&self.items[..]) + self.references.memory()
     }
 
     /// Does the first step of patching in advance.

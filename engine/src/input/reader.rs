@@ -150,7 +150,7 @@ impl Window {
     fn take(&mut self, outliner: &mut Outliner) -> Block {
         let end = outliner.end;
         let rest = end..self.filled;
-        let buffer = if self.filled < CHUNK_BYTES / 4 {
+        let buffer = if self.filled < CHUNK_BYTES / 2 {
             // A short read is copied out, so that it does not pin a whole chunk.
             let copy = Chunk::from(self.buffer[..self.filled].to_vec());
             self.buffer.copy_within(rest.clone(), 0);
@@ -168,5 +168,25 @@ impl Window {
         let offset = self.offset;
         self.offset += end as u64;
         outliner.take_block(buffer, offset)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Digits that were left in a chunk would make a longer id of one that ends the input.
+    #[test]
+    fn a_block_holds_nothing_past_the_input() {
+        for length in [10, CHUNK_BYTES * 3 / 4, CHUNK_BYTES * 3 / 2] {
+            let text = format!("@a = global [{length} x i8] c\"{:length$}\", !note !1", "");
+            let mut blocks = Vec::new();
+            let keep = |arrival: Arrival| {
+                blocks.push(arrival.block.buffer.to_vec());
+                Ok(())
+            };
+            Reader::new(Tolerance::None).read(Input::pipe("a", text.as_bytes()), keep).unwrap();
+            assert!(blocks == [text.as_bytes()], "for {length} bytes");
+        }
     }
 }

@@ -30,7 +30,7 @@ enum Store {
     /// The file, and the offset in it.
     Spilled(Rc<RefCell<Spill>>, u64),
     /// A buffer into which text was copied, and the offset in it.
-    Gathered(Rc<RefCell<Vec<u8>>>, u64),
+    Copied(Rc<RefCell<Vec<u8>>>, u64),
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ struct Piece {
 #[derive(Debug, Default)]
 pub(super) struct Text {
     pieces: Vec<Piece>,
-    /// The memory of all blocks but the newest. One block must fit, however large it is.
+    /// About the memory of all blocks but the newest. One block must fit, however large it is.
     in_memory: usize,
     newest: usize,
     spill: Option<Rc<RefCell<Spill>>>,
@@ -77,7 +77,7 @@ impl Text {
             Keeping::Whole if self.gathered.borrow().len() <= MAX_TEXT_BYTES => {
                 let mut gathered = self.gathered.borrow_mut();
                 gathered.extend_from_slice(&text);
-                Store::Gathered(self.gathered.clone(), (gathered.len() - text.len()) as u64)
+                Store::Copied(self.gathered.clone(), (gathered.len() - text.len()) as u64)
             }
             _ => {
                 let spill = self.spill.get_or_insert_with(|| Rc::new(RefCell::new(Spill::new(0))));
@@ -93,9 +93,9 @@ impl Text {
         drop(gathered);
         let mut bytes = Vec::new();
         let mut pieces = pieces.into_iter().peekable();
-        if let Some(Piece { store: Store::Gathered(buffer, 0), .. }) = pieces.peek() {
+        if let Some(Piece { store: Store::Copied(buffer, 0), .. }) = pieces.peek() {
             let (buffer, mut length) = (buffer.clone(), 0);
-            let is_in_buffer = |piece: &Piece| matches!(&piece.store, Store::Gathered(other, _) if Rc::ptr_eq(other, &buffer));
+            let is_in_buffer = |piece: &Piece| matches!(&piece.store, Store::Copied(other, _) if Rc::ptr_eq(other, &buffer));
             while let Some(piece) = pieces.next_if(is_in_buffer) {
                 length += (piece.end - piece.start.offset) as usize;
             }
@@ -114,12 +114,13 @@ impl Text {
         let mut pieces: Vec<Piece> = self.pieces.drain(..index).collect();
         if let Some(shared) = self.pieces.first_mut().filter(|p| p.start.offset < seam.offset) {
             pieces.push(Piece { end: seam.offset, ..shared.clone() });
-            if let Store::Spilled(_, offset) | Store::Gathered(_, offset) = &mut shared.store {
+            if let Store::Spilled(_, offset) | Store::Copied(_, offset) = &mut shared.store {
                 *offset += seam.offset - shared.start.offset;
             }
             shared.start = seam;
         }
         let in_memory = self.pieces.iter().filter(|piece| matches!(piece.store, Store::Memory(_)));
+        // The rest of a shared block may be much less than that block.
         self.in_memory = in_memory.map(|piece| (piece.end - piece.start.offset) as usize).sum();
         (self.spill, self.gathered, self.newest) = Default::default();
         Self { pieces, ..Self::default() }
@@ -132,7 +133,7 @@ impl Text {
     }
 
     /// The bytes in `range`, a piece at a time.
-    pub(super) fn chunks(
+    pub(super) fn stretches(
         &self,
         range: Range<u64>,
     ) -> impl Iterator<Item = Result<(u64, Cow<'_, [u8]>)>> {
@@ -140,8 +141,8 @@ impl Text {
     }
 
     pub(super) fn read(&self, extent: Extent) -> Result<Cow<'_, [u8]>> {
-        let mut chunks = self.chunks(extent.offset..extent.end());
-        let text = chunks.next().transpose()?.map(|(_, text)| text).unwrap_or_default();
+        let mut stretches = self.stretches(extent.offset..extent.end());
+        let text = stretches.next().transpose()?.map(|(_, text)| text).unwrap_or_default();
         assert_eq!(text.len(), extent.length as usize, "what may be read is never retired");
         Ok(text)
     }
@@ -156,10 +157,11 @@ impl Text {
             .map(|piece| piece.view_in_memory().map_or_else(|| Ok(piece.outlining()?()), Ok))
     }
 
-    /// Gives up the block behind `view`, but for copies of the entities that are still `needed`.
+    /// Gives up the block behind `view` if that is worth it, and says whether it did. Copies of the
+    /// entities that are still `needed` take its place, and the text has holes between them.
     pub(super) fn retire(&mut self, view: View, needed: impl FnMut(&Part) -> bool) -> bool {
-        let index = self.pieces.partition_point(|piece| piece.end <= view.range().start);
-        if !matches!(self.pieces[index].store, Store::Memory(_)) {
+        // The budget holds few whole chunks, so the pieces are seldom moved.
+        if !view.block.buffer.is_reusable() {
             return false;
         }
         let kept: Vec<Part> = view.parts().filter(needed).collect();
@@ -170,10 +172,11 @@ impl Text {
         let copies = Rc::new(RefCell::new(Vec::with_capacity(size)));
         let pieces = kept.iter().map(|part| {
             let (start, text) = (part.seam(), &part.text[part.item.entity.extent]);
-            let store = Store::Gathered(copies.clone(), copies.borrow().len() as u64);
+            let store = Store::Copied(copies.clone(), copies.borrow().len() as u64);
             copies.borrow_mut().extend_from_slice(text);
             Piece { start, end: start.offset + text.len() as u64, store }
         });
+        let index = self.pieces.partition_point(|piece| piece.end <= view.range().start);
         self.pieces.splice(index..=index, pieces);
         true
     }
@@ -247,7 +250,7 @@ impl Piece {
             Store::Memory(block) => {
                 Cow::Borrowed(&block.buffer[(range.start - block.offset) as usize..][..length])
             }
-            Store::Gathered(buffer, offset) => {
+            Store::Copied(buffer, offset) => {
                 let start = (offset + (range.start - self.start.offset)) as usize;
                 Cow::Owned(buffer.borrow()[start..][..length].to_vec())
             }

@@ -216,9 +216,9 @@ fn uses(
     is_known: impl Fn(Id) -> bool,
 ) -> Result<Vec<(Id, Extent)>> {
     let mut found = Vec::new();
-    for chunk in text.chunks(range) {
-        let (offset, chunk) = chunk?;
-        found.extend(scan::sites(&chunk, Locals::None, scratch).filter_map(|site| {
+    for stretch in text.stretches(range) {
+        let (offset, stretch) = stretch?;
+        found.extend(scan::sites(&stretch, Locals::None, scratch).filter_map(|site| {
             let id = Id::used_at(site.kind).filter(|&id| !is_known(id))?;
             Some((id, Extent { offset, length: 0 }.part(site.span)))
         }));
