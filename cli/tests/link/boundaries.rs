@@ -87,3 +87,12 @@ fn a_name_that_is_never_declared_binds_to_the_external_symbol() {
         crate::link(&["--local-names", naming], &[bodies[0], bodies[1], ""]).fails(1, "m2:5:20");
     }
 }
+
+#[test]
+fn the_first_repeat_decides_wherever_a_run_of_nodes_ends() {
+    for gap in ["", "\n"] {
+        let text =
+            format!("!0 = !{{}}\n@a = global i8 0\n!1 = !{{}}\n!0 = !{{}}\n{gap}!1 = !{{}}\n");
+        irstream(&[], text).fails(1, "do not end in their metadata");
+    }
+}

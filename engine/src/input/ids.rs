@@ -85,11 +85,14 @@ impl IdSet {
         is_new
     }
 
-    /// Adds `ids`, none of which is in the set.
-    pub(super) fn insert(&mut self, ids: Range<u64>) {
-        match self.0.range_mut(..ids.start).next_back() {
-            Some((_, end)) if *end == ids.start => *end = ids.end,
-            _ => drop(self.0.insert(ids.start, ids.end)),
+    pub(super) fn insert(&mut self, Range { start, mut end }: Range<u64>) {
+        while let Some((&next, &next_end)) = self.0.range(start..=end).next() {
+            self.0.remove(&next);
+            end = end.max(next_end);
+        }
+        match self.0.range_mut(..start).next_back() {
+            Some((_, last)) if *last >= start => *last = end.max(*last),
+            _ => drop(self.0.insert(start, end)),
         }
     }
 
@@ -97,5 +100,17 @@ impl IdSet {
         for (start, end) in std::mem::take(&mut other.0) {
             self.insert(start..end);
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn runs_may_touch_and_overlap() {
+        let mut set = IdSet::default();
+        [4..6, 10..12, 6..7, 9..20, 5..6, 2..5, 11..13].into_iter().for_each(|ids| set.insert(ids));
+        assert_eq!(Vec::from_iter(set.0), [(2, 7), (9, 20)]);
     }
 }

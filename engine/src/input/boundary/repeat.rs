@@ -22,17 +22,19 @@ pub(super) struct Guess {
 impl<F: FnMut(Event) -> Result<()>> Splitter<F> {
     /// Takes note of the `ids` that `part` defines.
     pub(super) fn define(&mut self, ids: Range<u64>, part: Part) -> Result<()> {
+        // Where `ids` end depends on how the text arrived, so this acts as it would id by id.
         let runs = &self.open.runs;
-        let in_this_run = runs.current_ids.lowest_of(ids.clone());
-        match in_this_run.or_else(|| runs.earlier_ids.lowest_of(ids.clone())) {
-            None => {}
-            Some(id) if self.is_left_alone(id) => return Ok(()),
-            Some(id) => match runs.previous_end.filter(|_| in_this_run.is_none()) {
-                Some(seam) => self.cut_at_repeat(seam)?,
-                // The verifier reports it, with all else that is wrong.
-                None if self.tolerance == Tolerance::Faults => return Ok(()),
-                None => return Err(self.repeat_in_one_run(id, part.seam().offset)?),
-            },
+        let repeat_in =
+            |set: &IdSet| set.lowest_of(ids.clone()).filter(|&id| !self.is_left_alone(id));
+        // The verifier reports such an id, with all else that is wrong.
+        let refused = repeat_in(&runs.current_ids).filter(|_| self.tolerance != Tolerance::Faults);
+        if let Some((id, seam)) = repeat_in(&runs.earlier_ids).zip(runs.previous_end)
+            && refused.is_none_or(|refused| id < refused)
+        {
+            self.cut_at_repeat(seam)?;
+        }
+        if let Some(id) = refused {
+            return Err(self.repeat_in_one_run(id, part.seam().offset)?);
         }
         self.open.runs.current_ids.insert(ids);
         Ok(())
