@@ -53,6 +53,7 @@ impl<'a> Key<'a> {
 fn hash(bytes: &[u8]) -> u64 {
     /// One slot on, and another tag in the top bits of the short hash.
     const STEP: u64 = 0x0600_0001;
+    // The length keeps the empty name apart from a single zero.
     let (&last, stem) = bytes.split_last().unwrap_or((&0, &[]));
     FixedState::default().hash_one(stem).wrapping_add(STEP * (u64::from(last) + bytes.len() as u64))
 }

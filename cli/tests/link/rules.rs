@@ -147,3 +147,21 @@ fn metadata_only_adds_comdats_if_asked() {
     );
     assert_finished(&output);
 }
+
+#[test]
+fn a_blockaddress_is_told_by_its_tokens() {
+    let function = "define weak void @w() {\n  br label %b\nb:\n  ret void\n}\n";
+    let uses = [
+        ("blockaddress( ; c\n@w, %b)", "@w.m2"),
+        ("blockaddress /* c */ (@w, %b)", "@w.m2"),
+        ("blockaddress\t(\t@w, %b)", "@w.m2"),
+        ("; blockaddress(\n@w ;", "@w"),
+    ];
+    for (value, name) in uses {
+        let second = format!("{function}@t = global ptr {value}");
+        let output = link(&[], &[function, &second]).silent();
+        let expected = format!("@t = global ptr {}", value.replace("@w", name));
+        assert!(output.contains(expected.trim_end_matches(" ;")), "{output}");
+        assert_eq!(output.contains("@w.m2"), name == "@w.m2", "{output}");
+    }
+}

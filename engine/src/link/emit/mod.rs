@@ -128,7 +128,7 @@ impl<'e, 'p, 'a, 'w> Emitter<'e, 'p, 'a, 'w> {
     /// Patches an entity, with its comments, into the buffer. Returns where it starts there.
     fn patch_entity(&mut self, part: &Part, own: Option<(u32, Span)>) -> Result<usize> {
         let entity = &part.item.entity;
-        // Its names are looked at out of step with its text, which has often left the cache by now.
+        // Text has often left the cache by now, so as much is asked for further on as is used here.
         let ahead = entity.extent.end()..entity.extent.end() + entity.extent.len().min(4096);
         ahead.step_by(64).for_each(|offset| scan::prefetch(part.text, offset + 2048));
         // In a pipe, a comment after a module's last entity may be the start of the next file.

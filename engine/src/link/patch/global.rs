@@ -1,6 +1,6 @@
 //! What a use of `@name` becomes, and what it shows to be needed.
 
-use irstream_grammar::Span;
+use irstream_grammar::{Span, lex};
 
 use super::{Changes, Job, Need, Patcher};
 use crate::error::Result;
@@ -32,7 +32,7 @@ impl Patcher<'_, '_> {
         let user = own.map(|(user, _)| &self.scope.members[user as usize]);
         let (user_comdat, user_is_indirect) =
             user.map_or((None, false), |u| (u.comdat, u.hints.kind.is_indirect()));
-        let is_anchor = follows_blockaddress(&text[..span.start()]);
+        let is_anchor = follows_blockaddress(text, span.start(), &mut changes.block_owners);
         let member = &mut self.scope.members[index as usize];
         let has_lost = matches!(member.fate, Fate::Drop | Fate::DeclareIfUsed | Fate::Clone);
         if has_lost && member.is_definition && (is_anchor || user_is_indirect) {
@@ -86,8 +86,27 @@ impl Patcher<'_, '_> {
     }
 }
 
+/// Whether the name at `offset` is the function of a `blockaddress`. If a comment may stand before
+/// it, all such offsets are found by tokens, and kept in `known`.
 #[inline]
-fn follows_blockaddress(before: &[u8]) -> bool {
-    let before = before.trim_ascii_end().strip_suffix(b"(");
-    before.is_some_and(|before| before.trim_ascii_end().ends_with(b"blockaddress"))
+fn follows_blockaddress(text: &[u8], offset: usize, known: &mut Option<Vec<usize>>) -> bool {
+    fn without_spaces(mut text: &[u8]) -> &[u8] {
+        while let [rest @ .., b' '] = text {
+            text = rest;
+        }
+        text
+    }
+    let before = without_spaces(&text[..offset]);
+    let before_bracket = before.strip_suffix(b"(").map(without_spaces);
+    if matches!(before_bracket.unwrap_or(before).last(), Some(..b' ' | b'/')) {
+        return known.get_or_insert_with(|| block_owners(text)).binary_search(&offset).is_ok();
+    }
+    before_bracket.is_some_and(|before| before.ends_with(b"blockaddress"))
+}
+
+#[cold]
+fn block_owners(text: &[u8]) -> Vec<usize> {
+    let mut tokens = lex::all_tokens(text);
+    let next = || tokens.any(|token| token.is_word("blockaddress")).then(|| tokens.nth(1))?;
+    std::iter::from_fn(next).map(|name| Span::of(text, name.text).start()).collect()
 }

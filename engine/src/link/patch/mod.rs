@@ -91,6 +91,8 @@ struct Changes {
     /// Each span of the text, with its new text in `replacements`.
     edits: Vec<(Span, Range<usize>)>,
     replacements: Vec<u8>,
+    /// Where the text names the function of a `blockaddress`, if that had to be worked out.
+    block_owners: Option<Vec<usize>>,
 }
 
 impl Changes {
@@ -147,6 +149,7 @@ impl<'p> Patcher<'p, '_> {
             });
         changes.edits.clear();
         changes.replacements.clear();
+        changes.block_owners = None;
         if !self.is_metadata_only {
             self.decide(&job, references, changes)?;
         }

@@ -43,7 +43,7 @@ pub(super) struct Rewrite<'a> {
 }
 
 /// How far a rewrite has come.
-struct Cursor<'a> {
+struct Progress<'a> {
     text: &'a [u8],
     copied: usize,
     ids: &'a [u32],
@@ -65,52 +65,54 @@ impl Renumbering {
     /// Writes the new text to `out`, and returns its length, or the first site that is no node.
     pub(super) fn write(&self, rewrite: Rewrite, out: &mut [u8]) -> Result<usize, Site> {
         let size = out.len();
-        let mut cursor = Cursor { text: rewrite.onward, copied: 0, ids: rewrite.ids, room: out };
+        let mut progress =
+            Progress { text: rewrite.onward, copied: 0, ids: rewrite.ids, room: out };
         for (span, replacement) in rewrite.edits {
-            self.copy_to(span.start(), &mut cursor)?;
-            cursor.push(&rewrite.replacements[replacement.clone()]);
-            cursor.push(gap_before(&rewrite.onward[span.end()..rewrite.length]));
-            cursor.copied = span.end();
+            self.copy_to(span.start(), &mut progress)?;
+            progress.push(&rewrite.replacements[replacement.clone()]);
+            progress.push(gap_before(&rewrite.onward[span.end()..rewrite.length]));
+            progress.copied = span.end();
         }
-        self.copy_to(rewrite.length, &mut cursor)?;
-        Ok(size - cursor.room.len())
+        self.copy_to(rewrite.length, &mut progress)?;
+        Ok(size - progress.room.len())
     }
 
     #[inline(always)]
-    fn copy_to(&self, end: usize, cursor: &mut Cursor) -> Result<(), Site> {
-        let is_due = |cursor: &Cursor| cursor.ids.first().is_some_and(|&at| (at as usize) < end);
-        while is_due(cursor) {
+    fn copy_to(&self, end: usize, progress: &mut Progress) -> Result<(), Site> {
+        let is_due =
+            |progress: &Progress| progress.ids.first().is_some_and(|&at| (at as usize) < end);
+        while is_due(progress) {
             Backend::best().run(
                 #[inline(always)]
-                || self.shift.apply(end, cursor),
+                || self.shift.apply(end, progress),
             );
-            if is_due(cursor) {
-                self.rare_id(cursor)?;
+            if is_due(progress) {
+                self.rare_id(progress)?;
             }
         }
-        cursor.copy_to(end);
+        progress.copy_to(end);
         Ok(())
     }
 
     /// Takes the next sigil, which the shift would not.
     #[inline(never)]
-    fn rare_id(&self, cursor: &mut Cursor) -> Result<(), Site> {
-        let sigil = cursor.ids.split_off(..1).unwrap_or_default();
-        let Some(site) = Sites::at(sigil, cursor.text, Locals::All).next() else { return Ok(()) };
+    fn rare_id(&self, progress: &mut Progress) -> Result<(), Site> {
+        let sigil = progress.ids.split_off(..1).unwrap_or_default();
+        let Some(site) = Sites::at(sigil, progress.text, Locals::All).next() else { return Ok(()) };
         let SiteKind::Metadata(old) = site.kind else {
             return if self.is_lenient { Ok(()) } else { Err(site) };
         };
         let new = self.nodes.get(old).or(self.is_lenient.then_some(old)).ok_or(site)?;
         if new != old {
-            cursor.copy_to(site.span.start() + 1);
-            cursor.push(itoa::Buffer::new().format(new).as_bytes());
-            cursor.copied = site.span.end();
+            progress.copy_to(site.span.start() + 1);
+            progress.push(itoa::Buffer::new().format(new).as_bytes());
+            progress.copied = site.span.end();
         }
         Ok(())
     }
 }
 
-impl Cursor<'_> {
+impl Progress<'_> {
     #[inline]
     fn push(&mut self, text: &[u8]) {
         if !text.is_empty() {
@@ -145,8 +147,8 @@ impl Shift {
 
     /// Takes the ids before `end`, for as long as they are short ones of this run.
     #[inline(always)]
-    fn apply(self, end: usize, cursor: &mut Cursor) {
-        let Cursor { text, copied, mut ids, .. } = *cursor;
+    fn apply(self, end: usize, progress: &mut Progress) {
+        let Progress { text, copied, mut ids, .. } = *progress;
         // The eight bytes after the next sigil, and a short run after any id in them.
         let next = |ids: &[u32]| {
             let start =
@@ -157,13 +159,13 @@ impl Shift {
         };
         // What keeps its number keeps its spelling.
         if self.distance == Digits::default() {
-            while next(cursor.ids).is_some() {
-                cursor.ids = &cursor.ids[1..];
+            while next(progress.ids).is_some() {
+                progress.ids = &progress.ids[1..];
             }
             return;
         }
         let Some(first_run) = text[copied..].first_chunk::<SHORT_RUN>() else { return };
-        let out = std::mem::take(&mut cursor.room);
+        let out = std::mem::take(&mut progress.room);
         out[..SHORT_RUN].copy_from_slice(first_run);
         // The short run from `copied` on is always written already, from `filled` on.
         let (mut copied, mut filled) = (copied, 0);
@@ -181,7 +183,7 @@ impl Shift {
             room[count..][..SHORT_RUN].copy_from_slice(&window[length..][..SHORT_RUN]);
             (ids, copied, filled) = (&ids[1..], start + length, filled + count);
         }
-        *cursor = Cursor { text, copied, ids, room: &mut out[filled..] };
+        *progress = Progress { text, copied, ids, room: &mut out[filled..] };
     }
 }
 
@@ -198,10 +200,10 @@ mod tests {
     /// What the shift makes of `!id`, if it takes it.
     fn shifted(id: u32, run: Run) -> Option<u32> {
         let (text, mut out) = (format!("!{id:<STEP$}"), [0; 2 * STEP]);
-        let mut cursor = Cursor { text: text.as_bytes(), copied: 0, ids: &[0], room: &mut out };
-        Shift::of(run).apply(1, &mut cursor);
-        cursor.ids.is_empty().then_some(())?;
-        let length = 2 * STEP - cursor.room.len();
+        let mut progress = Progress { text: text.as_bytes(), copied: 0, ids: &[0], room: &mut out };
+        Shift::of(run).apply(1, &mut progress);
+        progress.ids.is_empty().then_some(())?;
+        let length = 2 * STEP - progress.room.len();
         Some(if length == 0 {
             id
         } else {
