@@ -23,6 +23,15 @@ def copies(files: list[Path], size: int) -> Iterator[bytes]:
             yield text.replace(b"\0", b".%d" % copy)
 
 
+def functions(count: int, size: int) -> Iterator[bytes]:
+    """One module of about `size` bytes, which defines `count` external functions."""
+    yield b'source_filename = "functions"\n'
+    line = b"  store volatile i64 0, ptr %target, align 8\n"
+    body = line * ((size // count - 60) // len(line))
+    for number in range(count):
+        yield b"define void @function.%d(ptr %%target) {\n%s  ret void\n}\n" % (number, body)
+
+
 def each_module(count: int, body: str) -> str:
     """`count` modules, with each one's number for `N` in the body."""
     header = 'source_filename = "mN"\ntarget datalayout = "e"\ntarget triple = "x86_64"\n'

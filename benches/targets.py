@@ -2,6 +2,7 @@
 """Prints the manual's tables of speed and memory, and fails if a figure misses its limit."""
 
 import argparse
+import itertools
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ from measure import (
     peak_bytes,
     print_table,
 )
-from shapes import AXES, copies
+from shapes import AXES, copies, functions
 from side_by_side import Comparison, compare, print_comparisons
 
 WORKLOADS = ["lua", "gtest", "rust"]
@@ -73,6 +74,8 @@ class Targets:
             yield row(f"one {size} module, alone", iter([text]), 128)
             yield row(f"one {size} module, first", iter([text, SMALL_MODULE]), 128)
             yield row(f"one {size} module, second", iter([SMALL_MODULE, text]), 128)
+            many = itertools.chain([SMALL_MODULE], functions(500_000, 500 * 10**6))
+            yield row("one 500 MB module of 500,000 functions, second", many, 128)
 
         print_table(["through a pipe", "peak memory"], rows())
 
