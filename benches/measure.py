@@ -5,7 +5,8 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -62,6 +63,21 @@ def peak_bytes(command: Command, stdin: Iterable[bytes] = ()) -> int:
         if process.returncode:
             raise SystemExit(f"{command!r:.200} failed")
         return int(report.read()) * 1024
+
+
+@contextmanager
+def stolen_time_reported() -> Iterator[None]:
+    """Says what share of the CPU time the host kept from this virtual machine meanwhile."""
+
+    def ticks() -> tuple[int, int]:
+        with open("/proc/stat") as counters:
+            user, nice, system, *_, stolen = map(int, counters.readline().split()[1:9])
+        return stolen, user + nice + system + stolen
+
+    before = ticks()
+    yield
+    stolen, wanted = (now - then for now, then in zip(ticks(), before, strict=True))
+    print(f"The host kept {stolen / max(wanted, 1):.0%} of the CPU time.\n", flush=True)
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

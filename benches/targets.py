@@ -17,6 +17,7 @@ from measure import (
     paired_medians,
     peak_bytes,
     print_table,
+    stolen_time_reported,
 )
 from shapes import AXES, copies, functions
 from side_by_side import Comparison, compare, print_comparisons
@@ -152,13 +153,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="a folder that benches/corpus/make has filled")
     parser.add_argument("--only", nargs="+", choices=tables, default=tables)
-    parser.add_argument("--runs", type=int, default=11)
+    parser.add_argument("--runs", type=int, default=21)
     parser.add_argument("--chart", type=Path, help="where to draw the speeds, as SVG")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         targets = Targets(arguments.corpus, Path(scratch), arguments.runs, arguments.chart)
         for table in arguments.only:
-            getattr(targets, table)()
+            with stolen_time_reported():
+                getattr(targets, table)()
     if targets.misses:
         raise SystemExit("missed: " + ", ".join(targets.misses))
 
