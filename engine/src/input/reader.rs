@@ -179,7 +179,7 @@ mod tests {
     #[test]
     fn a_block_holds_nothing_past_the_input() {
         for length in [10, CHUNK_BYTES * 3 / 4, CHUNK_BYTES * 3 / 2] {
-            let text = format!("@a = global [{length} x i8] c\"{:length$}\", !note !1", "");
+            let text = format!("@a = global [{length} x i8] c\"{}\", !note !1", " ".repeat(length));
             let mut blocks = Vec::new();
             let keep = |arrival: Arrival| {
                 blocks.push(arrival.block.buffer.to_vec());
