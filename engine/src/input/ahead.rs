@@ -18,10 +18,8 @@ use crate::error::{Error, Result};
 const BLOCKS_AHEAD: usize = 12;
 /// How much further it may in files, as long as that takes no fresh memory.
 const BLOCKS_UNSENT: usize = 32;
-/// With this many waiting, it does chores before it reads more.
-const BLOCKS_TO_SPARE: usize = 8;
 /// With this many waiting, it reads the uses in a block before it sends it.
-const BLOCKS_TO_READ_USES: usize = 5;
+const BLOCKS_TO_READ_USES: usize = BLOCKS_AHEAD - 1;
 /// How many free chunks it leaves for the linking thread.
 const CHUNKS_LEFT: usize = 2;
 /// Less takes no longer to link than a thread takes to start.
@@ -117,7 +115,6 @@ impl Giver {
         if !self.send_until(may_go_on) || is_last {
             return Err(Error::io("hand over input", io::ErrorKind::BrokenPipe.into()));
         }
-        while self.sender.len() >= BLOCKS_TO_SPARE && self.helper.do_one() {}
         Ok(())
     }
 
