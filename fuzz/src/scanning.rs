@@ -1,6 +1,6 @@
 //! What must hold of every backend of the scanner. Each function panics if it does not.
 
-use irstream_grammar::outline::{self, Entity, EntityKind};
+use irstream_grammar::outline::{self, Entity, EntityKind, Nodes};
 use irstream_grammar::scan::{self, Backend, ByKind, Locals, Sigils, Sites, plain};
 
 /// It finds the sites that the lexer finds. Returns whether `text` lexes.
@@ -40,6 +40,10 @@ pub fn one_pass_is_as_good_as_two(text: &[u8]) -> usize {
             assert_eq!(found, expected, "{backend:?} on {}", text.escape_ascii());
             let Ok(entity) = found else { break };
             assert_sigils_are_sites(text, &entity, &since(earlier, &sigils));
+            if let EntityKind::Nodes(nodes @ Nodes { count: 2.., .. }) = entity.kind {
+                let lines = text[entity.span].split(|&byte| byte == b'\n').count();
+                assert_eq!(lines, nodes.count as usize, "{}", text[entity.span].escape_ascii());
+            }
             offset = entity.extent.end();
         }
     }

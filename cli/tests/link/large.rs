@@ -113,6 +113,18 @@ fn a_fault_deep_in_a_later_module_has_its_place() {
     }
 }
 
+#[test]
+fn lines_are_counted_through_nodes_of_any_shape() {
+    let odd = [" = !{!0,\n!1}", " = !{!\"a\nb\"}", "\n= !{}", " = !{} ; a\n\n; b", " = !{}\r"];
+    for (at, odd) in [0, 1, 127, 128, 200, 299].into_iter().flat_map(|at| odd.map(|odd| (at, odd)))
+    {
+        let node = |n| format!("!{n}{}\n", if n == at { odd } else { " = !{}" });
+        let nodes: String = (0..300).map(node).collect();
+        let place = format!(":{}:4: error[syntax]", nodes.lines().count() + 1);
+        Folder::new().irstream(&[], nodes + "@a ?\n").fails(1, &place);
+    }
+}
+
 /// A module in which `middle` stands in neither the first block nor the last.
 fn padded(name: &str, start: &str, middle: &str, end: &str) -> String {
     let padding = |side: &str| -> String {

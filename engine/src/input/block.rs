@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use irstream_grammar::outline::{self, Entity, EntityKind};
+use irstream_grammar::outline::{self, Entity, EntityKind, Nodes};
 use irstream_grammar::scan::{ByKind, Sigils};
 use irstream_grammar::{Problem, Span, lex};
 use memchr::{memchr_iter, memmem};
@@ -133,7 +133,7 @@ impl Outliner {
                 may_hold_assembly,
                 sigils: self.sigils.counts(),
             });
-            self.position = self.position.after(&text[entity.extent]);
+            self.position = position_after(self.position, &entity, text);
             self.end = entity.extent.end();
         }
         Stop::Exhausted
@@ -180,6 +180,18 @@ impl Outliner {
         let end = end.ok_or(Stop::Exhausted)?;
         let (span, extent) = (Span::new(start, end), Span::new(self.end, end));
         Ok(Entity { span, extent, kind: EntityKind::Unknown })
+    }
+}
+
+/// Where `entity` ends, if it starts at `start`. The lines of a run of nodes need not be counted.
+fn position_after(start: Position, entity: &Entity, text: &[u8]) -> Position {
+    let Entity { span, extent, kind } = *entity;
+    match kind {
+        EntityKind::Nodes(Nodes { count: count @ 2.., .. }) if text[extent].ends_with(b"\n") => {
+            let first = start.after(&text[extent.start()..span.start()]);
+            Position { line: first.line + u64::from(count), column: 1 }
+        }
+        _ => start.after(&text[extent]),
     }
 }
 

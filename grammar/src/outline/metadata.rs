@@ -1,6 +1,6 @@
 //! Numbered and named metadata.
 
-use memchr::memchr;
+use memchr::{memchr, memchr2};
 use nom::Parser;
 use nom::combinator::opt;
 
@@ -10,7 +10,7 @@ use crate::lex::{self, Kind};
 use crate::scan::{Backend, Sigils};
 use crate::{Parsed, Span};
 
-/// Definitions of `!first`, `!first + 1` and so on, one to a line.
+/// Definitions of `!first`, `!first + 1` and so on. If they are several, each is one whole line.
 ///
 /// Nodes are most of a module with debug info, and a linker seldom looks at one. As runs they
 /// take little memory and are patched in bulk.
@@ -44,8 +44,8 @@ pub(super) fn nodes<'a>(
     input: &'a [u8],
     mut sigils: Option<&mut Sigils>,
 ) -> Parsed<'a, EntityKind> {
-    let (mut rest, (first, first_node)) = node(input)?;
-    let most = if stands_alone(first_node) { 1 } else { LONGEST_RUN };
+    let (mut rest, (first, _)) = node(input)?;
+    let most = if stands_alone(atom::consumed(input, rest)) { 1 } else { LONGEST_RUN };
     let (mut count, backend) = (1, Backend::best());
     while count < most
         && let [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] = rest
@@ -65,9 +65,11 @@ pub(super) fn nodes<'a>(
 }
 
 /// A linker may have to hold back a node with a `blockaddress`. It must not take its neighbours
-/// along, since where a run ends depends on how the text arrives.
+/// along, since where a run ends depends on how the text arrives. A node of several lines is alone
+/// so that a run has as many lines as nodes.
 fn stands_alone(node: &[u8]) -> bool {
-    memchr(b'@', node).is_some() && lex::all_tokens(node).any(|token| token.is_word("blockaddress"))
+    let has_blockaddress = || lex::all_tokens(node).any(|token| token.is_word("blockaddress"));
+    memchr2(b'@', b'\n', node).is_some() && (memchr(b'\n', node).is_some() || has_blockaddress())
 }
 
 /// A shortcut through [`node`], for the spacing that compilers print.

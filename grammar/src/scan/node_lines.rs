@@ -45,7 +45,8 @@ impl Question for NodeLines<'_> {
 }
 
 /// Writes the ends of about a batch of lines to `ends`, and returns how many. It stops before a line
-/// with a comment, another sigil than `!`, two opening brackets, or a closing one that is not last.
+/// with a comment, an open string, another sigil than `!`, two opening brackets, or a closing one
+/// that is not last.
 #[inline(always)]
 fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) -> usize {
     let (wanted, mut strings) = (lines.ids.len().min(BATCH), Strings::default());
@@ -59,12 +60,13 @@ fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) 
         let code = strings.outside::<B>(quotes);
         lines.sigils.push::<B>(ids_in(&Step { offset, block, code, quotes }), lines.base + offset);
         let [opens, closes] = [block.among(*b"({") & code, block.among(*b")}") & code];
-        let line_feeds = block.equal(b'\n') & code;
+        let line_feeds = block.equal(b'\n');
         // Subtracting sets the bits from each opening bracket up to the end of its line. A second
         // one in the line clears its own bit again.
         let is_open = u128::from(line_feeds).wrapping_sub(u128::from(opens) + was_open);
         let faults = opens & !(is_open as u64)
             | line_feeds ^ (closes << 1 | has_just_closed)
+            | line_feeds & !code
             | block.among(*b";/%@#") & code;
         let slots = ends[count..].first_chunk_mut().expect("there is a block's room past a batch");
         B::write_offsets(line_feeds, offset, slots);
