@@ -66,7 +66,6 @@ fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) 
         let is_open = u128::from(line_feeds).wrapping_sub(u128::from(opens) + was_open);
         let faults = opens & !(is_open as u64)
             | line_feeds ^ (closes << 1 | has_just_closed)
-            | line_feeds & !code
             | block.among(*b";/%@#") & code;
         let slots = ends[count..].first_chunk_mut().expect("there is a block's room past a batch");
         B::write_offsets(line_feeds, offset, slots);
