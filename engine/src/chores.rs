@@ -97,15 +97,23 @@ impl Helper {
 
 /// The next message, or `None` if the sender is gone.
 pub(crate) fn receive<T>(receiver: &Receiver<T>) -> Option<T> {
-    let poll = || match receiver.try_recv() {
-        Err(TryRecvError::Empty) => None,
-        result => Some(result.ok()),
+    receive_after(receiver, || false)
+}
+
+/// [`receive`], which calls `work` until there is a message. That says whether it found any to do.
+pub(crate) fn receive_after<T>(receiver: &Receiver<T>, work: impl Fn() -> bool) -> Option<T> {
+    let poll = || {
+        while receiver.is_empty() && work() {}
+        match receiver.try_recv() {
+            Err(TryRecvError::Empty) => None,
+            result => Some(result.ok()),
+        }
     };
     patiently(poll).unwrap_or_else(|| receiver.recv().ok())
 }
 
 /// Polls for a short time, and lets any other thread that wants this core have it.
-fn patiently<T>(mut poll: impl FnMut() -> Option<T>) -> Option<T> {
+pub(crate) fn patiently<T>(mut poll: impl FnMut() -> Option<T>) -> Option<T> {
     let start = Instant::now();
     loop {
         match poll() {

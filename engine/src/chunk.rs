@@ -48,12 +48,13 @@ pub(crate) fn widen_heap() {
     }
 }
 
-/// Its bytes are the first `length` of `pages`, or else of `own`.
+/// Its bytes are those from `start` to `end` of `pages`, or else of `own`.
 #[derive(Debug)]
 pub(crate) struct Chunk {
     pages: Option<MmapMut>,
     own: Vec<u8>,
-    length: usize,
+    start: usize,
+    end: usize,
 }
 
 impl Chunk {
@@ -62,7 +63,7 @@ impl Chunk {
         let used = || free_pages().pop();
         match if size <= CHUNK_BYTES { used().or_else(fresh_pages) } else { None } {
             None => vec![0; size.max(CHUNK_BYTES)].into(),
-            pages => Self { pages, own: Vec::new(), length: CHUNK_BYTES },
+            pages => Self { pages, own: Vec::new(), start: 0, end: CHUNK_BYTES },
         }
     }
 
@@ -87,7 +88,12 @@ impl Chunk {
 
     /// Keeps only the `length` bytes that were written. What follows is left from earlier use.
     pub(crate) fn trim(&mut self, length: usize) {
-        self.length = self.length.min(length);
+        self.end = self.end.min(self.start + length);
+    }
+
+    /// Leaves out its first `count` bytes.
+    pub(crate) fn skip(&mut self, count: usize) {
+        self.start += count;
     }
 
     /// Whether its memory will serve as another chunk once it is dropped.
@@ -97,13 +103,13 @@ impl Chunk {
 
     /// What it keeps from other use. Pages of a large one that were never written cost nothing.
     pub(crate) fn memory(&self) -> usize {
-        if self.is_reusable() { CHUNK_BYTES } else { self.length }
+        if self.is_reusable() { CHUNK_BYTES } else { self.end }
     }
 }
 
 impl From<Vec<u8>> for Chunk {
     fn from(own: Vec<u8>) -> Self {
-        Self { pages: None, length: own.len(), own }
+        Self { pages: None, start: 0, end: own.len(), own }
     }
 }
 
@@ -120,13 +126,13 @@ impl Deref for Chunk {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.pages.as_deref().unwrap_or(&self.own)[..self.length]
+        &self.pages.as_deref().unwrap_or(&self.own)[self.start..self.end]
     }
 }
 
 impl DerefMut for Chunk {
     #[inline]
     fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.pages.as_deref_mut().unwrap_or(&mut self.own)[..self.length]
+        &mut self.pages.as_deref_mut().unwrap_or(&mut self.own)[self.start..self.end]
     }
 }

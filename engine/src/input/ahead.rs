@@ -9,6 +9,7 @@ use crossbeam_channel::{Receiver, Sender, TrySendError};
 use super::block::Tolerance;
 use super::origin::{Input, Origin};
 use super::reader::{Arrival, Reader};
+use super::shared_file::SharedFile;
 use crate::chores::{self, Helper};
 use crate::chunk::{self, Chunk};
 use crate::cores;
@@ -44,11 +45,13 @@ pub(super) fn read(
     helper: Helper,
     mut receive: impl FnMut(Arrival) -> Result<()>,
 ) -> Result<()> {
-    let Some(messages) = start(&inputs, plan, helper) else {
-        let mut reader = Reader::new(plan.tolerance);
+    let shared = SharedFile::default();
+    let Some(messages) = start(&inputs, plan, helper, shared.clone()) else {
+        let mut reader = Reader::new(plan.tolerance, shared);
         return inputs.into_iter().try_for_each(|input| reader.read(input, &mut receive));
     };
-    while let Some(mut arrival) = chores::receive(&messages).expect("the reader does not panic")? {
+    let next = || chores::receive_after(&messages, || shared.read_early());
+    while let Some(mut arrival) = next().expect("the reader does not panic")? {
         if plan.wants_uses && messages.is_empty() {
             arrival.block.read_uses();
         }
@@ -60,7 +63,12 @@ pub(super) fn read(
 }
 
 /// Starts the reading thread, if that is possible and worth it.
-fn start(inputs: &[Input], plan: Plan, helper: Helper) -> Option<Receiver<Message>> {
+fn start(
+    inputs: &[Input],
+    plan: Plan,
+    helper: Helper,
+    shared: SharedFile,
+) -> Option<Receiver<Message>> {
     // A thread that waits for input cannot be stopped, so it is left behind on an error. It must
     // then borrow nothing, which rules out readers that the caller gave.
     if plan.threads == 1 || inputs.iter().any(|input| input.reader.is_some()) {
@@ -80,9 +88,11 @@ fn start(inputs: &[Input], plan: Plan, helper: Helper) -> Option<Receiver<Messag
     let mut giver = Giver { sender, helper, plan, unsent: VecDeque::new(), most_unsent };
     let work = move || {
         chunk::widen_heap();
-        let mut reader = Reader::new(plan.tolerance);
-        let mut inputs = origins.iter().map(Origin::input);
-        let ending = inputs.try_for_each(|input| reader.read(input, |block| giver.give(block)));
+        let mut reader = Reader::new(plan.tolerance, shared.clone());
+        let ending = origins.iter().try_for_each(|origin| {
+            let input = if size.is_some() { origin.shared_input(&shared)? } else { origin.input() };
+            reader.read(input, |block| giver.give(block))
+        });
         giver.finish(ending);
     };
     chunk::widen_heap();

@@ -42,6 +42,11 @@ impl<R: Read> Decoder<R> {
         self.utf16 = Some(Utf16 { is_big_endian, within: Within::Code, previous: 0 });
     }
 
+    /// Whether the next bytes would be the reader's next, as they are.
+    pub(super) fn is_passing_through(&self) -> bool {
+        self.utf16.is_none() && self.raw.is_empty() && self.decoded.is_empty() && !self.has_ended
+    }
+
     pub(super) fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         while let Some(utf16) = self.utf16.as_mut().filter(|_| self.decoded.is_empty()) {
             let (used, is_over) = utf16.decode(&self.raw, self.has_ended, &mut self.decoded);

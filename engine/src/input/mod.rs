@@ -12,6 +12,7 @@ mod origin;
 mod reader;
 mod references;
 mod saved;
+mod shared_file;
 mod sniff;
 mod text;
 mod view;

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use super::shared_file::SharedFile;
 use crate::error::{Error, Result};
 
 /// Text that holds one module or more. A module never runs on from one input into the next.
@@ -76,6 +77,13 @@ impl Origin {
     /// The file or the standard input that it names.
     pub(super) fn input(&self) -> Input<'static> {
         Input { origin: self.clone(), reader: None }
+    }
+
+    /// The same, but a file is opened now, and read through `shared`.
+    pub(super) fn shared_input(&self, shared: &SharedFile) -> Result<Input<'static>> {
+        let Some(path) = &self.path else { return Ok(self.input()) };
+        shared.switch_to(File::open(path).map_err(|error| self.unreadable(error))?);
+        Ok(Input { origin: self.clone(), reader: Some(Box::new(shared.clone())) })
     }
 
     pub(super) fn unreadable(&self, error: io::Error) -> Error {

@@ -1,5 +1,6 @@
 //! Reads inputs into outlined blocks.
 
+use std::io::{self, Read};
 use std::sync::atomic::Ordering;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
@@ -9,6 +10,7 @@ use memchr::memrchr;
 use super::block::{Block, Outliner, Stop, Tolerance};
 use super::decode::{Decoder, Mark};
 use super::origin::{Input, Origin};
+use super::shared_file::SharedFile;
 use crate::chunk::{CHUNK_BYTES, Chunk};
 use crate::error::Result;
 use crate::finding::Finding;
@@ -27,13 +29,15 @@ pub(super) struct Arrival {
 pub(super) struct Reader {
     window: Window,
     outliner: Outliner,
+    /// What the current input reads from, if it is shared.
+    shared: SharedFile,
 }
 
 impl Reader {
-    pub(super) fn new(tolerance: Tolerance) -> Self {
+    pub(super) fn new(tolerance: Tolerance, shared: SharedFile) -> Self {
         let buffer = Chunk::of_at_least(0);
         let window = Window { buffer, filled: 0, whole_lines: 0, tried: 0, offset: 0 };
-        Self { window, outliner: Outliner::new(Position::START, tolerance) }
+        Self { window, outliner: Outliner::new(Position::START, tolerance), shared }
     }
 
     /// Hands each block of `input` to `receive`. One with a fault is the last.
@@ -42,7 +46,7 @@ impl Reader {
         input: Input,
         mut receive: impl FnMut(Arrival) -> Result<()>,
     ) -> Result<()> {
-        let Self { window, outliner } = self;
+        let Self { window, outliner, shared } = self;
         // An input that failed has left some of its text.
         (window.filled, window.whole_lines, window.tried) = (0, 0, 0);
         let (origin, reader) = input.open()?;
@@ -50,7 +54,8 @@ impl Reader {
         outliner.restart();
         let mut announcement = Some(origin.clone());
         loop {
-            let count = decoder.read(window.room()).map_err(|error| origin.unreadable(error))?;
+            let count =
+                window.fill(&mut decoder, shared).map_err(|error| origin.unreadable(error))?;
             if let Some(counter) = &origin.bytes_read {
                 counter.fetch_add(count as u64, Ordering::Relaxed);
             }
@@ -97,6 +102,17 @@ struct Window {
 }
 
 impl Window {
+    /// Puts the next bytes after its text, and returns how many they are.
+    fn fill(&mut self, decoder: &mut Decoder<impl Read>, shared: &SharedFile) -> io::Result<usize> {
+        if decoder.is_passing_through()
+            && let Some((chunk, count)) = shared.take_early(&self.buffer[..self.filled])
+        {
+            self.buffer = chunk;
+            return Ok(count);
+        }
+        decoder.read(self.room())
+    }
+
     fn room(&mut self) -> &mut [u8] {
         if self.filled == self.buffer.len() && self.filled < MAX_TEXT_BYTES {
             // Pages that are never written cost nothing, so it grows by much.
@@ -185,7 +201,9 @@ mod tests {
                 blocks.push(arrival.block.buffer.to_vec());
                 Ok(())
             };
-            Reader::new(Tolerance::None).read(Input::pipe("a", text.as_bytes()), keep).unwrap();
+            Reader::new(Tolerance::None, SharedFile::default())
+                .read(Input::pipe("a", text.as_bytes()), keep)
+                .unwrap();
             assert!(blocks == [text.as_bytes()], "for {length} bytes");
         }
     }
