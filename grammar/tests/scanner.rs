@@ -156,6 +156,19 @@ fn nodes_in_batches_are_those_found_one_by_one() {
 }
 
 #[test]
+fn a_batch_judges_every_byte_in_every_place_as_the_parser_does() {
+    let lines = |ids: std::ops::Range<u32>| ids.map(|id| format!("!{id} = !Az(aZ: !{id})\n"));
+    let [before, line, after] = [0..3, 3..4, 4..20].map(|ids| lines(ids).collect::<String>());
+    for at in before.len()..before.len() + line.len() {
+        for byte in 0..=u8::MAX {
+            let mut text = format!("{before}{line}{after}").into_bytes();
+            text[at] = byte;
+            scanning::one_pass_is_as_good_as_two(&text);
+        }
+    }
+}
+
+#[test]
 fn a_batch_accepts_no_damaged_node() {
     let dice = &mut Gen::from_size_and_seed(100, 1);
     for _ in 0..600 {

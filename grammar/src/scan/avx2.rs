@@ -7,8 +7,8 @@
 use std::arch::asm;
 use std::arch::x86_64::{
     __m256i, _MM_HINT_T0, _mm_clmulepi64_si128, _mm_cvtsi64_si128, _mm_cvtsi128_si64, _mm_prefetch,
-    _mm256_cmpeq_epi8, _mm256_cmpgt_epi8, _mm256_loadu_si256, _mm256_movemask_epi8,
-    _mm256_set1_epi8, _mm256_shuffle_epi8,
+    _mm256_add_epi8, _mm256_cmpeq_epi8, _mm256_cmpgt_epi8, _mm256_loadu_si256,
+    _mm256_movemask_epi8, _mm256_or_si256, _mm256_set1_epi8, _mm256_shuffle_epi8,
 };
 
 use super::block::{Block, Question, WIDTH, by_low_bits};
@@ -98,6 +98,19 @@ impl Block for Avx2 {
         unsafe {
             let limit = _mm256_set1_epi8(limit as i8);
             Self(_mm256_cmpgt_epi8(limit, self.0), _mm256_cmpgt_epi8(limit, self.1)).mask()
+        }
+    }
+
+    /// Makes them lower case, and moves those to the lowest values that a signed byte has.
+    #[inline(always)]
+    fn letters(self) -> u64 {
+        // SAFETY: an `Avx2` exists only where AVX2 was detected.
+        unsafe {
+            let (case, distance) = (_mm256_set1_epi8(0x20), _mm256_set1_epi8((128 - b'a') as i8));
+            let end = _mm256_set1_epi8(i8::MIN + 26);
+            let low = _mm256_add_epi8(_mm256_or_si256(self.0, case), distance);
+            let high = _mm256_add_epi8(_mm256_or_si256(self.1, case), distance);
+            Self(_mm256_cmpgt_epi8(end, low), _mm256_cmpgt_epi8(end, high)).mask()
         }
     }
 

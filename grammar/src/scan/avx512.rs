@@ -10,7 +10,7 @@ use std::arch::x86_64::{
 };
 
 use super::avx2;
-use super::block::{Block, Question, WIDTH, by_low_bits, write_offsets_by_fours};
+use super::block::{Block, Question, WIDTH, by_low_bits, write_offsets_in_groups};
 
 /// Proof that this processor has AVX-512 with VBMI2. Earlier ones slow their clock to run it.
 #[derive(Clone, Copy, Debug)]
@@ -75,9 +75,9 @@ impl Block for Avx512 {
 
     /// Packs the numbers of the set bits together, and widens the first sixteen.
     #[inline(always)]
-    fn write_offsets(bits: u64, base: usize, slots: &mut [u32; WIDTH]) {
+    fn write_offsets<const USUAL: usize>(bits: u64, base: usize, slots: &mut [u32; WIDTH]) {
         if bits.count_ones() > 16 {
-            return write_offsets_by_fours(bits, base, slots);
+            return write_offsets_in_groups::<USUAL>(bits, base, slots);
         }
         let numbers = Self::load(&std::array::from_fn(|number| number as u8));
         // SAFETY: AVX-512 was detected, `slots` has room for sixteen, and this needs no alignment.

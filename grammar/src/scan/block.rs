@@ -25,6 +25,12 @@ pub(super) trait Block: Copy {
     /// The bytes under `limit`, which is ASCII. Bytes that are not ASCII count as under it.
     fn under(self, limit: u8) -> u64;
 
+    /// The ASCII letters.
+    #[inline(always)]
+    fn letters(self) -> u64 {
+        self.under(b'Z' + 1) & !self.under(b'A') | self.under(b'z' + 1) & !self.under(b'a')
+    }
+
     /// Sets each bit that has an odd number of set bits at or below it.
     ///
     /// IR has no escaped quotes, so for a mask of quotes these are exactly the bytes in strings.
@@ -37,24 +43,29 @@ pub(super) trait Block: Copy {
     }
 
     /// Writes `base` plus the number of each set bit to the start of `slots`, and anything after.
+    /// Most blocks should have no more than `USUAL`.
     #[inline(always)]
-    fn write_offsets(bits: u64, base: usize, slots: &mut [u32; WIDTH]) {
-        write_offsets_by_fours(bits, base, slots);
+    fn write_offsets<const USUAL: usize>(bits: u64, base: usize, slots: &mut [u32; WIDTH]) {
+        write_offsets_in_groups::<USUAL>(bits, base, slots);
     }
 }
 
 /// A loop that stopped at the last set bit would be mispredicted in most blocks.
 #[inline(always)]
-pub(super) fn write_offsets_by_fours(mut bits: u64, base: usize, slots: &mut [u32; WIDTH]) {
-    for four in slots.chunks_exact_mut(4) {
-        for slot in four {
+pub(super) fn write_offsets_in_groups<const FIRST: usize>(
+    mut bits: u64,
+    base: usize,
+    slots: &mut [u32; WIDTH],
+) {
+    let mut fill = |group: &mut [u32]| {
+        for slot in group {
             *slot = (base as u32).wrapping_add(bits.trailing_zeros());
             bits &= bits.wrapping_sub(1);
         }
-        if bits == 0 {
-            break;
-        }
-    }
+        bits == 0
+    };
+    let (first, others) = slots.split_at_mut(FIRST);
+    _ = fill(first) || others.chunks_mut(4).any(fill);
 }
 
 /// For each value of the low four bits: the byte of `set` that has them, or else one that has not.

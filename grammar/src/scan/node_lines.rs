@@ -44,36 +44,58 @@ impl Question for NodeLines<'_> {
     }
 }
 
-/// Writes the ends of about a batch of lines to `ends`, and returns how many. It stops before a line
-/// with a comment, an open string, another sigil than `!`, two opening brackets, or a closing one
-/// that is not last.
-#[inline(always)]
-fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) -> usize {
-    let (wanted, mut strings) = (lines.ids.len().min(BATCH), Strings::default());
-    let (mut count, mut was_open, mut has_just_closed) = (0, 0, 0);
-    for (bytes, offset) in lines.text.as_chunks().0.iter().zip((0..).step_by(WIDTH)) {
-        if count >= wanted {
-            break;
-        }
+/// What matters in one block.
+#[derive(Clone, Copy)]
+struct Masks {
+    ids: u64,
+    /// Brackets, comments, and all other sigils. A flat line has two: its own brackets.
+    marks: u64,
+    line_feeds: u64,
+}
+
+impl Masks {
+    #[inline(always)]
+    fn of<B: Block>(bytes: &[u8; WIDTH], strings: &mut Strings) -> Self {
         let block = B::load(bytes);
         let quotes = block.equal(b'"');
         let code = strings.outside::<B>(quotes);
-        lines.sigils.push::<B>(ids_in(&Step { offset, block, code, quotes }), lines.base + offset);
-        let [opens, closes] = [block.among(*b"({") & code, block.among(*b")}") & code];
-        let line_feeds = block.equal(b'\n');
-        // Subtracting sets the bits from each opening bracket up to the end of its line. A second
-        // one in the line clears its own bit again.
-        let is_open = u128::from(line_feeds).wrapping_sub(u128::from(opens) + was_open);
-        let faults = opens & !(is_open as u64)
-            | line_feeds ^ (closes << 1 | has_just_closed)
-            | block.among(*b";/%@#") & code;
+        Self {
+            ids: ids_in(&Step { offset: 0, block, code, quotes }),
+            marks: (block.among(*b"()};/%@#") | block.equal(b'{')) & code,
+            line_feeds: block.equal(b'\n'),
+        }
+    }
+}
+
+/// Writes the ends of about a batch of lines to `ends`, and returns how many. It stops before a line
+/// that does not end with a mark, or has more than two. The caller must see that they are brackets.
+#[inline(always)]
+fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) -> usize {
+    let (wanted, mut strings) = (lines.ids.len().min(BATCH), Strings::default());
+    let (mut count, mut was_open, mut was_mark) = (0, 0, 0);
+    let Some((first, others)) = lines.text.as_chunks().0.split_first() else { return 0 };
+    // Masks take long to arrive, so they are asked for a block before they are used.
+    let mut next = Masks::of::<B>(first, &mut strings);
+    for (following, offset) in others.iter().zip((0..).step_by(WIDTH)) {
+        if count >= wanted {
+            break;
+        }
+        let Masks { ids, marks, line_feeds } =
+            std::mem::replace(&mut next, Masks::of::<B>(following, &mut strings));
+        lines.sigils.push::<B, 4>(ids, lines.base + offset);
+        let after_marks = marks << 1 | was_mark;
+        let inner = after_marks & !line_feeds;
+        // Subtracting sets the bits from each inner mark up to the end of its line. A second one in
+        // the line clears its own bit again.
+        let is_open = u128::from(line_feeds).wrapping_sub(u128::from(inner) + was_open);
+        let faults = inner & !(is_open as u64) | line_feeds & !after_marks;
         let slots = ends[count..].first_chunk_mut().expect("there is a block's room past a batch");
-        B::write_offsets(line_feeds, offset, slots);
+        B::write_offsets::<2>(line_feeds, offset, slots);
         if faults != 0 {
             return count + (line_feeds & !faults & (faults - 1)).count_ones() as usize;
         }
         count += line_feeds.count_ones() as usize;
-        (was_open, has_just_closed) = (is_open >> 127, closes >> 63);
+        (was_open, was_mark) = (is_open >> 127, marks >> 63);
     }
     count
 }
@@ -87,9 +109,7 @@ fn head<B: Block>(line: &[u8]) -> Option<(u32, u8)> {
     // The kinds of nodes come in no order, so arithmetic stands in for each branch on them.
     let is_distinct = value.starts_with(b"distinct") & (value[8] == b' ');
     let name = value[9 * usize::from(is_distinct)..].strip_prefix(b"!")?;
-    let block = B::load(name.first_chunk()?);
-    let between = |low, high: u8| block.under(high + 1) & !block.under(low);
-    let letters = (between(b'A', b'Z') | between(b'a', b'z')).trailing_ones() as usize;
+    let letters = B::load(name.first_chunk()?).letters().trailing_ones() as usize;
     let [open, close] = [*b"()", *b"{}"][usize::from(letters == 0)];
     (name[letters] == open).then_some((id, close))
 }

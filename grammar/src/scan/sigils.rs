@@ -39,14 +39,14 @@ pub(super) struct Offsets {
 
 impl Offsets {
     #[inline(always)]
-    pub(super) fn push<B: Block>(&mut self, bits: u64, base: usize) {
+    pub(super) fn push<B: Block, const USUAL: usize>(&mut self, bits: u64, base: usize) {
         loop {
             match self
                 .slots
                 .get_mut(self.count..self.count + WIDTH)
                 .and_then(<[_]>::first_chunk_mut)
             {
-                Some(slots) => break B::write_offsets(bits, base, slots),
+                Some(slots) => break B::write_offsets::<USUAL>(bits, base, slots),
                 None => self.grow(),
             }
         }
@@ -100,9 +100,9 @@ impl ByKind<u64> {
 impl ByKind<Offsets> {
     #[inline(always)]
     fn push<B: Block>(&mut self, bits: ByKind<u64>, base: usize) {
-        self.ids.push::<B>(bits.ids, base);
-        self.locals.push::<B>(bits.locals, base);
-        self.others.push::<B>(bits.others, base);
+        self.ids.push::<B, 4>(bits.ids, base);
+        self.locals.push::<B, 2>(bits.locals, base);
+        self.others.push::<B, 2>(bits.others, base);
     }
 }
 
