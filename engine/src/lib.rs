@@ -20,34 +20,25 @@
 //! [`link_to_file`] replaces a file, [`verify`] reports every fault of each module, and
 //! [`barriers`] checks a garbage collector's write barriers.
 
-mod analysis;
 pub mod barriers;
 mod chores;
-mod chunk;
-mod context;
 mod cores;
-mod diagnostic;
-mod edit;
-mod error;
-mod finding;
 pub mod generate;
 mod input;
-mod key;
+mod ir;
 mod link;
 mod options;
 mod output;
 mod passes;
-mod position;
-mod run;
-mod source;
-mod spill;
-mod stats;
-
+mod pipeline;
+mod report;
+mod text;
 mod verify;
 
-pub use diagnostic::{Diagnostic, Note, Place, Severity, Snippet, printable};
-pub use error::Error;
 pub use input::Input;
 pub use options::{LocalNames, Options};
-pub use run::{link, link_to_file, verify};
-pub use stats::{Counter, KeptObject, Stats};
+pub use pipeline::link::{link, link_to_file};
+pub use pipeline::verify::*;
+pub use report::{
+    Counter, Diagnostic, Error, KeptObject, Note, Place, Severity, Snippet, Stats, printable,
+};

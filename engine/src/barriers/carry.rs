@@ -12,8 +12,8 @@ use irstream_grammar::full::{Op, Operation};
 
 use super::flow::Flow;
 use super::pointers::{Kind, Pointers, Spread};
-use crate::analysis::cfg::Cfg;
-use crate::analysis::safepoint::Site;
+use crate::ir::cfg::Cfg;
+use crate::ir::safepoint::Site;
 
 /// A use of a pointer whose definition dominates the allocation.
 struct Use {

@@ -6,7 +6,7 @@ use irstream_grammar::Name;
 use irstream_grammar::full::{Operand, Type, TypeKind};
 
 use super::types::Types;
-use crate::analysis::layout::Layouts;
+use crate::ir::layout::Layouts;
 
 /// What a range of bytes holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,10 +7,10 @@ use irstream_grammar::Span;
 use irstream_grammar::full::{Body, Function, Ident, Instruction, LocalId, Op, ValueKind};
 
 use super::runtime::{Runtime, is_copy};
-use crate::analysis::cfg::Cfg;
-use crate::analysis::dominators::Dominators;
-use crate::analysis::safepoint::{Safepoints, Site};
-use crate::finding::Finding;
+use crate::ir::cfg::Cfg;
+use crate::ir::dominators::Dominators;
+use crate::ir::safepoint::{Safepoints, Site};
+use crate::report::Finding;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Local {

@@ -37,8 +37,8 @@ mod verdict;
 
 pub use report::{Function, Reason, Write};
 
-use crate::error::Error;
 use crate::input::{Input, for_each_source};
+use crate::report::Error;
 
 /// Describes the runtime. The default is Cangjie's.
 ///

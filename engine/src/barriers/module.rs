@@ -8,10 +8,9 @@ use super::flow::Flow;
 use super::runtime::Runtime;
 use super::types::Types;
 use super::{Function, Options, verdict};
-use crate::analysis::data_layout::DataLayout;
-use crate::error::Result;
-use crate::finding::Finding;
-use crate::source::Source;
+use crate::ir::data_layout::DataLayout;
+use crate::report::{Finding, Result};
+use crate::text::source::Source;
 
 pub(super) fn examine(
     source: &Source,

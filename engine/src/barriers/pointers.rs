@@ -6,8 +6,8 @@ use irstream_grammar::full::{LocalId, Op, Opcode, Operand, Operation, Type, Valu
 
 use super::flow::{Flow, Local};
 use super::runtime::Runtime;
-use crate::analysis::cfg::Cfg;
-use crate::analysis::safepoint::Site;
+use crate::ir::cfg::Cfg;
+use crate::ir::safepoint::Site;
 
 /// One value on the way from an origin to a write.
 #[derive(Clone, Copy, Debug)]

@@ -7,9 +7,8 @@ use irstream_grammar::full::LocalId;
 
 use super::flow::Flow;
 use super::verdict::Verdict;
-use crate::diagnostic::{Diagnostic, Place};
-use crate::finding::Finding;
-use crate::source::Source;
+use crate::report::{Diagnostic, Finding, Place};
+use crate::text::source::Source;
 
 /// Why a write needs a barrier, or does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,8 +7,8 @@ use quickcheck::{Arbitrary, Gen, QuickCheck};
 
 use super::{Options, analyze};
 use crate::Input;
-use crate::analysis::cfg::Cfg;
-use crate::analysis::dominators::Dominators;
+use crate::ir::cfg::Cfg;
+use crate::ir::dominators::Dominators;
 
 /// A block and an index in it, which also names the instruction's result.
 type Point = (usize, usize);

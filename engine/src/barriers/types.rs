@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use irstream_grammar::Name;
 use irstream_grammar::full::{Type, TypeKind};
 
-use crate::analysis::data_layout::DataLayout;
+use crate::ir::data_layout::DataLayout;
 
 const REFERENCE_SPACE: u32 = 1;
 

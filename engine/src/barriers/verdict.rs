@@ -9,7 +9,7 @@ use super::pointers::{Kind, Pointers, Spread};
 use super::runtime::{self, Runtime};
 use super::types::Types;
 use super::{Reason, carry, contents};
-use crate::analysis::safepoint::{Allocation, Search, Site};
+use crate::ir::safepoint::{Allocation, Search, Site};
 
 #[derive(Debug)]
 pub(super) struct Verdict {

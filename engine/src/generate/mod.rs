@@ -18,7 +18,7 @@ mod text;
 
 use std::io::{BufWriter, Write};
 
-use crate::error::Error;
+use crate::report::Error;
 
 /// Which blocks hold a safepoint.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -11,9 +11,9 @@ use super::origin::{Input, Origin};
 use super::reader::{Arrival, Reader};
 use super::shared_file::SharedFile;
 use crate::chores::{self, Helper};
-use crate::chunk::{self, Chunk};
 use crate::cores;
-use crate::error::{Error, Result};
+use crate::report::{Error, Result};
+use crate::text::chunk::{self, Chunk};
 
 /// How far the reading thread may run ahead.
 const BLOCKS_AHEAD: usize = 12;

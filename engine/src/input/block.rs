@@ -10,9 +10,9 @@ use memchr::{memchr_iter, memmem};
 use super::decode::Mark;
 use super::references::BlockReferences;
 use super::sniff;
-use crate::chunk::Chunk;
-use crate::finding::Finding;
-use crate::position::Position;
+use crate::report::Finding;
+use crate::text::chunk::Chunk;
+use crate::text::position::Position;
 
 /// How many unclosed entities may be passed on. Each costs a search to the end.
 const MOST_UNCLOSED: u32 = 256;

@@ -27,8 +27,8 @@ pub(crate) use text::{Cursor, Keeping};
 pub(crate) use view::{Extent, Part, View};
 
 use crate::chores::Helper;
-use crate::error::Result;
-use crate::source::Source;
+use crate::report::Result;
+use crate::text::source::Source;
 
 /// What [`read`] has to tell.
 pub(crate) enum Event<'a> {

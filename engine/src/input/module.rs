@@ -15,11 +15,10 @@ use super::origin::Origin;
 use super::text::{Cursor, Text};
 use super::view::{Extent, Part, Seam, View};
 use crate::chores::Chores;
-use crate::chunk::Chunk;
-use crate::diagnostic::{Diagnostic, Place, Snippet};
-use crate::error::Result;
-use crate::position::Position;
-use crate::source::Source;
+use crate::report::{Diagnostic, Place, Result, Snippet};
+use crate::text::chunk::Chunk;
+use crate::text::position::Position;
+use crate::text::source::Source;
 
 #[derive(Debug)]
 pub(crate) struct Module {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use super::shared_file::SharedFile;
-use crate::error::{Error, Result};
+use crate::report::{Error, Result};
 
 /// Text that holds one module or more. A module never runs on from one input into the next.
 pub struct Input<'a> {

@@ -11,10 +11,9 @@ use super::block::{Block, Outliner, Stop, Tolerance};
 use super::decode::{Decoder, Mark};
 use super::origin::{Input, Origin};
 use super::shared_file::SharedFile;
-use crate::chunk::{CHUNK_BYTES, Chunk};
-use crate::error::Result;
-use crate::finding::Finding;
-use crate::position::Position;
+use crate::report::{Finding, Result};
+use crate::text::chunk::{CHUNK_BYTES, Chunk};
+use crate::text::position::Position;
 
 /// A block, as the reader hands it over.
 pub(super) struct Arrival {

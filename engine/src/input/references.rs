@@ -5,7 +5,7 @@ use irstream_grammar::outline::EntityKind;
 use irstream_grammar::scan::{ByKind, Locals, Sigils, Site, SiteKind, Sites};
 
 use super::block::Item;
-use crate::key::Key;
+use crate::text::key::Key;
 
 /// What stands at an `@` or a `#`. A length includes the sigil.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

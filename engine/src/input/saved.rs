@@ -5,9 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::module::Module;
-use crate::error::{Error, Result};
-use crate::position::Position;
-use crate::source::Source;
+use crate::report::{Error, Result};
+use crate::text::position::Position;
+use crate::text::source::Source;
 
 pub(crate) struct SavedStream {
     path: PathBuf,

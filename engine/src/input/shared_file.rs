@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::chores::patiently;
-use crate::chunk::Chunk;
+use crate::text::chunk::Chunk;
 
 /// Room before text that is read early, for the unfinished entity that will precede it.
 const HEADROOM: usize = 8 << 10;
@@ -79,7 +79,7 @@ mod tests {
     use std::io::{Seek, Write};
 
     use super::*;
-    use crate::chunk::CHUNK_BYTES;
+    use crate::text::chunk::CHUNK_BYTES;
 
     #[test]
     fn bytes_come_once_and_in_order_however_they_are_taken() {

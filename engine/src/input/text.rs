@@ -12,8 +12,8 @@ use irstream_grammar::limits::MAX_TEXT_BYTES;
 use super::block::{Block, Outliner, Tolerance};
 use super::view::{Extent, Part, Seam, View};
 use crate::chores::{Chores, Pending};
-use crate::error::Result;
-use crate::spill::Spill;
+use crate::report::Result;
+use crate::text::spill::Spill;
 
 /// Where a module waits until it is whole.
 #[derive(Clone, Copy, Debug)]

@@ -9,7 +9,7 @@ use irstream_grammar::{Span, scan};
 
 use super::block::{Block, Item};
 use super::references::{BlockReferences, References};
-use crate::position::Position;
+use crate::text::position::Position;
 
 /// A byte range of the input, inside one entity's extent.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -12,11 +12,10 @@ use super::head::Head;
 use super::held::{Fragment, Held};
 use super::patch::{Job, Patcher};
 use super::symbols::{Fate, Handle};
-use crate::diagnostic::{Diagnostic, quoted};
-use crate::error::Result;
 use crate::input::{Module, Part};
-use crate::key::Key;
 use crate::output::Writer;
+use crate::report::{Diagnostic, Result, quoted};
+use crate::text::key::Key;
 
 #[derive(Debug, Default)]
 pub(super) struct Arrays {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::canonical;
 use super::table::Table;
 use super::types::Renames;
-use crate::key::Key;
+use crate::text::key::Key;
 
 /// The groups of the output.
 #[derive(Debug, Default)]

@@ -3,7 +3,7 @@
 use super::Program;
 use super::index::Index;
 use crate::input::Module;
-use crate::stats::Stats;
+use crate::report::Stats;
 
 /// The counts that no one table is in a place to keep.
 #[derive(Debug, Default)]

@@ -7,10 +7,10 @@ use irstream_grammar::lex::{self, Kind, Token};
 use irstream_grammar::outline::parts;
 
 use super::symbols::{State, Symbols};
-use crate::edit::Edits;
-use crate::error::Result;
-use crate::key::Key;
 use crate::output::Writer;
+use crate::report::Result;
+use crate::text::edit::Edits;
+use crate::text::key::Key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Form {

@@ -9,11 +9,10 @@ use super::head::Head;
 use super::held::{Entry, Fragment, Standing};
 use super::symbols::Handle;
 use super::{Program, weak_comdat};
-use crate::context::Context;
-use crate::edit::Edits;
-use crate::error::Result;
-use crate::key::{Key, spell, spell_into};
 use crate::output::Writer;
+use crate::report::{Context, Result};
+use crate::text::edit::Edits;
+use crate::text::key::{Key, spell, spell_into};
 
 impl Program {
     pub(super) fn write_held(&mut self, writer: &mut Writer, context: &mut Context) -> Result<()> {

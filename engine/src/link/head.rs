@@ -6,7 +6,7 @@ use irstream_grammar::outline::{self, EntityKind, Global, GlobalKind, parts};
 use irstream_grammar::{Span, name};
 
 use super::symbols::Hints;
-use crate::edit::Edits;
+use crate::text::edit::Edits;
 
 /// The text of one global, and the edits to it so far.
 pub(super) struct Head<'a> {

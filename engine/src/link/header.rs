@@ -4,11 +4,10 @@ use irstream_grammar::name;
 use irstream_grammar::outline::HeaderKind;
 
 use super::index::Excerpt;
-use crate::analysis::data_layout::DataLayout;
-use crate::context::Context;
-use crate::diagnostic::{Diagnostic, Place, quoted};
 use crate::input::Module;
+use crate::ir::data_layout::DataLayout;
 use crate::output::Writer;
+use crate::report::{Context, Diagnostic, Place, quoted};
 
 /// How much output waits for a later module to name the triple or the data layout.
 const MOST_HELD_BYTES: usize = 4 << 20;

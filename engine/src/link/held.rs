@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::symbols::{Handle, Hints};
-use crate::error::Result;
-use crate::spill::Spill;
+use crate::report::Result;
+use crate::text::spill::Spill;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Standing {

@@ -8,12 +8,11 @@ use super::header::Lines;
 use super::patch::{Job, Patcher};
 use super::table::Table;
 use super::weak_comdat;
-use crate::context::Context;
-use crate::error::Result;
 use crate::input::{Cursor, Part};
-use crate::key::{Key, spell};
 use crate::output::Writer;
 use crate::passes;
+use crate::report::{Context, Result};
+use crate::text::key::{Key, spell};
 
 /// What must be remembered from one module to the next.
 #[derive(Debug, Default)]

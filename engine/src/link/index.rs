@@ -13,10 +13,9 @@ use super::table::Table;
 use super::types::TypeLine;
 use super::{canonical, header};
 use crate::chores::Chores;
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
 use crate::input::{Extent, Module, Part};
-use crate::key::Key;
+use crate::report::{Diagnostic, Result};
+use crate::text::key::Key;
 
 /// Text of the module, copied to the arena since the module may be in a file.
 pub(super) type Excerpt<'a> = (&'a [u8], Extent);

@@ -7,10 +7,8 @@ use super::index::Index;
 use super::metadata::Reader;
 use super::patch::{Bulk, Patcher};
 use super::symbols::Resolver;
-use crate::context::Context;
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
 use crate::output::Writer;
+use crate::report::{Context, Diagnostic, Result};
 
 pub(super) fn module<'a>(
     patcher: &mut Patcher<'_, 'a>,

@@ -34,13 +34,11 @@ use self::patch::Patcher;
 use self::program::Program;
 use self::roster::Roster;
 use crate::chores::{Chores, Helper};
-use crate::context::Context;
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
 use crate::input::{Extent, Module, Tolerance};
 use crate::options::{LocalNames, Options};
 use crate::output::{LateRenames, Writer};
 use crate::passes;
+use crate::report::{Context, Diagnostic, Result};
 
 pub(crate) struct Linker<'w> {
     program: Program,

@@ -13,9 +13,9 @@ use super::symbols::{
 };
 use super::{Program, canonical};
 use crate::chores::Chores;
-use crate::error::{Error, Result};
 use crate::input::{Extent, Module, Part};
-use crate::key::Key;
+use crate::report::{Error, Result};
+use crate::text::key::Key;
 
 #[derive(Debug, Default)]
 pub(super) struct Roster {

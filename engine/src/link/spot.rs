@@ -1,7 +1,7 @@
 //! Places in modules that have streamed past, small enough to keep one for every symbol.
 
-use crate::diagnostic::Place;
-use crate::position::Position;
+use crate::report::Place;
+use crate::text::position::Position;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Spot {

@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut};
 
 use hashbrown::HashTable;
 
-use crate::key::Key;
+use crate::text::key::Key;
 
 /// A value for each name, numbered in the order of their coming.
 #[derive(Debug)]

@@ -3,8 +3,7 @@
 use irstream_grammar::Name;
 use irstream_grammar::outline::Global;
 
-use crate::context::Context;
-use crate::diagnostic::{Diagnostic, Place};
+use crate::report::{Context, Diagnostic, Place};
 
 /// Whether the option is on and can act on this target. If it cannot, it says so.
 pub(super) fn is_in_force(triple: Option<&(Vec<u8>, Place)>, context: &mut Context) -> bool {

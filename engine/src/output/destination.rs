@@ -1,15 +1,13 @@
 //! Where the output goes, and the draft that it passes through when it cannot go straight there.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::late_renames::LateRenames;
-use super::writer::Writer;
-use crate::error::{Error, Result};
-use crate::spill::{temporary_failure, temporary_file, temporary_name};
+use crate::report::{Error, Result};
+use crate::text::spill::{temporary_failure, temporary_file, temporary_name};
 
 pub(crate) enum Destination<'a> {
     /// What is written to it cannot be taken back. It has a name for errors.
@@ -49,19 +47,6 @@ impl Destination<'_> {
             file.map_err(|error| unwritable(path)(error.kind().into()))?,
             path.clone(),
         ))
-    }
-
-    /// `draft` with the `renames` made.
-    pub(crate) fn revise(&self, draft: Draft, renames: &LateRenames) -> Result<Draft> {
-        if renames.names.is_empty() {
-            return Ok(draft);
-        }
-        let revised = self.draft()?;
-        let (mut file, name) = (revised.file(), revised.name());
-        let mut writer = Writer::new(&mut file, &name, false);
-        writer.release(&[]);
-        renames.apply(BufReader::new(draft.rewound()?), &mut writer)?;
-        Ok(revised)
     }
 
     pub(crate) fn deliver(self, draft: Draft) -> Result<()> {

@@ -1,15 +1,16 @@
 //! Renames local symbols that were already written when another module wanted their names.
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 
 use foldhash::HashMap;
 use irstream_grammar::Span;
 use irstream_grammar::lex::{self, Kind};
 
+use super::destination::{Destination, Draft};
 use super::writer::{Segment, Writer};
-use crate::edit::Edits;
-use crate::error::Result;
-use crate::spill::temporary_failure;
+use crate::report::Result;
+use crate::text::edit::Edits;
+use crate::text::spill::temporary_failure;
 
 /// A local symbol's new name.
 #[derive(Debug)]
@@ -28,8 +29,21 @@ pub(crate) struct LateRenames {
 }
 
 impl LateRenames {
+    /// `draft` with the renames made.
+    pub(crate) fn revise(&self, draft: Draft, destination: &Destination) -> Result<Draft> {
+        if self.names.is_empty() {
+            return Ok(draft);
+        }
+        let revised = destination.draft()?;
+        let (mut file, name) = (revised.file(), revised.name());
+        let mut writer = Writer::new(&mut file, &name, false);
+        writer.release(&[]);
+        self.apply(BufReader::new(draft.rewound()?), &mut writer)?;
+        Ok(revised)
+    }
+
     /// Copies `draft`, which the segments describe, to `out` with the names changed.
-    pub(super) fn apply(&self, mut draft: impl Read, out: &mut Writer) -> Result<()> {
+    fn apply(&self, mut draft: impl Read, out: &mut Writer) -> Result<()> {
         let mut text = Vec::new();
         for segment in &self.segments {
             text.resize(segment.length, 0);

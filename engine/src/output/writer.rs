@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::buffer::Buffer;
-use crate::error::{Error, Result};
+use crate::report::{Error, Result};
 
 /// Large enough to make system calls cheap, and small enough to stay in the cache.
 const FLUSH_BYTES: usize = 128 << 10;

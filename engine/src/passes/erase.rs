@@ -3,7 +3,7 @@
 use irstream_grammar::Span;
 use irstream_grammar::full::{Attachment, Metadata};
 
-use crate::edit::Edits;
+use crate::text::edit::Edits;
 
 /// Deletes an entity, instruction or record, with its line if nothing else stands there.
 pub(super) fn item(edits: &mut Edits, text: &[u8], span: Span) {

@@ -6,11 +6,9 @@ mod structs;
 
 pub(crate) use debug::strip as strip_debug_info;
 
-use crate::context::Context;
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
 use crate::options::Options;
-use crate::source::Source;
+use crate::report::{Context, Diagnostic, Result};
+use crate::text::source::Source;
 use crate::verify;
 
 struct Pass {

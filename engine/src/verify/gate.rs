@@ -5,12 +5,10 @@ use std::io::Read;
 use foldhash::HashSet;
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 
-use crate::context::Context;
-use crate::diagnostic::Severity;
-use crate::error::{Error, Result};
-use crate::position::Position;
-use crate::source::Source;
-use crate::spill::temporary_failure;
+use crate::report::{Context, Error, Result, Severity};
+use crate::text::position::Position;
+use crate::text::source::Source;
+use crate::text::spill::temporary_failure;
 
 /// Verifies one module as often as it changes, and says each warning once.
 #[derive(Default)]

@@ -24,7 +24,7 @@ use self::debug::DebugInfo;
 use self::metadata::{Attachments, Graph};
 use self::module::Module;
 use self::report::Report;
-use crate::finding::Finding;
+use crate::report::Finding;
 
 /// Every fault of the module `text`, in text order.
 pub(crate) fn check(text: &[u8]) -> Vec<Finding> {

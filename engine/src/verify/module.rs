@@ -15,7 +15,7 @@ use super::metadata::Graph;
 use super::report::{Checked, Fault, Report, require};
 use super::rule::Rule;
 use super::types::{Signature, Ty, Types};
-use crate::analysis::data_layout::DataLayout;
+use crate::ir::data_layout::DataLayout;
 
 pub(super) struct Module<'m> {
     pub(super) text: &'m [u8],

@@ -9,7 +9,7 @@ use irstream_grammar::lex::{Kind, tokens};
 use irstream_grammar::{Problem, Span};
 
 use super::rule::Rule;
-use crate::finding::Finding;
+use crate::report::Finding;
 
 /// What a check returns.
 pub(super) type Checked<T = ()> = Result<T, Fault>;

@@ -2,8 +2,7 @@
 
 use irstream_grammar::Span;
 
-use crate::diagnostic::Severity;
-use crate::finding::Finding;
+use crate::report::{Finding, Severity};
 
 macro_rules! rules {
     ($($severity:ident { $($variant:ident = $name:literal,)+ })+) => {

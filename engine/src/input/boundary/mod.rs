@@ -18,7 +18,7 @@ use super::origin::Origin;
 use super::reader::Arrival;
 use super::text::{Keeping, Text};
 use super::view::{Extent, Part, Seam, View};
-use crate::error::Result;
+use crate::report::Result;
 
 pub(crate) const GIVE_FILES: &str =
     "pass the files as arguments, or start each with a `; ModuleID =` line";

@@ -4,12 +4,11 @@
 use std::ops::Range;
 
 use super::{GIVE_FILES, Runs, Splitter, uses};
-use crate::diagnostic::{Diagnostic, Place};
-use crate::error::{Error, Result};
 use crate::input::Event;
 use crate::input::block::Tolerance;
 use crate::input::ids::{Id, IdSet};
 use crate::input::view::{Extent, Part, Seam};
+use crate::report::{Diagnostic, Error, Place, Result};
 
 /// What must hold of a module for the cut before it to have been right.
 pub(super) struct Guess {

@@ -12,10 +12,10 @@ use super::head::Head;
 use super::index::Index;
 use super::patch::{Bulk, Job, Patcher};
 use super::symbols::{Fate, Handle, Member, Verdict};
-use crate::error::Result;
 use crate::input::{Cursor, Part, View};
-use crate::key::spell;
 use crate::output::Writer;
+use crate::report::Result;
+use crate::text::key::spell;
 
 pub(super) struct Emitter<'e, 'p, 'a, 'w> {
     patcher: &'e mut Patcher<'p, 'a>,

@@ -4,11 +4,11 @@ use foldhash::HashMap;
 use irstream_grammar::keyword::Linkage;
 
 use super::Emitter;
-use crate::error::Result;
 use crate::link::head::Head;
 use crate::link::held::Standing;
 use crate::link::patch::{Job, Need};
 use crate::link::symbols::{Fate, Handle, Verdict};
+use crate::report::Result;
 
 impl Emitter<'_, '_, '_, '_> {
     pub(in crate::link) fn revive_what_is_needed(&mut self) -> Result<()> {

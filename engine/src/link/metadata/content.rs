@@ -5,14 +5,14 @@ use irstream_grammar::Span;
 use irstream_grammar::lex::{self, Kind, Token};
 use irstream_grammar::outline::{self, Nodes};
 
-use crate::error::Result;
 use crate::input::{Extent, Module};
-use crate::key::Key;
 use crate::link::canonical;
 use crate::link::index::Excerpt;
 use crate::link::patch::{Job, Patcher};
 use crate::link::symbols::Handle;
 use crate::link::table::Table;
+use crate::report::Result;
+use crate::text::key::Key;
 
 /// Equal for operands that say the same, in whichever modules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

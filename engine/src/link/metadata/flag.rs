@@ -6,11 +6,10 @@ use irstream_grammar::outline::parts;
 use irstream_grammar::{Span, name};
 
 use super::content::{Content, Contents, Reader};
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
 use crate::input::Extent;
 use crate::link::canonical;
 use crate::link::index::Excerpt;
+use crate::report::{Diagnostic, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Behavior {

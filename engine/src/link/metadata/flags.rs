@@ -6,11 +6,9 @@ use irstream_grammar::name;
 use super::content::Content;
 use super::flag::{self, Behavior, Entry, Flag};
 use super::ids::NextId;
-use crate::context::Context;
-use crate::diagnostic::{Diagnostic, Place, Severity, quoted};
-use crate::error::Result;
 use crate::input::Module;
 use crate::output::Writer;
+use crate::report::{Context, Diagnostic, Place, Result, Severity, quoted};
 
 #[derive(Debug, Default)]
 pub(super) struct Flags {

@@ -3,8 +3,8 @@
 use irstream_grammar::limits::MAX_NODE_ID;
 use irstream_grammar::outline::Nodes;
 
-use crate::diagnostic::Diagnostic;
 use crate::input::{Extent, Module};
+use crate::report::Diagnostic;
 
 /// The first module keeps its ids, unless they leave less room than this for the other modules.
 const ROOM: u32 = 1 << 28;

@@ -18,11 +18,10 @@ use self::flags::Flags;
 use super::canonical;
 use super::index::Excerpt;
 use super::table::Table;
-use crate::context::Context;
-use crate::error::Result;
 use crate::input::Extent;
-use crate::key::Key;
 use crate::output::Writer;
+use crate::report::{Context, Result};
+use crate::text::key::Key;
 
 const FLAGS: &[u8] = b"llvm.module.flags";
 

@@ -12,8 +12,8 @@ use irstream_grammar::outline::EntityKind;
 use super::Patcher;
 use super::renumber::{Renumbering, Rewrite};
 use crate::chores::{Chores, Pending};
-use crate::chunk::Chunk;
 use crate::input::{Part, View};
+use crate::text::chunk::Chunk;
 
 /// Fewer bytes of nodes are not worth handing over.
 const FEWEST_BYTES: usize = 32 << 10;

@@ -3,12 +3,12 @@
 use irstream_grammar::{Span, lex};
 
 use super::{Changes, Job, Need, Patcher};
-use crate::error::Result;
 use crate::input::Extent;
-use crate::key::{Key, is_numbered};
 use crate::link::debug_form::Form;
 use crate::link::spot::Spot;
 use crate::link::symbols::{Fate, State, undeclared};
+use crate::report::Result;
+use crate::text::key::{Key, is_numbered};
 
 impl Patcher<'_, '_> {
     pub(super) fn global(

@@ -21,10 +21,9 @@ use super::metadata::NodeIds;
 use super::symbols::Scope;
 use super::types::Renames;
 use crate::chores::Chores;
-use crate::diagnostic::{Diagnostic, Place, quoted};
-use crate::error::Result;
 use crate::input::{Extent, GIVE_FILES, Module, References, Use};
 use crate::output::Buffer;
+use crate::report::{Diagnostic, Place, Result, quoted};
 
 /// A text to patch.
 #[derive(Clone, Copy)]

@@ -9,8 +9,8 @@ use irstream_grammar::Span;
 use irstream_grammar::lex::Digits;
 use irstream_grammar::scan::{self, Backend, Locals, Site, SiteKind, Sites};
 
-use crate::edit::gap_before;
 use crate::link::metadata::{NodeIds, Run};
+use crate::text::edit::gap_before;
 
 /// Most runs of text between two ids are no longer.
 const SHORT_RUN: usize = 128;

@@ -7,13 +7,12 @@ use foldhash::HashSet;
 use irstream_grammar::keyword::{Linkage, Selection};
 
 use super::{Handle, Resolver, State, Symbols};
-use crate::diagnostic::{Diagnostic, quoted};
-use crate::error::{Error, Result};
 use crate::input::Extent;
-use crate::key::{Key, is_numbered, spell};
 use crate::link::Program;
 use crate::link::held::{Entry, Standing};
 use crate::link::spot::Spot;
+use crate::report::{Diagnostic, Error, Result, quoted};
+use crate::text::key::{Key, is_numbered, spell};
 
 /// Each name that some module has given a comdat.
 #[derive(Debug, Default)]

@@ -5,10 +5,9 @@ use irstream_grammar::outline::GlobalKind;
 
 use super::table::Symbol;
 use super::{Fate, Handle, Member, Resolver, State, Symbols, Verdict};
-use crate::diagnostic::Diagnostic;
-use crate::error::{Error, Result};
-use crate::key::spell;
 use crate::link::held::Standing;
+use crate::report::{Diagnostic, Error, Result};
+use crate::text::key::spell;
 
 impl Resolver<'_, '_, '_> {
     pub(super) fn resolve_externals(&mut self) -> Result<()> {

@@ -5,12 +5,11 @@ use irstream_grammar::name;
 use memchr::memmem;
 
 use super::{Fate, Handle, Member, Resolver, State, Verdict, assembly};
-use crate::diagnostic::Diagnostic;
-use crate::error::Result;
-use crate::key::{Key, is_numbered, spell, suffixed};
 use crate::link::Program;
 use crate::link::spot::Spot;
 use crate::options::LocalNames;
+use crate::report::{Diagnostic, Result};
+use crate::text::key::{Key, is_numbered, spell, suffixed};
 
 impl Resolver<'_, '_, '_> {
     pub(super) fn name_locals(&mut self) -> Result<()> {

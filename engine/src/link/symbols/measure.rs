@@ -7,11 +7,11 @@ use irstream_grammar::keyword::Linkage;
 use irstream_grammar::lex::{self, Kind};
 
 use super::{Member, Resolver, State};
-use crate::analysis::layout::Layouts;
-use crate::error::Result;
-use crate::key::Key;
+use crate::ir::layout::Layouts;
 use crate::link::canonical;
 use crate::link::head::Head;
+use crate::report::Result;
+use crate::text::key::Key;
 
 /// The largest size and alignment that a common symbol has had.
 #[derive(Clone, Copy, Debug, Default)]

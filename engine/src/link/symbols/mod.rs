@@ -18,9 +18,8 @@ pub(super) use table::{Hints, State, Symbols, undeclared};
 use super::Program;
 use super::index::Index;
 use super::types::Renames;
-use crate::context::Context;
-use crate::error::Result;
 use crate::input::Module;
+use crate::report::{Context, Result};
 
 /// One module, and the program that it joins.
 pub(super) struct Resolver<'r, 'a, 'c> {

@@ -5,11 +5,11 @@ use irstream_grammar::Span;
 use irstream_grammar::keyword::Linkage;
 
 use super::table::{Hints, Symbols};
-use crate::diagnostic::{Diagnostic, Place, quoted};
 use crate::input::{Extent, GIVE_FILES, Module};
-use crate::key::{Key, is_numbered, spell};
 use crate::link::spot::Spot;
 use crate::link::table::Table;
+use crate::report::{Diagnostic, Place, quoted};
+use crate::text::key::{Key, is_numbered, spell};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::link) enum Fate {

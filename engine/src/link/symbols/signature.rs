@@ -5,11 +5,10 @@ use foldhash::HashMap;
 use irstream_grammar::outline::{GlobalKind, parts};
 
 use super::{Handle, Member, Resolver};
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::error::Result;
-use crate::key::{Key, spell, suffixed};
 use crate::link::canonical;
 use crate::link::head::Head;
+use crate::report::{Diagnostic, Result, Severity};
+use crate::text::key::{Key, spell, suffixed};
 
 #[derive(Debug, Default)]
 pub(in crate::link) struct Signatures {

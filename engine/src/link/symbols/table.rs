@@ -6,11 +6,11 @@ use irstream_grammar::name;
 use irstream_grammar::outline::GlobalKind;
 
 use super::comdat::ComdatId;
-use crate::diagnostic::{Diagnostic, Place, quoted};
-use crate::key::{Key, spell, suffixed};
 use crate::link::spot::{ModuleNames, Spot};
 use crate::link::table::Table;
 use crate::output::Rename;
+use crate::report::{Diagnostic, Place, quoted};
+use crate::text::key::{Key, spell, suffixed};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(in crate::link) enum State {

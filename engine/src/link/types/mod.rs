@@ -11,10 +11,10 @@ use irstream_grammar::lex::{self, Kind};
 pub(super) use renames::Renames;
 
 use super::table::Table;
-use crate::error::Result;
 use crate::input::Extent;
-use crate::key::{Key, is_numbered, spell};
 use crate::output::{Buffer, Writer};
+use crate::report::Result;
+use crate::text::key::{Key, is_numbered, spell};
 
 /// `%name = type body`, as one module has it.
 #[derive(Clone, Copy, Debug)]

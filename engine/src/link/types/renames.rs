@@ -7,9 +7,9 @@ use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::scan::Locals;
 
 use super::TypeLine;
-use crate::edit::Edits;
-use crate::key::{Key, spell};
 use crate::link::table::Table;
+use crate::text::edit::Edits;
+use crate::text::key::{Key, spell};
 
 #[derive(Debug, Default)]
 pub(in crate::link) struct Renames<'a> {

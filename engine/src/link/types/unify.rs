@@ -6,8 +6,8 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Renames, Types};
-use crate::key::{Key, is_numbered, spell, suffixed};
 use crate::link::canonical;
+use crate::text::key::{Key, is_numbered, spell, suffixed};
 
 impl Types {
     /// Fills in `renames`. Returns each line that must be written, with its type in the output.

@@ -8,7 +8,7 @@ use irstream_grammar::name::write_string;
 use irstream_grammar::scan::{self, Locals, SiteKind};
 
 use super::module::{FLAGS, Module, UNITS};
-use crate::edit::Edits;
+use crate::text::edit::Edits;
 
 /// A module flag, with the merge behaviour that clang gives it.
 #[derive(Clone, Copy)]

@@ -8,10 +8,10 @@ use irstream_grammar::full::{Body, EntityKind, Function, Node, NodeKind};
 use super::additions::{Additions, Flag, quoted};
 use super::module::{Module, dbg, debug_call, string_field};
 use super::{skip, strip};
-use crate::context::Context;
-use crate::edit::Edits;
-use crate::position::Position;
-use crate::source::Source;
+use crate::report::Context;
+use crate::text::edit::Edits;
+use crate::text::position::Position;
+use crate::text::source::Source;
 
 const PRODUCER: &str = "irstream";
 

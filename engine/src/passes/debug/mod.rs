@@ -12,11 +12,9 @@ use irstream_grammar::full::Bump;
 use memchr::memmem;
 
 use self::module::Module;
-use crate::context::Context;
-use crate::diagnostic::{Diagnostic, Severity};
-use crate::edit::Edits;
-use crate::finding::Finding;
-use crate::source::Source;
+use crate::report::{Context, Diagnostic, Finding, Severity};
+use crate::text::edit::Edits;
+use crate::text::source::Source;
 use crate::verify;
 
 type Outcome = Result<(), Box<Diagnostic>>;

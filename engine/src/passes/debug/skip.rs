@@ -6,8 +6,8 @@ use irstream_grammar::outline;
 
 use super::additions::{Additions, quoted};
 use super::module::{Module, string};
-use crate::context::Context;
-use crate::source::Source;
+use crate::report::Context;
+use crate::text::source::Source;
 
 /// Named metadata with the patterns under which a part of a linked module was left out. Linking
 /// loses the parts' names, so without it a second run would give that part line tables after all.

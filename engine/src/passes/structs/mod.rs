@@ -19,12 +19,9 @@ use self::plan::Plan;
 use self::program::Program;
 use self::shape::Catalog;
 use self::trace::{Graph, Storage};
-use crate::context::Context;
-use crate::diagnostic::Diagnostic;
-use crate::edit::Edits;
-use crate::finding::Finding;
-use crate::source::Source;
-use crate::stats::{KeptObject, Stats};
+use crate::report::{Context, Diagnostic, Finding, KeptObject, Stats};
+use crate::text::edit::Edits;
+use crate::text::source::Source;
 
 pub(super) fn split(source: &mut Source, context: &mut Context) -> Result<(), Box<Diagnostic>> {
     let edits = edits(source, &mut context.stats).map_err(|finding| source.diagnose(*finding))?;

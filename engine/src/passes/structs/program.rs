@@ -7,8 +7,8 @@ use irstream_grammar::full::{
 };
 use irstream_grammar::{Span, lex};
 
-use crate::analysis::data_layout::DataLayout;
-use crate::finding::Finding;
+use crate::ir::data_layout::DataLayout;
+use crate::report::Finding;
 
 /// The place of a function among [`Program::functions`].
 pub(crate) type FunctionId = usize;

@@ -9,8 +9,8 @@ use irstream_grammar::lex;
 use irstream_grammar::scan::{self, Locals, SiteKind};
 use irstream_grammar::{Name, Span};
 
-use crate::edit::Edits;
 use crate::passes::erase;
+use crate::text::edit::Edits;
 
 struct Types<'a> {
     /// Each definition, and the names in its body.

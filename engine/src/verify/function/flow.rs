@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use irstream_grammar::full::{Block, Body, Function};
 
 use super::locals::Locals;
-use crate::analysis::cfg::Cfg;
-use crate::analysis::dominators::Dominators;
+use crate::ir::cfg::Cfg;
+use crate::ir::dominators::Dominators;
 use crate::verify::report::Report;
 use crate::verify::rule::Rule;
 

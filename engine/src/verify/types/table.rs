@@ -8,7 +8,7 @@ use irstream_grammar::full::{AddressSpace, Bump, Call, Entity, EntityKind, Ident
 use irstream_grammar::{Name, Span};
 
 use super::ty::{Compound, Form, Lanes, Signature, Ty};
-use crate::analysis::data_layout::DataLayout;
+use crate::ir::data_layout::DataLayout;
 use crate::verify::report::{Checked, Fault, Report, require};
 use crate::verify::rule::Rule;
 

@@ -12,8 +12,8 @@ use irstream_grammar::full::NodeKind;
 use self::scopes::Scopes;
 use super::additions::Additions;
 use super::module::Module;
-use crate::edit::Edits;
-use crate::stats::Stats;
+use crate::report::Stats;
+use crate::text::edit::Edits;
 
 #[derive(Clone, Copy)]
 enum Mend {

@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 use irstream_grammar::full::{Attachment, Node, NodeKind};
 
-use crate::edit::Edits;
 use crate::passes::debug::graph::{NodeSet, Parents};
 use crate::passes::debug::module::Module;
 use crate::passes::erase;
+use crate::text::edit::Edits;
 
 pub(super) struct Loops<'a> {
     /// The loops' nodes and the tuples inside them, such as those of follow-up loops.

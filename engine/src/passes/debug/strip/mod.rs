@@ -14,9 +14,9 @@ use self::sweep::{Reference, Sweep};
 use super::additions::Flag;
 use super::module::{FLAGS, Module, debug_call, is_debug_intrinsic, is_named, string};
 use super::skip;
-use crate::edit::Edits;
 use crate::passes::erase;
-use crate::stats::Stats;
+use crate::report::Stats;
+use crate::text::edit::Edits;
 
 /// `heapallocsite` names a debug type.
 const DEBUG_ATTACHMENTS: [&str; 3] = ["dbg", "DIAssignID", "heapallocsite"];

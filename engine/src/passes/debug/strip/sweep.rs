@@ -8,10 +8,10 @@ use foldhash::HashSet;
 use irstream_grammar::full::{Attachment, EntityKind, Metadata, Node, NodeKind};
 
 use super::loops::Loops;
-use crate::edit::Edits;
 use crate::passes::debug::graph::NodeSet;
 use crate::passes::debug::module::Module;
 use crate::passes::erase;
+use crate::text::edit::Edits;
 
 /// A use of metadata that is not debug info.
 pub(super) enum Reference<'a> {

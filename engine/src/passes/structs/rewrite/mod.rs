@@ -21,8 +21,8 @@ use self::numbering::{Numbering, Removed};
 use super::plan::{Action, Plan};
 use super::program::{Program, to_bytes};
 use super::trace::{Graph, RootId, RootKind, Statement, Storage, Use, UseKind};
-use crate::edit::Edits;
 use crate::passes::erase;
+use crate::text::edit::Edits;
 
 struct Rewriter<'a, 'p> {
     program: &'p Program<'a>,

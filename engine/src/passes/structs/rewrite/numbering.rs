@@ -6,8 +6,8 @@ use irstream_grammar::lex::{self, Kind, Token};
 use irstream_grammar::{Name, Span};
 use memchr::memmem;
 
-use crate::edit::Edits;
 use crate::passes::structs::program::{FunctionId, Program, to_chars};
+use crate::text::edit::Edits;
 
 /// The new number for each old one that changes.
 type Numbers = HashMap<u32, u32>;

@@ -5,7 +5,7 @@ use irstream_grammar::Name;
 use irstream_grammar::full::{Bump, EntityKind, FloatKind, Type, TypeKind};
 
 use super::{Field, Origin, Scalar, ScalarKind, Shape, ShapeKind};
-use crate::analysis::layout::Layouts;
+use crate::ir::layout::Layouts;
 use crate::passes::structs::limits::{MAX_HEIGHT, MAX_SIZE};
 use crate::passes::structs::program::{Program, to_chars};
 

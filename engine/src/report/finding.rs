@@ -3,7 +3,7 @@
 use irstream_grammar::Span;
 use irstream_grammar::full::SyntaxError;
 
-use crate::diagnostic::{Diagnostic, Note, Place, Severity};
+use crate::report::{Diagnostic, Note, Place, Severity};
 
 /// A fault or warning at a span of the text in hand.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -5,10 +5,9 @@ use std::path::PathBuf;
 
 use irstream_grammar::Span;
 
-use crate::diagnostic::{Diagnostic, Place, Snippet};
-use crate::edit::{Edits, OffsetMap};
-use crate::finding::Finding;
-use crate::position::Position;
+use crate::report::{Diagnostic, Finding, Place, Snippet};
+use crate::text::edit::{Edits, OffsetMap};
+use crate::text::position::Position;
 
 /// A module's text. However passes edit it, positions are those of the text that the author wrote.
 #[derive(Debug)]

@@ -1,6 +1,6 @@
 //! What a run merged, renamed, dropped and mended.
 
-use crate::diagnostic::Place;
+use crate::report::Place;
 
 /// What a run did.
 #[derive(Clone, Debug, Default)]

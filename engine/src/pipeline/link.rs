@@ -1,14 +1,13 @@
-//! The jobs that the crate offers.
+//! The data flow of a link.
 
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::context::Context;
-use crate::error::{Error, Result};
 use crate::input::{self, Event, Input, Keeping, SavedStream, Tolerance};
 use crate::link::Linker;
 use crate::output::{Destination, LateRenames, Writer};
-use crate::verify::{check, check_output};
+use crate::report::{Context, Error, Result};
+use crate::verify::check_output;
 use crate::{Diagnostic, LocalNames, Options, Stats, passes};
 
 /// Links the modules of `inputs` into one, and writes it to `output` while they are being read.
@@ -45,22 +44,6 @@ pub fn link_to_file<'a>(
     link_to(destination, inputs.into_iter().collect(), naming, Context::new(options, &mut report))
 }
 
-/// Verifies each module of `inputs`, and gives every finding to `report`.
-///
-/// # Errors
-///
-/// A finding is not an error of this function. It fails only if an input cannot be read, is not IR
-/// text at all, or cannot be cut into modules.
-pub fn verify<'a>(
-    inputs: impl IntoIterator<Item = Input<'a>>,
-    mut report: impl FnMut(Diagnostic),
-) -> Result<()> {
-    input::for_each_source(inputs, |source| {
-        check(source.text()).into_iter().for_each(|found| report(source.diagnose(found)));
-        Ok(())
-    })
-}
-
 fn link_to(
     mut destination: Destination,
     inputs: Vec<Input>,
@@ -82,7 +65,7 @@ fn link_to(
             let draft = destination.draft()?;
             let (mut file, name) = (draft.file(), draft.name());
             let renames = run(Writer::new(&mut file, &name, may_rename_late), &mut context)?;
-            let draft = destination.revise(draft, &renames)?;
+            let draft = renames.revise(draft, &destination)?;
             if verifies {
                 check_output(draft.rewound()?, &mut context)?;
             }

@@ -1,8 +1,7 @@
 //! What every stage of a run shares.
 
-use crate::diagnostic::Diagnostic;
 use crate::options::Options;
-use crate::stats::Stats;
+use crate::report::{Diagnostic, Stats};
 
 pub(crate) struct Context<'a> {
     pub(crate) options: &'a Options,

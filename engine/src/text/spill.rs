@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
-use crate::chunk::{CHUNK_BYTES, Chunk};
-use crate::error::{Error, Result};
+use crate::report::{Error, Result};
+use crate::text::chunk::{CHUNK_BYTES, Chunk};
 
 /// An append-only store. The file holds its start, and memory the rest.
 #[derive(Debug)]

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::diagnostic::Diagnostic;
+use crate::report::Diagnostic;
 
 /// Why a run failed.
 #[derive(Debug, thiserror::Error)]
