@@ -1,57 +1,15 @@
-//! The command line, defined once for the parser, `--help`, completions and the manual page.
+//! The groups of arguments that commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
+use clap::{Args, ColorChoice, ValueEnum, ValueHint};
 use irstream_engine::{LocalNames, Options};
 
-use crate::commands::{barriers, check, generate, verify};
 use crate::report::Format;
-
-const EXAMPLES: &str = "\
-Examples:
-  cat *.ll | irstream | llc -o all.s
-  irstream a.ll b.ll --dwarf --stats=json -o all.ll";
 
 const WEAK_COMDAT: &str = "\
 Give weak definitions a comdat. On COFF, a strong
 definition can then no longer override them";
-
-/// Links LLVM IR text as it streams, with no LLVM inside
-#[derive(Debug, Parser)]
-#[command(name = "irstream", version, after_help = EXAMPLES, disable_help_subcommand = true)]
-#[command(override_usage = "irstream [COMMAND] [OPTIONS] [FILE]...")]
-#[command(disable_help_flag = true, disable_version_flag = true)]
-pub(crate) struct Cli {
-    #[command(subcommand)]
-    pub(crate) command: Option<Command>,
-    #[command(flatten)]
-    pub(crate) link: Link,
-    #[command(flatten)]
-    pub(crate) terminal: Terminal,
-    /// Print the version
-    #[arg(short = 'V', long, action = clap::ArgAction::Version, help_heading = "Messages")]
-    version: (),
-}
-
-#[derive(Debug, Subcommand)]
-pub(crate) enum Command {
-    /// Link twice, and fail if the second run changes a byte
-    Check(check::Arguments),
-    /// Report every fault in each module
-    Verify(verify::Arguments),
-    /// Find writes that need a garbage collector's barrier
-    Barriers(barriers::Arguments),
-    /// Write stress modules for `barriers`
-    Gen(generate::Arguments),
-    /// Print a completion script for a shell
-    Completions {
-        /// The shell
-        shell: clap_complete::Shell,
-    },
-    /// Print the manual page
-    Man,
-}
 
 /// The files that a command reads.
 #[derive(Debug, Args)]
@@ -99,7 +57,7 @@ pub(crate) struct Link {
     /// Remove debug info
     #[arg(long, help_heading = "Passes")]
     strip_debug: bool,
-    /// Replace struct objects by one object per field
+    /// Split structs by field; trusts typed subscripts
     #[arg(long, help_heading = "Passes")]
     split_structs: bool,
     /// Verify the input, each pass and the output
@@ -158,7 +116,7 @@ impl Link {
     }
 
     /// The file to write. As with llvm-link, `-o -` is standard output.
-    pub(crate) fn output_file(&self) -> Option<&PathBuf> {
-        self.output.as_ref().filter(|path| path.as_os_str() != "-")
+    pub(crate) fn output_file(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| path.as_os_str() != "-")
     }
 }

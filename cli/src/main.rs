@@ -7,6 +7,7 @@ mod outcome;
 mod progress;
 mod report;
 mod streams;
+mod wildcards;
 
 use std::process::ExitCode;
 
@@ -15,7 +16,7 @@ use crate::report::Reporter;
 fn main() -> ExitCode {
     let mut reporter = Reporter::default();
     let outcome = arguments::parse(std::env::args_os()).and_then(|cli| {
-        reporter.configure(&cli.terminal);
+        reporter.configure(cli.terminal.color, cli.terminal.quiet);
         commands::run(cli, &mut reporter)
     });
     outcome::conclude(outcome, reporter)

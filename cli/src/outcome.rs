@@ -20,13 +20,18 @@ pub(crate) enum Failure {
     Usage(String),
     /// What was tried, such as "read a.ll", and what the system said.
     Io(String, io::Error),
+    /// The reader of standard output has seen enough.
+    ReaderLeft,
     Engine(Error),
 }
 
 impl Failure {
     /// For `map_err`, on a write to standard output.
     pub(crate) fn stdout(error: io::Error) -> Self {
-        Self::Io("write to standard output".into(), error)
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ReaderLeft,
+            _ => Self::Io("write to standard output".into(), error),
+        }
     }
 
     /// The outcome of a check that has `written` its report to standard output.
@@ -56,8 +61,7 @@ const USAGE_OR_IO: u8 = 2;
 
 pub(crate) fn conclude(outcome: Outcome, mut reporter: Reporter) -> ExitCode {
     let code = match outcome {
-        Ok(()) => DONE,
-        Err(Failure::Io(_, error)) if error.kind() == io::ErrorKind::BrokenPipe => DONE,
+        Ok(()) | Err(Failure::ReaderLeft) => DONE,
         Err(Failure::Check) => REFUSED,
         Err(Failure::Engine(Error::Refused(diagnostic))) => {
             reporter.diagnostic(*diagnostic);

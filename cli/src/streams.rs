@@ -1,14 +1,14 @@
-//! What a command reads, and its standard output.
+//! What a command reads, and its standard streams.
 
-use std::fs::File;
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use irstream_engine::Input;
+use irstream_engine::{Blocking, Error, Input};
+use same_file::Handle;
 
-use crate::arguments::expand_wildcards;
 use crate::definition::Files;
 use crate::outcome::{Failure, Outcome};
+use crate::wildcards;
 
 impl Files {
     /// The path of each input. `None` is standard input.
@@ -17,24 +17,77 @@ impl Files {
             return vec![None];
         }
         let expand = |path: &PathBuf| {
-            if cfg!(windows) { expand_wildcards(path) } else { vec![path.clone()] }
+            if cfg!(windows) { wildcards::expand(path) } else { vec![path.clone()] }
         };
         let paths = self.paths.iter().flat_map(expand);
         paths.map(|path| (path.as_os_str() != "-").then_some(path)).collect()
     }
 
     pub(crate) fn inputs(&self) -> Vec<Input<'static>> {
-        self.resolve().into_iter().map(|path| path.map_or_else(Input::stdin, Input::file)).collect()
+        self.resolve().into_iter().map(|path| path.map_or_else(stdin, Input::file)).collect()
+    }
+
+    /// Fails if standard output is one of these files, as the command would read what it writes.
+    pub(crate) fn refuse_stdout(&self) -> Outcome {
+        let is_file = |handle: &Handle| handle.as_file().metadata().is_ok_and(|it| it.is_file());
+        let Some(output) = Handle::stdout().ok().filter(is_file) else { return Ok(()) };
+        for path in self.resolve() {
+            let input = match &path {
+                // To open a FIFO, even for a moment, would disturb its writer.
+                Some(path) if !path.is_file() => continue,
+                Some(path) => Handle::from_path(path),
+                None => Handle::stdin(),
+            };
+            if input.is_ok_and(|input| input == output) {
+                let name = path.map_or("standard input".into(), |path| path.display().to_string());
+                return Err(Failure::Usage(format!(
+                    "{name} is both an input and the standard output; only `-o FILE` may name an input"
+                )));
+            }
+        }
+        Ok(())
     }
 }
 
-/// Standard output with no buffer: the standard one looks for line ends in everything written.
-pub(crate) fn stdout() -> Outcome<File> {
+fn stdin() -> Input<'static> {
+    // The engine reads ahead only on a standard input that it opens itself.
     #[cfg(unix)]
-    let owned = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
-    #[cfg(windows)]
-    let owned = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
-    owned.map(File::from).map_err(Failure::stdout)
+    if rustix::fs::fcntl_getfl(io::stdin())
+        .is_ok_and(|it| it.contains(rustix::fs::OFlags::NONBLOCK))
+        && let Ok(stdin) = Blocking::new(io::stdin())
+    {
+        return Input::pipe("<stdin>", stdin);
+    }
+    Input::stdin()
+}
+
+/// Standard output with no buffer: the standard one looks for line ends in everything written.
+pub(crate) fn stdout() -> Outcome<Blocking> {
+    Blocking::new(io::stdout()).map_err(Failure::stdout)
+}
+
+/// Whether `path` leads to the same file or pipe as standard output, as `/dev/stdout` does.
+pub(crate) fn is_stdout(path: &Path) -> bool {
+    #[cfg(unix)]
+    if let (Ok(a), Ok(b)) = (rustix::fs::stat(path), rustix::fs::fstat(io::stdout())) {
+        return (a.st_dev, a.st_ino) == (b.st_dev, b.st_ino);
+    }
+    path.as_os_str() == "-"
+}
+
+/// For `map_err`, on a run that writes to `file`, or else to standard output.
+///
+/// A reader of standard output may leave when it has seen enough, as `head` does. One of a FIFO that
+/// `-o` names was promised the whole output.
+pub(crate) fn failure_writing(file: Option<&Path>) -> impl Fn(Error) -> Failure {
+    move |error| match Failure::from(error) {
+        Failure::Io(_, error)
+            if error.kind() == io::ErrorKind::BrokenPipe && file.is_none_or(is_stdout) =>
+        {
+            Failure::ReaderLeft
+        }
+        failure => failure,
+    }
 }
 
 /// Lets the pipes on either side hold more, so that the processes take turns less often.

@@ -21,6 +21,7 @@
 //! [`barriers`] checks a garbage collector's write barriers.
 
 pub mod barriers;
+mod blocking;
 mod chores;
 mod cores;
 pub mod generate;
@@ -34,7 +35,9 @@ mod pipeline;
 mod report;
 mod text;
 mod verify;
+mod whole_file;
 
+pub use blocking::Blocking;
 pub use input::Input;
 pub use options::{LocalNames, Options};
 pub use pipeline::link::{link, link_to_file};
@@ -42,3 +45,4 @@ pub use pipeline::verify::*;
 pub use report::{
     Counter, Diagnostic, Error, KeptObject, Note, Place, Severity, Snippet, Stats, printable,
 };
+pub use whole_file::write_whole_file;

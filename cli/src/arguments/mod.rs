@@ -1,19 +1,18 @@
 //! From the words on the command line to a [`Cli`].
 
 mod llvm_link;
+mod misspelling;
 mod response_file;
-mod wildcards;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::path::Path;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
-pub(crate) use wildcards::expand as expand_wildcards;
-
-use crate::definition::Cli;
+use crate::commands::Cli;
 use crate::outcome::{Failure, Outcome};
 
 pub(crate) fn parse(mut words: impl Iterator<Item = OsString>) -> Outcome<Cli> {
@@ -22,12 +21,16 @@ pub(crate) fn parse(mut words: impl Iterator<Item = OsString>) -> Outcome<Cli> {
     llvm_link::refuse_its_flags(&words)?;
     let would_wait_for_typing = words.is_empty() && io::stdin().is_terminal();
     let mut command = Cli::command().arg_required_else_help(would_wait_for_typing);
+    // This comes first, as the parser would stumble over the options of the command that was meant.
+    words.first().map_or(Ok(()), |word| misspelling::refuse(Path::new(word), &command))?;
     let matches = command.try_get_matches_from_mut(program.into_iter().chain(words));
     let matches = matches.map_err(Failure::Arguments)?;
     if let Some(message) = misplaced_option(&command, &matches) {
         return Err(Failure::Arguments(command.error(ErrorKind::ArgumentConflict, message)));
     }
-    Cli::from_arg_matches(&matches).map_err(Failure::Arguments)
+    let cli = Cli::from_arg_matches(&matches).map_err(Failure::Arguments)?;
+    cli.link.files.paths.first().map_or(Ok(()), |path| misspelling::refuse(path, &command))?;
+    Ok(cli)
 }
 
 /// An option of the link job before a command's name would be parsed, and then have no effect.

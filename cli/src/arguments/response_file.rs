@@ -40,7 +40,12 @@ impl Expansion {
         let bytes = fs::read(&path);
         let bytes =
             bytes.map_err(|error| Failure::Io(format!("read {}", path.display()), error))?;
+        let split = if cfg!(windows) { split_windows } else { split_gnu };
         let words = split(&decode(bytes)).ok_or_else(|| fault("has a quote that is not closed"))?;
+        if words.is_empty() {
+            // With no files left, the command would read standard input and empty its output.
+            return Err(fault("is empty"));
+        }
         self.open_files.push(path);
         words.into_iter().try_for_each(|word| self.push(os_string(word)))?;
         self.open_files.pop();
@@ -60,29 +65,54 @@ fn decode(bytes: Vec<u8>) -> Vec<u8> {
     String::from_utf16_lossy(&units).into_bytes()
 }
 
-/// Splits at blanks outside quotes. `None` if a quote is left open.
-///
-/// A backslash escapes only a blank, a quote or itself, and on Windows nothing, so that it can
-/// stand in a path.
-fn split(text: &[u8]) -> Option<Vec<Vec<u8>>> {
-    let is_escaped = |next: &u8| !cfg!(windows) && b" \"'\\".contains(next);
-    let mut words = Vec::new();
-    let mut word: Option<Vec<u8>> = None;
+/// Splits at blanks outside quotes, as LLVM's tools do everywhere but on Windows. A backslash
+/// escapes any byte, also between quotes. `None` if a quote is left open.
+fn split_gnu(text: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let mut words = vec![Vec::new()];
     let mut quote = None;
-    let mut bytes = text.iter().copied().peekable();
+    let mut bytes = text.iter().copied();
     while let Some(byte) = bytes.next() {
         match (byte, quote) {
+            (b'\\', _) => words.last_mut()?.push(bytes.next().unwrap_or(byte)),
             (b'"' | b'\'', None) => quote = Some(byte),
             _ if quote == Some(byte) => quote = None,
-            (_, None) if byte.is_ascii_whitespace() => words.extend(word.take()),
-            (b'\\', None | Some(b'"')) => {
-                word.get_or_insert_default().push(bytes.next_if(is_escaped).unwrap_or(byte));
-            }
-            _ => word.get_or_insert_default().push(byte),
+            (b' ' | b'\t' | b'\r' | b'\n', None) => words.push(Vec::new()),
+            _ => words.last_mut()?.push(byte),
         }
     }
-    words.extend(word);
+    words.retain(|word| !word.is_empty());
     quote.is_none().then_some(words)
+}
+
+/// The same on Windows, where only `"` quotes, and backslashes escape only before one.
+fn split_windows(mut text: &[u8]) -> Option<Vec<Vec<u8>>> {
+    let mut words = vec![Vec::new()];
+    let mut is_quoted = false;
+    while let [byte, rest @ ..] = text {
+        let word = words.last_mut()?;
+        let mut taken = 1;
+        match byte {
+            b'\\' => {
+                taken = text.iter().take_while(|&&byte| byte == b'\\').count();
+                let is_before_quote = text.get(taken) == Some(&b'"');
+                word.extend(&text[..if is_before_quote { taken / 2 } else { taken }]);
+                if is_before_quote && taken % 2 == 1 {
+                    word.push(b'"');
+                    taken += 1;
+                }
+            }
+            b'"' if is_quoted && rest.starts_with(b"\"") => {
+                word.push(b'"');
+                taken = 2;
+            }
+            b'"' => is_quoted = !is_quoted,
+            b' ' | b'\t' | b'\r' | b'\n' if !is_quoted => words.push(Vec::new()),
+            _ => word.push(*byte),
+        }
+        text = &text[taken..];
+    }
+    words.retain(|word| !word.is_empty());
+    (!is_quoted).then_some(words)
 }
 
 #[cfg(unix)]
@@ -101,9 +131,22 @@ mod tests {
 
     #[test]
     fn words_may_be_quoted_and_lines_may_end_in_crlf() {
-        let words = split(b"a.ll\r\n\"b c.ll\"  'd \"e'.ll\r\ndir\\f.ll\r\n").unwrap();
-        assert_eq!(words, [&b"a.ll"[..], b"b c.ll", b"d \"e.ll", b"dir\\f.ll"]);
-        assert_eq!(split(b"\"open"), None);
+        let words = split_gnu(b"a.ll\r\n\"b c.ll\" '' 'd \"e'.ll\r\n").unwrap();
+        assert_eq!(words, [&b"a.ll"[..], b"b c.ll", b"d \"e.ll"]);
+        assert_eq!(split_gnu(b"\"open"), None);
+    }
+
+    #[test]
+    fn a_backslash_escapes_anything() {
+        let words = split_gnu(br#"a\(1\)\ b 'c\'\.' "\\\"" d\"#).unwrap();
+        assert_eq!(words, [&b"a(1) b"[..], b"c'.", br#"\""#, br"d\"]);
+    }
+
+    #[test]
+    fn on_windows_a_backslash_escapes_only_a_quote() {
+        let words = split_windows(br#"\\host\it's.ll "a b\\" c\"d "e""f""#).unwrap();
+        assert_eq!(words, [&br"\\host\it's.ll"[..], br"a b\", b"c\"d", b"e\"f"]);
+        assert_eq!(split_windows(b"\"open"), None);
     }
 
     #[test]

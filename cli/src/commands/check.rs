@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek};
 use std::path::PathBuf;
 
-use irstream_engine::Input;
+use irstream_engine::{Blocking, Input};
 
 use crate::definition::Link;
 use crate::outcome::{Failure, Outcome};
 use crate::report::Reporter;
+use crate::streams;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
@@ -54,10 +55,11 @@ pub(super) fn run(Arguments { unchanged, link }: &Arguments, reporter: &mut Repo
     match (link.output_file(), &link.output) {
         (Some(path), _) => {
             let checked = [Input::reader("<first run>", checked)];
-            irstream_engine::link_to_file(checked, path, &options, drop)?;
+            irstream_engine::link_to_file(checked, path, &options, drop)
+                .map_err(streams::failure_writing(Some(path)))?;
         }
         (None, Some(_)) => {
-            io::copy(&mut checked, &mut io::stdout()).map_err(Failure::stdout)?;
+            io::copy(&mut checked, &mut streams::stdout()?).map_err(Failure::stdout)?;
         }
         (None, None) => {}
     }
@@ -70,7 +72,7 @@ fn saved(path: Option<PathBuf>, mut original: &File) -> Outcome<Input<'static>> 
     let unreadable = |error| Failure::Io(format!("read {name}"), error);
     let mut reader: Box<dyn Read> = match &path {
         Some(path) => Box::new(File::open(path).map_err(unreadable)?),
-        None => Box::new(io::stdin()),
+        None => Box::new(Blocking::new(io::stdin()).map_err(unreadable)?),
     };
     if let Some(path) = path.filter(|path| path.is_file()) {
         io::copy(&mut reader, &mut original).map_err(unreadable)?;

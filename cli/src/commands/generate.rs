@@ -1,6 +1,5 @@
 //! `irstream gen`.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -89,12 +88,12 @@ pub(super) fn run(arguments: &Arguments, reporter: &mut Reporter) -> Outcome {
         reporter.error("opt", &format!("{} refuses the module{hint}: {cause}", opt.display()));
         return Err(Failure::Check);
     }
-    let output = match arguments.output.as_ref().filter(|path| path.as_os_str() != "-") {
-        Some(path) => File::create(path)
-            .map_err(|error| Failure::Io(format!("write {}", path.display()), error))?,
-        None => streams::stdout()?,
+    let file = arguments.output.as_deref().filter(|path| path.as_os_str() != "-");
+    let written = match file {
+        Some(path) => irstream_engine::write_whole_file(path, |file| shape.write(file)),
+        None => shape.write(streams::stdout()?),
     };
-    Ok(shape.write(output)?)
+    written.map_err(streams::failure_writing(file))
 }
 
 /// What `opt` has against the module, if anything.

@@ -14,13 +14,18 @@ pub(super) fn run(arguments: &Link, reporter: &mut Reporter) -> Outcome {
     let file = arguments.output_file();
     let shows_progress =
         reporter.wants_progress() && (file.is_some() || !io::stdout().is_terminal());
-    let stats = progress::watch(&arguments.files, shows_progress, |inputs| -> Outcome<_> {
+    if file.is_none_or(streams::is_stdout) {
+        arguments.files.refuse_stdout()?;
+    }
+    let stdout = streams::stdout()?;
+    let linked = progress::watch(&arguments.files, shows_progress, |inputs| {
         let report = |diagnostic| reporter.diagnostic(diagnostic);
-        Ok(match file {
-            Some(path) => irstream_engine::link_to_file(inputs, path, &options, report)?,
-            None => irstream_engine::link(inputs, streams::stdout()?, &options, report)?,
-        })
-    })?;
+        match file {
+            Some(path) => irstream_engine::link_to_file(inputs, path, &options, report),
+            None => irstream_engine::link(inputs, stdout, &options, report),
+        }
+    });
+    let stats = linked.map_err(streams::failure_writing(file))?;
     if let Some(format) = arguments.stats {
         reporter.stats(&stats, format);
     }

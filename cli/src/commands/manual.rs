@@ -2,26 +2,25 @@
 
 use std::io::{self, Write};
 
-use clap::CommandFactory;
+use clap::Command;
 use clap_mangen::Man;
 
-use crate::definition::Cli;
 use crate::outcome::{Failure, Outcome};
+use crate::streams;
 
-pub(super) fn completions(shell: clap_complete::Shell) -> Outcome {
+pub(super) fn completions(mut command: Command, shell: clap_complete::Shell) -> Outcome {
     // The generator panics if a write fails, so it gets a buffer.
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "irstream", &mut script);
-    io::stdout().write_all(&script).map_err(Failure::stdout)
+    clap_complete::generate(shell, &mut command, "irstream", &mut script);
+    streams::stdout()?.write_all(&script).map_err(Failure::stdout)
 }
 
-pub(super) fn page() -> Outcome {
-    write_page(&mut io::stdout().lock()).map_err(Failure::stdout)
+pub(super) fn page(command: &Command) -> Outcome {
+    write_page(command, &mut streams::stdout()?).map_err(Failure::stdout)
 }
 
 /// One page, with a section for each command, since no others are installed beside it.
-fn write_page(out: &mut dyn Write) -> io::Result<()> {
-    let command = Cli::command();
+fn write_page(command: &Command, out: &mut dyn Write) -> io::Result<()> {
     let main = Man::new(command.clone());
     main.render_title(out)?;
     main.render_name_section(out)?;

@@ -1,4 +1,5 @@
-//! One module per command.
+//! One module per command. The command line is defined once, for the parser, `--help`, completions
+//! and the manual page.
 
 pub(crate) mod barriers;
 pub(crate) mod check;
@@ -7,9 +8,52 @@ mod link;
 mod manual;
 pub(crate) mod verify;
 
-use crate::definition::{Cli, Command};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::definition::{Link, Terminal};
 use crate::outcome::Outcome;
 use crate::report::Reporter;
+
+const EXAMPLES: &str = "\
+Examples:
+  cat *.ll | irstream | llc -o all.s
+  irstream a.ll b.ll --dwarf --stats=json -o all.ll";
+
+/// Links LLVM IR text as it streams, with no LLVM inside
+#[derive(Debug, Parser)]
+#[command(name = "irstream", version, after_help = EXAMPLES, disable_help_subcommand = true)]
+#[command(override_usage = "irstream [COMMAND] [OPTIONS] [FILE]...")]
+#[command(disable_help_flag = true, disable_version_flag = true)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) link: Link,
+    #[command(flatten)]
+    pub(crate) terminal: Terminal,
+    /// Print the version
+    #[arg(short = 'V', long, action = clap::ArgAction::Version, help_heading = "Messages")]
+    version: (),
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Link twice, and fail if the second run changes a byte
+    Check(check::Arguments),
+    /// Report every fault in each module
+    Verify(verify::Arguments),
+    /// Find writes that need a garbage collector's barrier
+    Barriers(barriers::Arguments),
+    /// Write stress modules for `barriers`
+    Gen(generate::Arguments),
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page
+    Man,
+}
 
 pub(crate) fn run(cli: Cli, reporter: &mut Reporter) -> Outcome {
     match cli.command {
@@ -18,7 +62,7 @@ pub(crate) fn run(cli: Cli, reporter: &mut Reporter) -> Outcome {
         Some(Command::Verify(arguments)) => verify::run(&arguments, reporter),
         Some(Command::Barriers(arguments)) => barriers::run(&arguments, reporter),
         Some(Command::Gen(arguments)) => generate::run(&arguments, reporter),
-        Some(Command::Completions { shell }) => manual::completions(shell),
-        Some(Command::Man) => manual::page(),
+        Some(Command::Completions { shell }) => manual::completions(Cli::command(), shell),
+        Some(Command::Man) => manual::page(&Cli::command()),
     }
 }

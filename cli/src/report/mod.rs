@@ -7,10 +7,9 @@ pub(crate) mod text;
 use std::collections::HashMap;
 use std::io::{self, Write};
 
+use anstream::AutoStream;
 use clap::{ColorChoice, ValueEnum};
 use irstream_engine::{Diagnostic, Severity, Stats};
-
-use crate::definition::Terminal;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
@@ -31,9 +30,9 @@ pub(crate) struct Reporter {
 }
 
 impl Reporter {
-    pub(crate) fn configure(&mut self, terminal: &Terminal) {
-        self.quiet = terminal.quiet;
-        let choice = match terminal.color {
+    pub(crate) fn configure(&mut self, color: ColorChoice, quiet: bool) {
+        self.quiet = quiet;
+        let choice = match color {
             ColorChoice::Auto => anstream::ColorChoice::Auto,
             ColorChoice::Always => anstream::ColorChoice::Always,
             ColorChoice::Never => anstream::ColorChoice::Never,
@@ -103,8 +102,16 @@ impl Reporter {
 }
 
 fn print(text: &str) {
-    let _ =
-        anstream::AutoStream::auto(io::stderr().lock()).write_all(format!("{text}\n").as_bytes());
+    let choice = AutoStream::choice(&io::stderr());
+    // A Windows console must be written as a console, for its colours and its encoding.
+    #[cfg(windows)]
+    let stderr = io::stderr().lock();
+    #[cfg(not(windows))]
+    let stderr: Box<dyn Write> = match irstream_engine::Blocking::new(io::stderr()) {
+        Ok(stderr) => Box::new(stderr),
+        Err(_) => Box::new(io::stderr()),
+    };
+    let _ = AutoStream::new(stderr, choice).write_all(format!("{text}\n").as_bytes());
 }
 
 /// "1 error", "2 errors".

@@ -113,6 +113,25 @@ fn paths_and_response_files() {
     folder.write("loop", "@loop").irstream(&["@loop"], "").fails(2, "includes itself");
 }
 
+#[test]
+fn an_empty_response_file_leaves_the_output_alone() {
+    let folder = Folder::new();
+    folder.write("out.ll", "old").write("list", " \r\n");
+    folder.irstream(&["@list", "-o", "out.ll"], "").fails(2, "the response file list is empty");
+    assert_eq!(folder.read("out.ll"), "old");
+}
+
+#[test]
+fn a_mistyped_command_gets_a_suggestion_unless_it_is_a_file() {
+    let folder = Folder::new();
+    folder.irstream(&["verfy", "a.ll"], "").fails(2, "did you mean `verify`?");
+    folder.irstream(&["-q", "chekc"], "").fails(2, "did you mean `check`?");
+    folder.irstream(&["barrier", "--gc", "x"], "").fails(2, "did you mean `barriers`?");
+    folder.irstream(&["absent"], "").fails(2, "cannot read absent");
+    let text = neighbour("a");
+    assert_eq!(folder.write("verfy", &text).irstream(&["verfy"], "").silent(), text);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_path_need_not_be_utf8() {

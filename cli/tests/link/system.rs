@@ -48,28 +48,19 @@ fn the_output_may_be_an_input_and_survives_a_failure() {
 }
 
 #[test]
-fn the_old_output_survives_a_kill() {
+fn a_kill_leaves_the_old_output_and_no_draft() {
     let folder = Folder::new();
     let mut child = start(&["-o", folder.write("out.ll", "old").path("out.ll").to_str().unwrap()]);
     // More than a pipe holds, so the run is under way when this returns.
     let modules = pasted(&vec!["@a = internal global i8 0"; 40_000]);
     child.stdin.as_mut().unwrap().write_all(modules.as_bytes()).unwrap();
+    if cfg!(unix) {
+        let names = std::fs::read_dir(folder.path("")).unwrap();
+        assert_eq!(names.count(), 1, "others could open the draft");
+    }
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(folder.read("out.ll"), "old");
-}
-
-#[cfg(unix)]
-#[test]
-fn the_output_keeps_its_mode_and_any_link_to_it() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-    let folder = Folder::new();
-    let mode = |name| folder.path(name).metadata().unwrap().permissions().mode();
-    folder.write("plain", "").irstream(&["-o", "new.ll"], "").silent();
-    assert_eq!(mode("new.ll"), mode("plain"));
-    std::fs::set_permissions(folder.path("new.ll"), PermissionsExt::from_mode(0o640)).unwrap();
-    symlink("new.ll", folder.path("link.ll")).unwrap();
-    folder.irstream(&["-o", "link.ll"], "; text\n").silent();
-    assert_eq!((folder.read("new.ll").as_str(), mode("new.ll") & 0o777), ("; text\n", 0o640));
+    assert_eq!(std::fs::read_dir(folder.path("")).unwrap().count(), 1);
 }
 
 #[test]

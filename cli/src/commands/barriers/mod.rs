@@ -10,8 +10,8 @@ use serde_json::json;
 
 use crate::definition::Files;
 use crate::outcome::{Failure, Outcome};
-use crate::progress;
 use crate::report::{self, Reporter, counted};
+use crate::{progress, streams};
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Arguments {
@@ -56,7 +56,8 @@ pub(super) fn run(arguments: &Arguments, reporter: &mut Reporter) -> Outcome {
     if format == Format::Json {
         reporter.format = report::Format::Json;
     }
-    let mut stdout = BufWriter::new(io::stdout().lock());
+    arguments.files.refuse_stdout()?;
+    let mut stdout = BufWriter::new(streams::stdout()?);
     let mut written = if format == Format::Dot { dot::open(&mut stdout) } else { Ok(()) };
     let (mut functions, mut writes, mut faults) = (0, 0, 0);
     let shows_progress = format == Format::Text && reporter.wants_progress();
