@@ -1,16 +1,17 @@
 //! Whether a constant has the type that is written before it.
 
-use irstream_grammar::full::{AggregateKind, EntityKind, Operand, Value, ValueKind};
+use irstream_grammar::full::{AggregateKind, EntityKind, Ident, Operand, Value, ValueKind};
 use irstream_grammar::name::unescape;
 use irstream_grammar::{Name, Span};
 
 use super::float;
-use super::module::{Global, Module};
-use super::report::{Checked, Fault, fail, require};
-use super::rule::Rule;
-use super::types::Ty;
+use crate::ir::fault::{Checked, Fault, fail, require};
+use crate::ir::rule::Rule;
+use crate::ir::symbol::{Global, is_special_list};
+use crate::ir::types::Ty;
+use crate::verify::context::{BlockAddress, Context};
 
-impl<'m> Module<'m> {
+impl<'m> Context<'m> {
     pub(super) fn check_operand(&self, operand: &Operand<'_>) -> Checked<Ty<'m>> {
         let ty = self.types.resolve(&operand.ty)?;
         self.check_constant(&operand.value, ty).map(|()| ty)
@@ -63,9 +64,7 @@ impl<'m> Module<'m> {
                 true
             }
             ValueKind::BlockAddress(function, block) => {
-                self.check_global(function.name, function.span, ty)?;
-                self.block_addresses.borrow_mut().push((function.span, block.span));
-                true
+                return self.check_block_address(*function, *block, ty, true);
             }
             ValueKind::DsoLocalEquivalent(target) => {
                 let global = self.check_global(target.name, target.span, ty)?;
@@ -112,8 +111,24 @@ impl<'m> Module<'m> {
     pub(super) fn check_mention(&self, value: &Value<'_>, ty: Ty<'m>) -> Checked {
         match value.kind {
             ValueKind::Global(name) => self.check_global(name, value.span, ty).map(drop),
+            ValueKind::BlockAddress(function, block) => {
+                self.check_block_address(*function, *block, ty, false)
+            }
             _ => self.check_constant(value, ty),
         }
+    }
+
+    fn check_block_address(
+        &self,
+        function: Ident<'_>,
+        block: Ident<'_>,
+        ty: Ty<'m>,
+        is_taken: bool,
+    ) -> Checked {
+        self.check_global(function.name, function.span, ty)?;
+        let address = BlockAddress { function: function.span, block: block.span, is_taken };
+        self.seen.borrow_mut().block_addresses.push(address);
+        Ok(())
     }
 
     fn check_aggregate(
@@ -193,7 +208,7 @@ fn check_address_use(global: &Global<'_>, span: Span) -> Checked {
             "`@{name}` is an intrinsic, and can only be called"
         );
         require!(
-            !super::global::is_special_list(name),
+            !is_special_list(name),
             SpecialGlobal,
             span,
             "`@{name}` cannot be used as a value"

@@ -6,53 +6,66 @@
 
 mod attribute;
 mod constant;
+mod context;
 mod debug;
+mod facts;
 mod float;
 mod function;
 mod gate;
 mod global;
 mod metadata;
-mod module;
+mod node;
 mod report;
-mod rule;
-mod types;
 
 pub(crate) use gate::{Gate, check_output};
-use irstream_grammar::full::{Body, Bump, EntityKind};
+use irstream_grammar::full::{Body, Bump, Entity, EntityKind};
 
-use self::debug::DebugInfo;
-use self::metadata::{Attachments, Graph};
-use self::module::Module;
-use self::report::Report;
+use self::context::Context;
+use self::facts::Facts;
+use self::metadata::Attachments;
+use crate::ir::Module;
 use crate::report::Finding;
 
 /// Every fault of the module `text`, in text order.
 pub(crate) fn check(text: &[u8]) -> Vec<Finding> {
-    let (arena, mut scratch) = (Bump::new(), Bump::new());
-    let report = Report::new(text);
-    let mut graph = Graph::new(text, &arena, &report);
-    let module = Module::read(text, &arena, &report, &mut graph);
-    let named = metadata::check_named(&module, &mut graph);
-    let mut attachments = Attachments::new(&module);
-    let mut debug = DebugInfo::new(&module, &named);
-    for entity in &module.entities {
-        global::check(&module, entity);
-        attachments.check_global(&mut graph, entity);
-        debug.check_global(&mut graph, entity);
+    let arena = Bump::new();
+    let module = Module::read(text, &arena);
+    let facts = Facts::new(&module, attribute::summarize_groups(&module));
+    let cx = Context::new(&module, &facts, &arena);
+    module.syntax_errors.iter().for_each(|error| cx.report.syntax(error));
+    module.faults.iter().for_each(|fault| cx.report.record(fault.clone()));
+    check_entities(&cx, &module.entities);
+    node::check_definitions(&cx, module.metadata.nodes());
+    check_whole(&cx);
+    cx.report.finish(&module.entities)
+}
+
+/// The rules that look at one entity at a time.
+fn check_entities<'m>(cx: &Context<'m>, entities: &[Entity<'m>]) {
+    let (mut attachments, mut scratch) = (Attachments::new(cx), Bump::new());
+    for entity in entities {
+        global::check(cx, entity);
+        attachments.check_global(entity);
+        let subprogram = debug::check_global(cx, entity);
         if let EntityKind::Function(head) = entity.kind
             && head.body.is_some()
         {
             scratch.reset();
-            let body = Body::parse(text, head, &scratch);
-            let types = function::check(&module, head, body, &scratch);
-            attachments.check_body(&mut graph, body, &types);
-            debug.check_body(&mut graph, head, body);
+            let body = Body::parse(cx.text, head, &scratch);
+            let types = function::check(cx, head, body, &scratch);
+            attachments.check_body(body, &types);
+            debug::check_body(cx, head, subprogram, body);
         }
     }
-    global::check_block_addresses(&module, &mut scratch);
-    graph.check_references(&module);
-    debug.finish(&graph);
-    report.finish(&module.entities)
+}
+
+/// The rules that compare entities, or that need what the other rules have seen.
+fn check_whole(cx: &Context<'_>) {
+    metadata::check_named(cx);
+    global::check_aliases(cx);
+    global::check_block_addresses(cx);
+    node::check_used(cx);
+    debug::check_module(cx);
 }
 
 #[cfg(test)]

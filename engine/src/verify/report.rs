@@ -1,96 +1,74 @@
 //! Collects findings, and sees to it that one fault gives one message.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::fmt::Display;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use irstream_grammar::full::{Entity, EntityKind, SyntaxError};
 use irstream_grammar::lex::{Kind, tokens};
 use irstream_grammar::{Problem, Span};
 
-use super::rule::Rule;
+use crate::ir::fault::{Checked, Fault};
+use crate::ir::rule::Rule;
 use crate::report::Finding;
 
-/// What a check returns.
-pub(super) type Checked<T = ()> = Result<T, Fault>;
-
-/// Why a check stopped.
-#[derive(Debug)]
-pub(super) enum Fault {
-    New(Box<Finding>),
-    /// It met the consequence of a fault that has its own message, or what it cannot judge.
-    Known,
+/// The findings of one thread.
+pub(super) struct Report<'t> {
+    text: &'t [u8],
+    state: RefCell<State>,
 }
 
-impl From<Finding> for Fault {
-    fn from(finding: Finding) -> Self {
-        Self::New(Box::new(finding))
+#[derive(Default)]
+struct State {
+    findings: Vec<Finding>,
+    /// The earliest finding with each message that is given only once.
+    firsts: HashMap<String, Finding>,
+    /// The messages about names whose definitions could not be read.
+    excused: HashSet<String>,
+    subjects: HashSet<(Rule, usize, String)>,
+    /// Whether the text ends inside an entity, so that any definition may have been cut off.
+    is_truncated: bool,
+}
+
+impl State {
+    fn keep_earliest(&mut self, finding: Finding) {
+        match self.firsts.get_mut(&finding.message) {
+            Some(first) if first.span <= finding.span => {}
+            Some(first) => *first = finding,
+            None => _ = self.firsts.insert(finding.message.clone(), finding),
+        }
     }
 }
 
-/// Ends the check with a fault of a rule, at a span, with a formatted message.
-macro_rules! fail {
-    ($rule:ident, $span:expr, $($message:tt)+) => {
-        return Err($crate::verify::rule::Rule::$rule.at($span, format!($($message)+)).into())
-    };
-}
-
-/// Fails unless the condition holds.
-macro_rules! require {
-    ($holds:expr, $($fault:tt)+) => {
-        match $holds {
-            true => {}
-            false => $crate::verify::report::fail!($($fault)+),
-        }
-    };
-}
-
-pub(super) use {fail, require};
-
-/// The scope of a subject that is the same throughout the module.
-const MODULE: usize = usize::MAX;
-
-pub(super) struct Report<'m> {
-    text: &'m [u8],
-    findings: RefCell<Vec<Finding>>,
-    subjects: RefCell<HashSet<(Rule, usize, String)>>,
-    /// Whether the text ends inside an entity, so that any definition may have been cut off.
-    truncated: Cell<bool>,
-}
-
-impl<'m> Report<'m> {
-    pub(super) fn new(text: &'m [u8]) -> Self {
-        let (findings, subjects, truncated) = Default::default();
-        Self { text, findings, subjects, truncated }
+impl<'t> Report<'t> {
+    pub(super) fn new(text: &'t [u8]) -> Self {
+        Self { text, state: RefCell::default() }
     }
 
     pub(super) fn add(&self, finding: Finding) {
-        self.findings.borrow_mut().push(finding);
+        self.state.borrow_mut().findings.push(finding);
     }
 
     /// Records the fault of a check, if it found one.
     #[inline]
     pub(super) fn take<T>(&self, checked: Checked<T>) -> Option<T> {
-        match checked {
-            Ok(value) => return Some(value),
-            Err(Fault::New(finding)) => self.add(*finding),
-            Err(Fault::Known) => {}
+        checked.map_err(|fault| self.record(fault)).ok()
+    }
+
+    #[cold]
+    pub(super) fn record(&self, fault: Fault) {
+        match fault {
+            Fault::New(finding) => self.add(*finding),
+            Fault::Once(finding) => self.state.borrow_mut().keep_earliest(*finding),
+            Fault::Known => {}
         }
-        None
     }
 
     /// Passes only the first fault of `rule` about `subject`, in the function at offset `scope`.
     #[cold]
     pub(super) fn once(&self, rule: Rule, scope: usize, subject: impl Display) -> Checked {
-        let is_new = self.subjects.borrow_mut().insert((rule, scope, subject.to_string()));
+        let is_new = self.state.borrow_mut().subjects.insert((rule, scope, subject.to_string()));
         if is_new { Ok(()) } else { Err(Fault::Known) }
-    }
-
-    /// The fault of using a module-level `name` that has no definition.
-    #[cold]
-    pub(super) fn undefined(&self, rule: Rule, span: Span, name: impl Display) -> Fault {
-        let new = |()| rule.at(span, format!("`{name}` is not defined")).into();
-        self.once(rule, MODULE, &name).map_or(Fault::Known, new)
     }
 
     /// Reports `error`. Whatever the skipped text defines is not reported as missing.
@@ -106,33 +84,41 @@ impl<'m> Report<'m> {
             problem => problem.to_string(),
         };
         self.add(Rule::Syntax.at(error.span, message));
+        let mut state = self.state.borrow_mut();
         // The end of the text may also cut a word in two.
         let is_at_end = error.span.end() == self.text.len() && !found.ends_with([')', '}']);
-        if is_at_end || matches!(error.problem, Problem::Unclosed(_)) {
-            self.truncated.set(true);
-        }
+        state.is_truncated |= is_at_end || matches!(error.problem, Problem::Unclosed(_));
         let skipped = tokens(&self.text[error.skipped]);
         for (name, next) in skipped.clone().zip(skipped.skip(1)) {
-            let rule = match name.kind {
-                Kind::Global if next.is(b'=') || next.is(b'(') => Rule::UndefinedSymbol,
-                Kind::Local if next.is(b'=') => Rule::UndefinedType,
-                Kind::Comdat if next.is(b'=') => Rule::UndefinedComdat,
-                Kind::MetadataId if next.is(b'=') => Rule::UndefinedMetadata,
-                Kind::AttributeGroup if next.is(b'=') => Rule::AttributeGroup,
-                _ => continue,
-            };
-            _ = self.once(rule, MODULE, String::from_utf8_lossy(name.text));
+            use Kind::{AttributeGroup, Comdat, Global, Local, MetadataId};
+            if (matches!(name.kind, Global | Local | Comdat | MetadataId | AttributeGroup)
+                && next.is(b'='))
+                || (name.kind == Global && next.is(b'('))
+            {
+                state.excused.insert(Fault::not_defined(String::from_utf8_lossy(name.text)));
+            }
         }
     }
 
     pub(super) fn is_truncated(&self) -> bool {
-        self.truncated.get()
+        self.state.borrow().is_truncated
+    }
+
+    /// Takes over what another thread has found. The order of these calls does not matter.
+    #[expect(dead_code, reason = "one thread checks the whole module")]
+    pub(super) fn merge(&self, other: Report<'_>) {
+        let (mut own, other) = (self.state.borrow_mut(), other.state.into_inner());
+        own.findings.extend(other.findings);
+        other.firsts.into_values().for_each(|finding| own.keep_earliest(finding));
+        own.excused.extend(other.excused);
+        own.is_truncated |= other.is_truncated;
     }
 
     /// The findings in text order, each with the function among `entities` that it lies in.
     pub(super) fn finish(&self, entities: &[Entity<'_>]) -> Vec<Finding> {
-        let mut findings = self.findings.take();
-        if self.is_truncated() {
+        let State { mut findings, firsts, excused, is_truncated, .. } = self.state.take();
+        findings.extend(firsts.into_values().filter(|one| !excused.contains(&one.message)));
+        if is_truncated {
             let missing = |rule: &str| rule.starts_with("undefined-");
             findings.retain(|one| !missing(one.rule) && one.rule != Rule::AttributeGroup.name());
         }

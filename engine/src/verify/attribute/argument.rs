@@ -3,8 +3,8 @@
 use irstream_grammar::Span;
 use irstream_grammar::lex::{Kind, Token, tokens};
 
-use crate::verify::module::Module;
-use crate::verify::report::{Checked, require};
+use crate::ir::Module;
+use crate::ir::fault::{Checked, require};
 
 /// The numbers in `text`.
 pub(super) fn numbers(text: &[u8]) -> Vec<i64> {

@@ -1,15 +1,19 @@
 //! Attributes of a whole function or call.
 
+use foldhash::{HashMap, HashSet};
 use irstream_grammar::Span;
 use irstream_grammar::full::{Attribute, AttributeKind, AttributeValue};
 use irstream_grammar::keyword::UnnamedAddr;
 use irstream_grammar::name::decimal;
 
-use super::{Holder, Place, argument, check_rivals, expand};
-use crate::verify::module::{Global, Module};
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::rule::Rule;
-use crate::verify::types::Signature;
+use super::{Holder, Place, argument, check_rivals};
+use crate::ir::Module;
+use crate::ir::fault::{Checked, Fault, fail, require};
+use crate::ir::rule::Rule;
+use crate::ir::symbol::Global;
+use crate::ir::types::Signature;
+use crate::verify::context::Context;
+use crate::verify::facts::GroupSummary;
 
 const RIVALS: &[&[&str]] = &[
     &["noinline", "alwaysinline"],
@@ -18,54 +22,82 @@ const RIVALS: &[&[&str]] = &[
     &["sanitize_realtime", "sanitize_realtime_blocking"],
 ];
 
-pub(super) fn check(module: &Module<'_>, holder: Holder<'_>, signature: Signature<'_>) -> Checked {
+/// Whether the rules of a keyword look at more than the attribute itself.
+fn is_notable(attribute: &Attribute<'_>) -> bool {
+    let is_rival = || RIVALS.iter().any(|set| set.iter().any(|word| attribute.is(word)));
+    matches!(
+        attribute.keyword(),
+        Some(b"align" | b"builtin" | b"jumptable" | b"speculatable" | b"allocsize")
+    ) || is_rival()
+}
+
+pub(in crate::verify) fn summarize_groups<'m>(
+    module: &Module<'m>,
+) -> HashMap<u32, GroupSummary<'m>> {
+    let summarize = |members: &'m [Attribute<'m>]| {
+        let mut notable: Vec<_> = members.iter().filter(|one| is_notable(one)).collect();
+        let mut keywords = HashSet::default();
+        notable.retain(|one| keywords.insert(one.keyword()));
+        GroupSummary {
+            checked: members.iter().try_for_each(|one| check_alone(module, one)),
+            notable,
+        }
+    };
+    module.groups.iter().map(|(id, group)| (id, summarize(group.members))).collect()
+}
+
+pub(super) fn check(cx: &Context<'_>, holder: Holder<'_>, signature: Signature<'_>) -> Checked {
+    let mut notable = Vec::<&Attribute<'_>>::new();
     for attribute in holder.own() {
-        if let AttributeKind::Group(id) = attribute.kind
-            && !module.groups.contains_key(&id)
-        {
-            let name = format_args!("#{id}");
-            return Err(module.report.undefined(Rule::AttributeGroup, attribute.span, name));
+        if let AttributeKind::Group(id) = attribute.kind {
+            let undefined =
+                || Fault::undefined(Rule::AttributeGroup, attribute.span, format_args!("#{id}"));
+            let group = cx.facts.groups.get(&id).ok_or_else(undefined)?;
+            group.checked.clone()?;
+            notable.extend(&group.notable);
+        } else {
+            check_alone(cx, attribute)?;
+            notable.extend(is_notable(attribute).then_some(attribute));
         }
     }
-    let all = expand(module, holder.own());
-    let mut has_rivals = false;
-    for attribute in all.clone() {
-        match attribute.kind {
-            // On a function this is its alignment.
-            AttributeKind::Keyword(b"align", _) if matches!(holder, Holder::Function(_)) => {}
-            AttributeKind::Keyword(word, value) => {
-                Place::Function.admit(module, attribute)?;
-                if let AttributeValue::Other(text) = value {
-                    argument::check(module, word, text, attribute.span)?;
-                }
-                check_keyword(module, holder, signature, attribute)?;
-                has_rivals |= matches!(
-                    word,
-                    b"alwaysinline" | b"optnone" | b"optdebug" | b"sanitize_realtime"
-                );
-            }
-            AttributeKind::String(key, value) => {
-                let value = value.map_or(&[][..], |value| value.escaped);
-                check_string(module, key.escaped, value, attribute.span)?;
-            }
-            AttributeKind::Group(_) => {
-                fail!(Attribute, attribute.span, "a group cannot hold another group")
+    notable.iter().try_for_each(|attribute| check_keyword(cx, holder, signature, attribute))?;
+    if notable.len() > 1 { check_rivals(cx, notable.iter().copied(), RIVALS) } else { Ok(()) }
+}
+
+/// What holds for a function attribute wherever it stands.
+fn check_alone(module: &Module<'_>, attribute: &Attribute<'_>) -> Checked {
+    match attribute.kind {
+        // On a function this is its alignment.
+        AttributeKind::Keyword(b"align", _) => Ok(()),
+        AttributeKind::Keyword(word, value) => {
+            Place::Function.admit(module, attribute)?;
+            match value {
+                AttributeValue::Other(text) => argument::check(module, word, text, attribute.span),
+                _ => Ok(()),
             }
         }
+        AttributeKind::String(key, value) => {
+            let value = value.map_or(&[][..], |value| value.escaped);
+            check_string(module, key.escaped, value, attribute.span)
+        }
+        AttributeKind::Group(_) => {
+            fail!(Attribute, attribute.span, "a group cannot hold another group")
+        }
     }
-    if has_rivals { check_rivals(module, all, RIVALS) } else { Ok(()) }
 }
 
 fn check_keyword(
-    module: &Module<'_>,
+    cx: &Context<'_>,
     holder: Holder<'_>,
     signature: Signature<'_>,
     attribute: &Attribute<'_>,
 ) -> Checked {
     let AttributeKind::Keyword(word, value) = attribute.kind else { return Ok(()) };
-    let has = |attributes, word| expand(module, attributes).any(|one| one.is(word));
     let (fits, rule) = match (word, holder, value) {
-        (b"optnone", ..) => (has(holder.own(), "noinline"), "`optnone` needs `noinline`"),
+        (b"optnone", ..) => {
+            (cx.groups.find(holder.own(), "noinline").is_some(), "`optnone` needs `noinline`")
+        }
+        (b"align", Holder::Call(_), _) => return Place::Function.admit(cx, attribute),
         (b"builtin", Holder::Function(_), _) => (false, "`builtin` is only for calls"),
         (b"jumptable", Holder::Function(head), _) => (
             head.symbol.unnamed_addr == Some(UnnamedAddr::Global),
@@ -73,11 +105,11 @@ fn check_keyword(
         ),
         (b"jumptable", ..) => (false, "`jumptable` is only for functions"),
         (b"speculatable", Holder::Call(call), _) => {
-            let callee = call.direct_callee().map(|name| module.find(name));
+            let callee = call.direct_callee().map(|name| cx.find(name));
             let allows = |found: &Global<'_>| {
                 found.is_reserved
                     || found.function().is_some_and(|head| {
-                        expand(module, head.attributes).any(|one| one.is("speculatable"))
+                        cx.groups.find(head.attributes, "speculatable").is_some()
                     })
             };
             (

@@ -4,12 +4,14 @@ mod argument;
 mod function;
 mod value;
 
-use irstream_grammar::full::{Attribute, AttributeKind, Call, Function, Positions};
+pub(super) use function::summarize_groups;
+use irstream_grammar::full::{Attribute, Call, Function, Positions};
 
-use super::module::Module;
-use super::report::{Checked, require};
-use super::rule::Rule;
-use super::types::Signature;
+use crate::ir::Module;
+use crate::ir::fault::{Checked, require};
+use crate::ir::rule::Rule;
+use crate::ir::types::Signature;
+use crate::verify::context::Context;
 
 /// What attributes stand on.
 #[derive(Clone, Copy)]
@@ -42,21 +44,21 @@ impl<'a> Holder<'a> {
 }
 
 /// Checks every attribute of `holder`. For a call, `signature` has a type for each argument.
-pub(super) fn check(module: &Module<'_>, holder: Holder<'_>, signature: Signature<'_>) {
-    let report = module.report;
-    report.take(value::check(module, holder.result(), signature.result, Place::Result));
+pub(super) fn check(cx: &Context<'_>, holder: Holder<'_>, signature: Signature<'_>) {
+    let report = &cx.report;
+    report.take(value::check(cx, holder.result(), signature.result, Place::Result));
     for (index, &ty) in signature.parameters.iter().enumerate() {
-        report.take(value::check(module, holder.parameter(index), ty, Place::Parameter));
+        report.take(value::check(cx, holder.parameter(index), ty, Place::Parameter));
     }
     report.take(value::check_roles(holder, signature));
-    report.take(function::check(module, holder, signature));
+    report.take(function::check(cx, holder, signature));
 }
 
 /// Checks only that each attribute of `head` may stand where it does.
-pub(super) fn check_positions(module: &Module<'_>, head: &Function<'_>) -> Checked {
+pub(super) fn check_positions(cx: &Context<'_>, head: &Function<'_>) -> Checked {
     let mut parameters = head.parameters.iter().flat_map(|parameter| parameter.attributes);
-    head.return_attributes.iter().try_for_each(|one| Place::Result.admit(module, one))?;
-    parameters.try_for_each(|one| Place::Parameter.admit(module, one))
+    head.return_attributes.iter().try_for_each(|one| Place::Result.admit(cx, one))?;
+    parameters.try_for_each(|one| Place::Parameter.admit(cx, one))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -80,21 +82,9 @@ impl Place {
     }
 }
 
-/// `attributes`, with the members of each group in its place.
-pub(super) fn expand<'a>(
-    module: &'a Module<'_>,
-    attributes: &'a [Attribute<'a>],
-) -> impl Iterator<Item = &'a Attribute<'a>> + Clone {
-    let groups: &'a foldhash::HashMap<_, (_, &'a [Attribute<'a>])> = &module.groups;
-    attributes.iter().flat_map(move |attribute| match attribute.kind {
-        AttributeKind::Group(id) => groups.get(&id).map_or(&[][..], |&(_, members)| members),
-        _ => std::slice::from_ref(attribute),
-    })
-}
-
 /// No two different attributes of one set may stand together.
 fn check_rivals<'a>(
-    module: &Module<'_>,
+    cx: &Context<'_>,
     attributes: impl Iterator<Item = &'a Attribute<'a>> + Clone,
     sets: &[&[&str]],
 ) -> Checked {
@@ -104,7 +94,7 @@ fn check_rivals<'a>(
         if let Some(first) = members.next()
             && let Some(second) = members.find(|other| other.keyword() != first.keyword())
         {
-            let [one, other] = [first, second].map(|attribute| module.quote(attribute.span));
+            let [one, other] = [first, second].map(|attribute| cx.quote(attribute.span));
             let message = format!("{one} and {other} exclude each other");
             return Err(Rule::Attribute.at(second.span, message).into());
         }

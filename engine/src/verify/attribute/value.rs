@@ -3,9 +3,10 @@
 use irstream_grammar::full::{Attribute, AttributeKind, AttributeValue, ValueKind};
 
 use super::{Holder, Place, argument, check_rivals};
-use crate::verify::module::{Module, is_reserved};
-use crate::verify::report::{Checked, require};
-use crate::verify::types::{Signature, Ty};
+use crate::ir::fault::{Checked, require};
+use crate::ir::symbol::is_reserved;
+use crate::ir::types::{Signature, Ty};
+use crate::verify::context::Context;
 
 const RIVALS: &[&[&str]] = &[
     &["byval", "byref", "inalloca", "preallocated", "nest", "sret"],
@@ -26,22 +27,16 @@ fn is_plain(attribute: &Attribute<'_>) -> bool {
 }
 
 pub(super) fn check(
-    module: &Module<'_>,
+    cx: &Context<'_>,
     attributes: &[Attribute<'_>],
     ty: Ty<'_>,
     place: Place,
 ) -> Checked {
     for attribute in attributes {
-        place.admit(module, attribute)?;
+        place.admit(cx, attribute)?;
         let AttributeKind::Keyword(word, value) = attribute.kind else { continue };
         let span = attribute.span;
-        require!(
-            applies(word, ty),
-            Attribute,
-            span,
-            "{} does not apply to {ty}",
-            module.quote(span)
-        );
+        require!(applies(word, ty), Attribute, span, "{} does not apply to {ty}", cx.quote(span));
         match value {
             AttributeValue::None => {}
             AttributeValue::Integer(number) => {
@@ -50,11 +45,11 @@ pub(super) fn check(
                     Attribute,
                     span,
                     "{} needs a number above zero",
-                    module.quote(span)
+                    cx.quote(span)
                 );
             }
             AttributeValue::Type(written) => {
-                let held = module.types.resolve(written)?;
+                let held = cx.types.resolve(written)?;
                 require!(
                     held.is_sized() || matches!(word, b"elementtype" | b"sret"),
                     Attribute,
@@ -64,10 +59,10 @@ pub(super) fn check(
                 );
             }
             AttributeValue::Range(written, bounds) => {
-                let bounded = module.types.resolve(written)?;
+                let bounded = cx.types.resolve(written)?;
                 let fits = bounded.is_int() && bounded.bits() == ty.scalar().bits();
                 require!(fits, Attribute, span, "a `range` of {bounded} does not apply to {ty}");
-                bounds.iter().try_for_each(|bound| module.check_constant(bound, bounded))?;
+                bounds.iter().try_for_each(|bound| cx.check_constant(bound, bounded))?;
                 let [low, high] = bounds.map(|bound| bounded.wrap(&bound));
                 require!(
                     low != high || low.unwrap_or(0) == 0,
@@ -76,11 +71,11 @@ pub(super) fn check(
                     "an empty `range` is written with bounds of 0"
                 );
             }
-            AttributeValue::Other(text) => argument::check(module, word, text, span)?,
+            AttributeValue::Other(text) => argument::check(cx, word, text, span)?,
         }
     }
     let notable = attributes.iter().filter(|attribute| !is_plain(attribute));
-    if notable.clone().nth(1).is_some() { check_rivals(module, notable, RIVALS) } else { Ok(()) }
+    if notable.clone().nth(1).is_some() { check_rivals(cx, notable, RIVALS) } else { Ok(()) }
 }
 
 fn applies(word: &[u8], ty: Ty<'_>) -> bool {

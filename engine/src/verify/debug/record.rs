@@ -2,31 +2,18 @@
 
 use irstream_grammar::Span;
 use irstream_grammar::full::{
-    Call, Instruction, Metadata, MetadataKind, NodeKind, Op, Opcode, RecordKind, ValueKind,
+    Instruction, Metadata, MetadataKind, NodeKind, Op, Opcode, RecordKind, ValueKind,
 };
 
-use super::body::Frame;
-use super::{DebugInfo, REPAIR, check_kind, expression, subprogram_of};
-use crate::verify::metadata::{Datum, Graph, Item, Node};
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::rule::Rule;
+use super::frame::{Frame, check_kind};
+use crate::ir::debug_call::record_kind;
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::metadata::{Item, Node};
+use crate::ir::rule::{REPAIR, Rule};
+use crate::verify::node::expression;
 
 /// A record has at most this many operands, with its location.
 const MOST_OPERANDS: usize = 7;
-
-fn record_kind(call: &Call<'_>) -> Option<RecordKind> {
-    Some(match call.direct_callee()?.bytes().strip_prefix(b"llvm.dbg.")? {
-        b"value" | b"addr" => RecordKind::Value,
-        b"declare" => RecordKind::Declare,
-        b"assign" => RecordKind::Assign,
-        b"label" => RecordKind::Label,
-        _ => return None,
-    })
-}
-
-pub(in crate::verify) fn is_debug_call(instruction: &Instruction<'_>) -> bool {
-    matches!(instruction.operation.op, Op::Call(call) if record_kind(call).is_some())
-}
 
 /// Whether `metadata` may hold the function's own values, and so stays out of the graph.
 fn holds_values(metadata: &Metadata<'_>) -> bool {
@@ -36,23 +23,18 @@ fn holds_values(metadata: &Metadata<'_>) -> bool {
     }
 }
 
-impl<'m> DebugInfo<'_, 'm> {
+impl<'m> Frame<'_, 'm> {
     /// Checks the records before `instruction`, and the instruction itself if it stands for one.
-    pub(super) fn check_records(
-        &mut self,
-        graph: &mut Graph<'m>,
-        frame: &mut Frame<'_>,
-        instruction: &Instruction<'_>,
-    ) {
-        let report = self.module.report;
+    pub(super) fn check_records(&mut self, instruction: &Instruction<'_>) {
+        let report = &self.cx.report;
         for record in instruction.records {
-            self.first_of_form[0].get_or_insert(record.span);
+            self.cx.seen.borrow_mut().first_debug_record.offer(record.span);
             if instruction.operation.opcode == Opcode::Phi {
                 report.add(
                     Rule::DebugRecord.at(record.span, "a debug record cannot come before a `phi`"),
                 );
             }
-            report.take(self.check_record(graph, frame, record.kind, record.span, record.operands));
+            report.take(self.check_record(record.kind, record.span, record.operands));
         }
         let Op::Call(call) = instruction.operation.op else { return };
         let arguments =
@@ -61,10 +43,12 @@ impl<'m> DebugInfo<'_, 'm> {
                 _ => None,
             });
         let Some(kind) = record_kind(call) else {
-            return arguments.filter(|one| !holds_values(one)).for_each(|one| _ = graph.root(&one));
+            return arguments
+                .filter(|one| !holds_values(one))
+                .for_each(|one| _ = self.cx.used(&one));
         };
         if kind != RecordKind::Label {
-            self.first_of_form[1].get_or_insert(instruction.span);
+            self.cx.seen.borrow_mut().first_debug_call.offer(instruction.span);
         }
         // The old `llvm.dbg.value` has an offset, and LLVM drops a call where that is not zero.
         if matches!(call.arguments, [_, offset, _, _] if offset.operand.value.integer() != Some(0))
@@ -72,53 +56,39 @@ impl<'m> DebugInfo<'_, 'm> {
             return;
         }
         let location = instruction.attachment("dbg").map(|attachment| attachment.node);
-        if location.is_none() && self.is_kept() {
+        if location.is_none() && self.cx.facts.keeps_debug_records() {
             let finding = Rule::DebugCallLocation
                 .at(instruction.span, "a call of a debug intrinsic needs `!dbg`");
-            report.add(if frame.subprogram.is_some() { finding.help(REPAIR) } else { finding });
+            report.add(if self.subprogram.is_some() { finding.help(REPAIR) } else { finding });
         }
         let absent = Metadata { span: instruction.span, kind: MetadataKind::Null };
         let operands: Vec<_> = arguments.chain([location.unwrap_or(absent)]).collect();
-        report.take(self.check_record(graph, frame, kind, instruction.span, &operands));
+        report.take(self.check_record(kind, instruction.span, &operands));
     }
 
-    /// LLVM drops the records of a module that has no other debug info, and says nothing.
-    fn is_kept(&self) -> bool {
-        self.named.version.is_some() || self.named.unit_list.is_some()
-    }
-
-    fn check_record(
-        &mut self,
-        graph: &mut Graph<'m>,
-        frame: &mut Frame<'_>,
-        kind: RecordKind,
-        span: Span,
-        written: &[Metadata<'_>],
-    ) -> Checked {
-        let mut operands = [(span, Datum::Null); MOST_OPERANDS];
+    fn check_record(&mut self, kind: RecordKind, span: Span, written: &[Metadata<'_>]) -> Checked {
+        if !self.cx.facts.keeps_debug_records() {
+            written.iter().filter(|one| !holds_values(one)).for_each(|one| self.cx.dropped(one));
+            return Ok(());
+        }
+        let mut operands = [(span, Item::Null); MOST_OPERANDS];
         for (operand, metadata) in
             operands.iter_mut().zip(written).filter(|(_, one)| !holds_values(one))
         {
-            let datum = if self.is_kept() { graph.root(metadata) } else { graph.mention(metadata) };
-            *operand = (metadata.span, datum);
+            *operand = (metadata.span, self.cx.used(metadata));
         }
-        if !self.is_kept() {
-            return Ok(());
-        }
-        let graph = &*graph;
-        let node = |index: usize, what, kind| {
-            check_kind(operands[index].0, what, graph.item(operands[index].1), kind)
-        };
+        let node =
+            |index: usize, what, kind| check_kind(operands[index].0, what, operands[index].1, kind);
         let subject = match (kind, written.len()) {
             (RecordKind::Label, 2) => node(0, "the label of a record", NodeKind::Label)?,
             (RecordKind::Label, _) | (_, 0..=3 | 5 | 6 | 8..) => {
                 fail!(DebugRecord, span, "this debug intrinsic has the wrong number of arguments")
             }
             (_, count) => {
-                check_value(graph, operands[0])?;
+                check_value(operands[0])?;
                 if let (RecordKind::Declare, MetadataKind::Value(address)) = (kind, written[0].kind)
                 {
-                    let ty = self.module.types.resolve(&address.ty)?;
+                    let ty = self.cx.types.resolve(&address.ty)?;
                     require!(
                         ty.is_pointer() || ty.is_int(),
                         DebugRecord,
@@ -130,12 +100,12 @@ impl<'m> DebugInfo<'_, 'm> {
                 let expression = node(2, "the expression of a record", NodeKind::Expression)?;
                 if count == MOST_OPERANDS {
                     node(3, "the assignment of a record", NodeKind::AssignID)?;
-                    check_value(graph, operands[4])?;
+                    check_value(operands[4])?;
                     node(5, "the address expression of a record", NodeKind::Expression)?;
                 }
                 expression::check_fragment(variable, expression, span)?;
                 if expression::is_entry_value(expression) {
-                    check_entry_value(frame, &written[0])?;
+                    check_entry_value(self, &written[0])?;
                 }
                 variable
             }
@@ -144,22 +114,22 @@ impl<'m> DebugInfo<'_, 'm> {
             return Ok(());
         }
         let location = node(written.len() - 1, "a location", NodeKind::Location)?;
-        self.check_scope(frame, location, operands[written.len() - 1].0)?;
-        if let Some((own, located)) = subprogram_of(subject).zip(subprogram_of(location)) {
+        self.check_scope(location, operands[written.len() - 1].0)?;
+        if let Some((own, located)) = subject.subprogram().zip(location.subprogram()) {
             require!(
-                own.index == located.index,
+                own == located,
                 DebugScope,
                 span,
                 "what this describes and its location are in different subprograms"
             );
         }
-        check_argument(graph, frame, subject, location, span)
+        check_argument(self, subject, location, span)
     }
 }
 
 /// What a record gives as a value is a value, a `!DIArgList`, or `!{}` for none.
-fn check_value(graph: &Graph<'_>, (span, datum): (Span, Datum)) -> Checked {
-    let item = graph.item(datum).known()?;
+fn check_value((span, item): (Span, Item<'_>)) -> Checked {
+    let item = item.known()?;
     // As an argument, a tuple of one constant stands for that constant.
     let is_value = |node: Node<'_>| {
         node.operands().len() < 2
@@ -174,7 +144,7 @@ fn check_value(graph: &Graph<'_>, (span, datum): (Span, Datum)) -> Checked {
     Ok(())
 }
 
-fn check_entry_value(frame: &Frame<'_>, described: &Metadata<'_>) -> Checked {
+fn check_entry_value(frame: &Frame<'_, '_>, described: &Metadata<'_>) -> Checked {
     let MetadataKind::Value(operand) = described.kind else { return Ok(()) };
     let is_allowed = match operand.value.kind {
         ValueKind::Local(name) => frame.head.parameters.iter().any(|parameter| {
@@ -193,10 +163,9 @@ fn check_entry_value(frame: &Frame<'_>, described: &Metadata<'_>) -> Checked {
 }
 
 /// One argument has one variable.
-fn check_argument(
-    graph: &Graph<'_>,
-    frame: &mut Frame<'_>,
-    variable: Node<'_>,
+fn check_argument<'m>(
+    frame: &mut Frame<'_, 'm>,
+    variable: Node<'m>,
     location: Node<'_>,
     span: Span,
 ) -> Checked {
@@ -204,15 +173,15 @@ fn check_argument(
     if number == 0 || frame.subprogram.is_none() || !location.get("inlinedAt").is_null() {
         return Ok(());
     }
-    let (first, at) = *frame.arguments.entry(number).or_insert((Datum::Node(variable.index), span));
+    let (first, at) = *frame.arguments.entry(number).or_insert((variable, span));
     // LLVM merges nodes with equal contents, so two ids may be one variable.
-    let differs = |first: Node<'_>| {
-        first.index != variable.index
+    let differs = |first: Node<'m>| {
+        first != variable
             && (first.is_distinct()
                 || first.get("name").text() != variable.get("name").text()
                 || first.number("line") != variable.number("line"))
     };
-    if graph.item(first).node().is_some_and(differs) {
+    if differs(first) {
         let finding =
             Rule::DebugRecord.at(span, format!("two variables claim to be argument {number}"));
         return Err(finding.note(at, "the first is described here").into());

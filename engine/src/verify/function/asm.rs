@@ -2,8 +2,8 @@
 
 use irstream_grammar::full::{Argument, Call, InlineAsm, ValueKind};
 
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::types::{Signature, Ty};
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::types::{Signature, Ty};
 
 /// What one constraint stands for.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -3,8 +3,8 @@
 use irstream_grammar::full::{Bundle, Call, Opcode};
 
 use super::Checker;
-use crate::verify::report::{Checked, require};
-use crate::verify::types::Ty;
+use crate::ir::fault::{Checked, require};
+use crate::ir::types::Ty;
 
 /// A call has at most one of each.
 const KNOWN: [&str; 10] = [
@@ -48,7 +48,7 @@ impl<'b> Checker<'b, '_> {
 
     fn check_bundle(&self, tag: &str, bundle: &'b Bundle<'b>) -> Checked {
         let operands = bundle.operands;
-        let types = operands.iter().map(|operand| self.module.types.resolve(&operand.ty));
+        let types = operands.iter().map(|operand| self.cx.types.resolve(&operand.ty));
         let types = types.collect::<Checked<Vec<_>>>()?;
         let starts_with_number = || operands[0].value.integer().is_some();
         let (fits, what) = match tag {

@@ -7,16 +7,16 @@ use irstream_grammar::full::{
 
 use super::Checker;
 use super::locals::Origin;
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::rule::Rule;
+use crate::ir::symbol::{Global, is_reserved};
+use crate::ir::types::{Signature, Ty};
 use crate::verify::attribute::{self, Holder};
 use crate::verify::global::check_known_convention;
-use crate::verify::module::{Global, is_reserved};
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::rule::Rule;
-use crate::verify::types::{Signature, Ty};
 
 impl<'b, 'm> Checker<'b, 'm> {
     pub(super) fn callee_type(&self, call: &Call<'_>) -> Ty<'m> {
-        self.module.types.pointer(call.address_space.unwrap_or(AddressSpace::Program))
+        self.cx.types.pointer(call.address_space.unwrap_or(AddressSpace::Program))
     }
 
     pub(super) fn check_call(
@@ -25,14 +25,14 @@ impl<'b, 'm> Checker<'b, 'm> {
         call: &'b Call<'b>,
         result: Ty<'m>,
     ) -> Checked {
-        let (module, span) = (self.module, instruction.span);
-        module.report.take(check_known_convention(module, call.convention));
-        let arguments = call.arguments.iter().map(|one| module.types.resolve(&one.operand.ty));
+        let (cx, span) = (self.cx, instruction.span);
+        cx.report.take(check_known_convention(call.convention));
+        let arguments = call.arguments.iter().map(|one| cx.types.resolve(&one.operand.ty));
         let parameters = &*self.scratch.alloc_slice_try_fill_iter(arguments)?;
         let given = Signature { result, parameters, variadic: false };
-        let signature = module.types.resolve(&call.ty)?.signature().unwrap_or(given);
+        let signature = cx.types.resolve(&call.ty)?.signature().unwrap_or(given);
         check_arguments(call, given.parameters, signature)?;
-        attribute::check(module, Holder::Call(call), given);
+        attribute::check(cx, Holder::Call(call), given);
         self.check_passing(call, signature)?;
         self.check_bundles(call)?;
         if call.tail == Some(Tail::Must) {
@@ -49,12 +49,12 @@ impl<'b, 'm> Checker<'b, 'm> {
         match call.callee.kind {
             ValueKind::InlineAsm(asm) => return super::asm::check(call, asm, signature, is_callbr),
             ValueKind::Global(name) if is_reserved(name) => {
-                let declared = module.find(name).filter(|global| global.function().is_some());
+                let declared = cx.find(name).filter(|global| global.function().is_some());
                 return self.check_intrinsic(instruction, call, declared, signature);
             }
             ValueKind::Global(name) => {
-                let callee = module.check_global(name, call.callee.span, self.callee_type(call))?;
-                module.report.take(check_agreement(call, callee, given));
+                let callee = cx.check_global(name, call.callee.span, self.callee_type(call))?;
+                cx.report.take(check_agreement(call, callee, given));
             }
             _ => {}
         }

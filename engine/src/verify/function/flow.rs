@@ -7,8 +7,8 @@ use irstream_grammar::full::{Block, Body, Function};
 use super::locals::Locals;
 use crate::ir::cfg::Cfg;
 use crate::ir::dominators::Dominators;
+use crate::ir::rule::Rule;
 use crate::verify::report::Report;
-use crate::verify::rule::Rule;
 
 pub(super) struct Flow {
     pub(super) cfg: Cfg,

@@ -4,11 +4,11 @@ use irstream_grammar::full::{Argument, Call, Instruction, Opcode, TypeKind, Valu
 
 use super::Checker;
 use super::signatures::{self, Slot};
+use crate::ir::fault::{Checked, require};
+use crate::ir::rule::Rule;
+use crate::ir::symbol::Global;
+use crate::ir::types::{Signature, Ty};
 use crate::verify::global::without_casts;
-use crate::verify::module::Global;
-use crate::verify::report::{Checked, require};
-use crate::verify::rule::Rule;
-use crate::verify::types::{Signature, Ty};
 
 pub(super) fn check_immediate(argument: &Argument<'_>) -> Checked {
     use ValueKind::*;
@@ -88,7 +88,7 @@ impl<'b, 'm> Checker<'b, 'm> {
             }
             (b"threadlocal.address", [variable]) => {
                 let global = match without_casts(&variable.operand.value).kind {
-                    ValueKind::Global(name) => self.module.find(name),
+                    ValueKind::Global(name) => self.cx.find(name),
                     _ => None,
                 };
                 (
@@ -115,8 +115,7 @@ impl<'b, 'm> Checker<'b, 'm> {
                 "a result of two bits or more for each pair of operands",
             ),
             (b"ptrmask", _) => {
-                let index_type =
-                    |space| Ty::Int(self.module.types.layout.pointer(space).index_bits);
+                let index_type = |space| Ty::Int(self.cx.types.layout().pointer(space).index_bits);
                 let mask = parameters[1].scalar();
                 let fits = matches!(result.scalar(), Ty::Ptr(space) if mask == index_type(space));
                 (

@@ -10,10 +10,12 @@ use irstream_grammar::full::{
 use irstream_grammar::lex::{Kind, tokens};
 use irstream_grammar::{Name, Span};
 
-use crate::verify::module::{Module, check_name};
-use crate::verify::report::{Checked, Fault, Report};
-use crate::verify::rule::Rule;
-use crate::verify::types::Ty;
+use crate::ir::fault::{Checked, Fault};
+use crate::ir::rule::Rule;
+use crate::ir::symbol::check_name;
+use crate::ir::types::Ty;
+use crate::verify::context::Context;
+use crate::verify::report::Report;
 
 pub(super) struct Locals<'b, 'm> {
     report: &'b Report<'m>,
@@ -46,13 +48,12 @@ pub(super) enum Origin<'b> {
 impl<'b, 'm> Locals<'b, 'm> {
     /// `types` has the type of each instruction.
     pub(super) fn new(
-        module: &'b Module<'m>,
+        cx: &'b Context<'m>,
         head: &Function<'b>,
         body: Body<'b>,
         types: &[Option<Ty<'m>>],
     ) -> Self {
-        let (report, most) =
-            (module.report, head.parameters.len() + body.blocks.len() + types.len());
+        let (report, most) = (&cx.report, head.parameters.len() + body.blocks.len() + types.len());
         let mut locals = Self {
             report,
             scope: head.head.start(),
@@ -70,7 +71,7 @@ impl<'b, 'm> Locals<'b, 'm> {
         for parameter in head.parameters {
             let span = parameter.name.map_or(parameter.span, |name| name.span);
             let is_swift_error = parameter.attributes.iter().any(|one| one.is("swifterror"));
-            let ty = report.take(module.types.parameter(&parameter.ty));
+            let ty = report.take(cx.types.parameter(&parameter.ty));
             define(parameter.id, span, Origin::Parameter, ty, is_swift_error);
         }
         let mut types = types.iter();
@@ -85,7 +86,7 @@ impl<'b, 'm> Locals<'b, 'm> {
                 define(id, span, Origin::Result(instruction, index), ty, is_swift_error);
             }
         }
-        body.errors.iter().for_each(|error| locals.add_unread(module.text, error.skipped));
+        body.errors.iter().for_each(|error| locals.add_unread(cx.text, error.skipped));
         locals
     }
 

@@ -17,16 +17,15 @@ use irstream_grammar::full::{Body, Bump, Case, Function, Instruction, Op, Operan
 
 use self::flow::Flow;
 use self::locals::Locals;
-use super::attribute::expand;
 use super::global::check_permutation;
-use super::module::Module;
-use super::report::{Checked, fail, require};
-use super::rule::Rule;
-use super::types::Ty;
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::rule::Rule;
+use crate::ir::types::Ty;
+use crate::verify::context::Context;
 
 /// One function body, and what is known about it.
 struct Checker<'b, 'm> {
-    module: &'b Module<'m>,
+    cx: &'b Context<'m>,
     head: &'b Function<'b>,
     body: Body<'b>,
     scratch: &'b Bump,
@@ -37,20 +36,19 @@ struct Checker<'b, 'm> {
 
 /// Checks all of `body` but its metadata. Gives the type of each instruction that has no fault.
 pub(super) fn check<'b, 'm>(
-    module: &'b Module<'m>,
+    cx: &'b Context<'m>,
     head: &'b Function<'b>,
     body: Body<'b>,
     scratch: &'b Bump,
 ) -> Vec<Option<Ty<'m>>> {
-    let report = module.report;
+    let report = &cx.report;
     body.errors.iter().for_each(|error| report.syntax(error));
-    let type_of =
-        |one: &Instruction<'_>| report.take(module.types.result_of(&one.operation, one.span));
+    let type_of = |one: &Instruction<'_>| report.take(cx.types.result_of(&one.operation, one.span));
     let mut types: Vec<_> = body.instructions().map(type_of).collect();
-    let locals = Locals::new(module, head, body, &types);
+    let locals = Locals::new(cx, head, body, &types);
     let flow = Flow::new(report, head, body, &locals);
-    let is_naked = expand(module, head.attributes).any(|attribute| attribute.is("naked"));
-    let checker = Checker { module, head, body, scratch, locals, flow, is_naked };
+    let is_naked = cx.groups.find(head.attributes, "naked").is_some();
+    let checker = Checker { cx, head, body, scratch, locals, flow, is_naked };
 
     let placed = body.blocks.iter().zip(0..).flat_map(|(block, index)| {
         block.instructions.iter().map(move |instruction| (instruction, index))
@@ -89,7 +87,7 @@ impl<'b, 'm> Checker<'b, 'm> {
     }
 
     fn check_return(&self, instruction: &Instruction<'_>, value: Option<&Operand<'_>>) -> Checked {
-        let types = &self.module.types;
+        let types = &self.cx.types;
         let declared = types.result(&self.head.result)?;
         let given = value.map_or(Ok(Ty::Void), |value| types.resolve(&value.ty))?;
         if given == declared {
@@ -101,9 +99,9 @@ impl<'b, 'm> Checker<'b, 'm> {
     }
 
     fn check_cases(&self, value: &Operand<'_>, cases: &[Case<'_>]) -> Checked {
-        let (tested, mut seen) = (self.module.types.resolve(&value.ty)?, HashMap::default());
+        let (tested, mut seen) = (self.cx.types.resolve(&value.ty)?, HashMap::default());
         for Operand { span, ty, value } in cases.iter().map(|case| case.value) {
-            let ty = self.module.types.resolve(&ty)?;
+            let ty = self.cx.types.resolve(&ty)?;
             require!(
                 ty == tested,
                 SwitchCase,

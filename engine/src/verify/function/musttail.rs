@@ -5,10 +5,10 @@ use irstream_grammar::full::{
 };
 
 use super::Checker;
-use crate::verify::debug::is_debug_call;
-use crate::verify::module::is_reserved;
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::types::Signature;
+use crate::ir::debug_call::is_debug_call;
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::symbol::is_reserved;
+use crate::ir::types::Signature;
 
 /// What changes how an argument is passed. The tail conventions forbid the first five.
 const PASSING: [&str; 10] = [
@@ -41,7 +41,7 @@ impl<'b> Checker<'b, '_> {
     ) -> Checked {
         let (head, span) = (self.head, instruction.span);
         let written = head.parameters.iter().map(|parameter| &parameter.ty);
-        let caller = self.module.types.signature(&head.result, written, head.variadic)?;
+        let caller = self.cx.types.signature(&head.result, written, head.variadic)?;
         require!(
             call.forwards_varargs || !caller.variadic,
             MustTail,

@@ -6,13 +6,13 @@ use irstream_grammar::full::{
 
 use super::Checker;
 use super::phi::is_phi;
-use crate::verify::debug::is_debug_call;
-use crate::verify::report::{Checked, Fault, require};
-use crate::verify::rule::Rule;
+use crate::ir::debug_call::is_debug_call;
+use crate::ir::fault::{Checked, Fault, require};
+use crate::ir::rule::Rule;
 
 impl<'b> Checker<'b, '_> {
     pub(super) fn check_pads(&self) {
-        let report = self.module.report;
+        let report = &self.cx.report;
         if !self
             .body
             .instructions()
@@ -45,7 +45,7 @@ impl<'b> Checker<'b, '_> {
 
     fn check_personality(&self, instruction: &Instruction<'_>) -> Checked {
         if self.head.personality.is_none() {
-            self.module.report.once(Rule::ExceptionPad, self.locals.scope, "personality")?;
+            self.cx.report.once(Rule::ExceptionPad, self.locals.scope, "personality")?;
             let opcode = instruction.operation.opcode.word();
             let message = format!("`{opcode}` needs a function with a `personality`");
             return Err(Rule::ExceptionPad.at(instruction.span, message).into());
@@ -92,7 +92,7 @@ impl<'b> Checker<'b, '_> {
     }
 
     fn check_clause(&self, Clause { is_filter, value }: &Clause<'_>) -> Checked {
-        let (ty, span) = (self.module.types.resolve(&value.ty)?, value.span);
+        let (ty, span) = (self.cx.types.resolve(&value.ty)?, value.span);
         require!(
             !matches!(value.value.kind, ValueKind::Local(_)),
             ExceptionPad,
@@ -114,13 +114,12 @@ impl<'b> Checker<'b, '_> {
     }
 
     fn check_exception(&self, written: &Type<'_>, first: &Type<'_>) -> Checked {
-        let (ty, expected) =
-            (self.module.types.resolve(written)?, self.module.types.resolve(first)?);
+        let (ty, expected) = (self.cx.types.resolve(written)?, self.cx.types.resolve(first)?);
         if ty == expected {
             return Ok(());
         }
         let message = format!("this function's exceptions have type {expected}, not {ty}");
-        self.module.report.once(Rule::ExceptionPad, self.locals.scope, &message)?;
+        self.cx.report.once(Rule::ExceptionPad, self.locals.scope, &message)?;
         Err(Rule::ExceptionPad
             .at(written.span, message)
             .note(first.span, "first given here")
@@ -173,7 +172,7 @@ impl<'b> Checker<'b, '_> {
                 opcode.word()
             );
         } else if !allowed.contains(&opcode) {
-            self.module.report.once(Rule::ExceptionPad, self.locals.scope, to)?;
+            self.cx.report.once(Rule::ExceptionPad, self.locals.scope, to)?;
             // A pad that stands too late, or could not be read, has its own message.
             let is_late_pad =
                 |one: &Instruction<'_>| one.operation.opcode.is_pad() && one.span != leader.span;

@@ -3,9 +3,9 @@
 use irstream_grammar::full::{Block, Incoming, Instruction, LocalId, Op, Opcode, Value, ValueKind};
 
 use super::Checker;
-use crate::verify::report::{Checked, fail};
-use crate::verify::rule::Rule;
-use crate::verify::types::Ty;
+use crate::ir::fault::{Checked, fail};
+use crate::ir::rule::Rule;
+use crate::ir::types::Ty;
 
 pub(super) fn is_phi(instruction: &Instruction<'_>) -> bool {
     instruction.operation.opcode == Opcode::Phi
@@ -15,10 +15,10 @@ impl<'b, 'm> Checker<'b, 'm> {
     pub(super) fn check_phis(&self) {
         let mut entries = Vec::new();
         for (block, index) in self.body.blocks.iter().zip(0..) {
-            self.module.report.take(check_order(block));
+            self.cx.report.take(check_order(block));
             let phis = block.instructions.iter().take_while(|one| is_phi(one));
             for phi in phis.filter(|_| self.flow.is_whole) {
-                self.module.report.take(self.check_edges(phi, index, &mut entries));
+                self.cx.report.take(self.check_edges(phi, index, &mut entries));
             }
         }
     }
@@ -67,7 +67,7 @@ impl<'b, 'm> Checker<'b, 'm> {
                 );
             }
             for (_, other) in others {
-                if differ(&first.value, &other.value, self.module.types.resolve(ty)?) {
+                if differ(&first.value, &other.value, self.cx.types.resolve(ty)?) {
                     let message = format!("this `phi` has two different values for `{from}`");
                     return Err(Rule::PhiEdges
                         .at(other.span, message)

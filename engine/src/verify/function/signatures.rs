@@ -2,7 +2,7 @@
 
 use irstream_grammar::lex::is_type_word;
 
-use crate::verify::types::{Signature, Ty};
+use crate::ir::types::{Signature, Ty};
 
 /// What a result or a parameter may be. A plural includes vectors.
 #[derive(Clone, Copy)]

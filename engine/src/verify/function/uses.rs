@@ -8,9 +8,9 @@ use irstream_grammar::{Name, Span};
 
 use super::Checker;
 use super::locals::{Local, Origin};
-use crate::verify::report::{Checked, Fault, fail, require};
-use crate::verify::rule::Rule;
-use crate::verify::types::Ty;
+use crate::ir::fault::{Checked, Fault, fail, require};
+use crate::ir::rule::Rule;
+use crate::ir::types::Ty;
 
 /// Where a value is needed.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ impl<'b, 'm> Checker<'b, 'm> {
         block: u32,
         mut ty: Option<Ty<'m>>,
     ) -> Option<Ty<'m>> {
-        let (report, types) = (self.module.report, &self.module.types);
+        let (report, types) = (&self.cx.report, &self.cx.types);
         for operand in instruction.records.iter().flat_map(|record| record.operands) {
             report.take(self.check_metadata(operand));
         }
@@ -78,7 +78,7 @@ impl<'b, 'm> Checker<'b, 'm> {
     /// Fails if `value` is not of the `expected` type. Other faults leave the instruction's own
     /// types in no doubt, and are reported here.
     fn check_use(&self, value: &'b Value<'b>, expected: Option<Ty<'m>>, site: Site<'b>) -> Checked {
-        let report = self.module.report;
+        let report = &self.cx.report;
         match (value.kind, expected) {
             (ValueKind::Local(name), _) => {
                 let Some(local) = report.take(self.locals.value(name, value.span)) else {
@@ -103,11 +103,11 @@ impl<'b, 'm> Checker<'b, 'm> {
             }
             (ValueKind::Metadata(metadata), _) => self.check_metadata(metadata),
             (ValueKind::Global(name), _)
-                if report.take(self.module.global(name, value.span)).is_none() =>
+                if report.take(self.cx.global(name, value.span)).is_none() =>
             {
                 Ok(())
             }
-            (_, expected) => self.module.check_constant(value, expected.ok_or(Fault::Known)?),
+            (_, expected) => self.cx.check_constant(value, expected.ok_or(Fault::Known)?),
         }
     }
 
@@ -123,7 +123,7 @@ impl<'b, 'm> Checker<'b, 'm> {
         if ty == expected {
             return Ok(());
         }
-        self.module.report.once(
+        self.cx.report.once(
             Rule::TypeMismatch,
             self.locals.scope,
             format_args!("{name} {expected}"),
@@ -170,7 +170,7 @@ impl<'b, 'm> Checker<'b, 'm> {
         {
             return Ok(());
         }
-        self.module.report.once(Rule::Dominance, self.locals.scope, name)?;
+        self.cx.report.once(Rule::Dominance, self.locals.scope, name)?;
         let from = self.body.blocks[block as usize].id;
         let message = match site {
             Site::Edge(..) => format!("`%{name}` is not defined on every path through `{from}`"),
@@ -184,10 +184,10 @@ impl<'b, 'm> Checker<'b, 'm> {
 
     /// A value that need not be available, as in metadata.
     pub(super) fn check_mention(&self, operand: &'b Operand<'b>) -> Checked {
-        let (ty, value) = (self.module.types.resolve(&operand.ty)?, &operand.value);
+        let (ty, value) = (self.cx.types.resolve(&operand.ty)?, &operand.value);
         match value.kind {
             ValueKind::Local(_) => self.check_use(value, Some(ty), Site::Anywhere),
-            _ => self.module.check_mention(value, ty),
+            _ => self.cx.check_mention(value, ty),
         }
     }
 
@@ -212,8 +212,7 @@ impl<'b, 'm> Checker<'b, 'm> {
             Op::Load { .. } => true,
             Op::Store { pointer, .. } => pointer.value.span == span,
             Op::Call(call) => {
-                let callee =
-                    call.direct_callee().and_then(|name| self.module.find(name)?.function());
+                let callee = call.direct_callee().and_then(|name| self.cx.find(name)?.function());
                 let parameters = callee.map_or(&[][..], |head| head.parameters);
                 let position = call.arguments.iter().position(|one| one.operand.value.span == span);
                 position.is_none_or(|index| {

@@ -1,10 +1,13 @@
 //! Aliases and ifuncs.
 
+use foldhash::HashMap;
+use irstream_grammar::Span;
 use irstream_grammar::full::{Alias, EntityKind, Op, Opcode, Value, ValueKind};
 use irstream_grammar::keyword::Linkage;
 
-use crate::verify::module::{Global, Module};
-use crate::verify::report::{Checked, Fault, fail, require};
+use crate::ir::fault::{Checked, Fault, fail, require};
+use crate::ir::symbol::Global;
+use crate::verify::context::Context;
 
 /// What `value` points to, under any casts and offsets of zero.
 pub(in crate::verify) fn without_casts<'a>(mut value: &'a Value<'a>) -> &'a Value<'a> {
@@ -22,18 +25,28 @@ pub(in crate::verify) fn without_casts<'a>(mut value: &'a Value<'a>) -> &'a Valu
     value
 }
 
-pub(super) fn check<'m>(module: &Module<'m>, alias: &'m Alias<'m>) -> Checked {
-    module.types.resolve(&alias.ty)?;
+/// The global that each alias met so far leads to, by the span of its name.
+type Ends<'m> = HashMap<Span, Option<&'m Global<'m>>>;
+
+pub(in crate::verify) fn check_aliases(cx: &Context<'_>) {
+    let mut ends = Ends::default();
+    for entity in &cx.entities {
+        if let EntityKind::Alias(alias) = entity.kind {
+            cx.report.take(check(cx, alias, &mut ends));
+        }
+    }
+}
+
+fn check<'m>(cx: &Context<'m>, alias: &'m Alias<'m>, ends: &mut Ends<'m>) -> Checked {
+    cx.types.resolve(&alias.ty)?;
     let target = &alias.target;
     let ty = match (&alias.target_type, target.kind) {
-        (None, ValueKind::Expression(operation)) => {
-            module.types.result_of(operation, target.span)?
-        }
-        (ty, _) => module.types.resolve(ty.as_ref().ok_or(Fault::Known)?)?,
+        (None, ValueKind::Expression(operation)) => cx.types.result_of(operation, target.span)?,
+        (ty, _) => cx.types.resolve(ty.as_ref().ok_or(Fault::Known)?)?,
     };
     require!(ty.is_pointer(), Alias, target.span, "an alias or ifunc needs a pointer, not {ty}");
-    module.check_constant(target, ty)?;
-    let end = follow(module, alias)?;
+    cx.check_constant(target, ty)?;
+    let end = follow(cx, alias, ends)?;
     if alias.is_ifunc {
         return check_resolver(end, target);
     }
@@ -42,7 +55,7 @@ pub(super) fn check<'m>(module: &Module<'m>, alias: &'m Alias<'m>) -> Checked {
     let mut globals = Vec::new();
     target.walk(&mut |value| {
         if let ValueKind::Global(name) = value.kind {
-            globals.extend(module.find(name).map(|global| (global, name, value.span)));
+            globals.extend(cx.find(name).map(|global| (global, name, value.span)));
         }
     });
     let available = Some(Linkage::AvailableExternally);
@@ -74,8 +87,11 @@ pub(super) fn check<'m>(module: &Module<'m>, alias: &'m Alias<'m>) -> Checked {
 }
 
 /// The global that the chain of aliases from `start` ends at. Each link is followed once.
-fn follow<'m>(module: &Module<'m>, start: &'m Alias<'m>) -> Checked<Option<&'m Global<'m>>> {
-    let mut ends = module.alias_ends.borrow_mut();
+fn follow<'m>(
+    cx: &Context<'m>,
+    start: &'m Alias<'m>,
+    ends: &mut Ends<'m>,
+) -> Checked<Option<&'m Global<'m>>> {
     let (mut chain, mut alias) = (Vec::new(), start);
     let end = loop {
         let span = alias.symbol.name.span;
@@ -86,7 +102,7 @@ fn follow<'m>(module: &Module<'m>, start: &'m Alias<'m>) -> Checked<Option<&'m G
         }
         chain.push(span);
         let ValueKind::Global(name) = without_casts(&alias.target).kind else { break None };
-        match module.find(name) {
+        match cx.find(name) {
             Some(Global { kind: EntityKind::Alias(next), .. }) if !next.is_ifunc => alias = next,
             other => break other,
         }

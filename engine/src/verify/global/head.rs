@@ -3,17 +3,18 @@
 use foldhash::HashMap;
 use irstream_grammar::full::{Convention, Function, LocalId};
 
+use crate::ir::fault::{Checked, Fault, require};
+use crate::ir::rule::Rule;
+use crate::ir::symbol::{check_name, is_reserved};
+use crate::ir::types::{Signature, Ty};
 use crate::verify::attribute::{self, Holder};
-use crate::verify::module::{Module, check_name, is_reserved};
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::rule::Rule;
-use crate::verify::types::{Signature, Ty};
+use crate::verify::context::Context;
 
-pub(super) fn check<'m>(module: &Module<'m>, head: &Function<'m>) -> Checked {
-    let (name, report) = (head.symbol.name, module.report);
-    report.take(check_known_convention(module, head.convention));
+pub(super) fn check<'m>(cx: &Context<'m>, head: &Function<'m>) -> Checked {
+    let (name, report) = (head.symbol.name, &cx.report);
+    report.take(check_known_convention(head.convention));
     for operand in [head.prefix, head.prologue, head.personality].into_iter().flatten() {
-        report.take(module.check_operand(operand));
+        report.take(cx.check_operand(operand));
         require!(
             head.body.is_some() || head.personality.is_none(),
             Linkage,
@@ -25,7 +26,7 @@ pub(super) fn check<'m>(module: &Module<'m>, head: &Function<'m>) -> Checked {
         report.take(check_parameter_names(head));
     }
     let parameters = head.parameters.iter().map(|parameter| &parameter.ty);
-    let signature = module.types.signature(&head.result, parameters, head.variadic)?;
+    let signature = cx.types.signature(&head.result, parameters, head.variadic)?;
     if is_reserved(name.name) {
         // LLVM replaces the attributes of an intrinsic with its own.
         require!(
@@ -34,9 +35,9 @@ pub(super) fn check<'m>(module: &Module<'m>, head: &Function<'m>) -> Checked {
             name.span,
             "a function whose name starts with `llvm.` cannot be defined"
         );
-        return attribute::check_positions(module, head);
+        return attribute::check_positions(cx, head);
     }
-    attribute::check(module, Holder::Function(head), signature);
+    attribute::check(cx, Holder::Function(head), signature);
     let written = head.parameters.iter().map(|parameter| &parameter.ty);
     for (&ty, written) in
         signature.parameters.iter().zip(written).chain([(&signature.result, &head.result)])
@@ -52,14 +53,11 @@ pub(super) fn check<'m>(module: &Module<'m>, head: &Function<'m>) -> Checked {
 }
 
 /// Warns once of each convention that only some fork of LLVM knows.
-pub(in crate::verify) fn check_known_convention(
-    module: &Module<'_>,
-    convention: Option<Convention<'_>>,
-) -> Checked {
+pub(in crate::verify) fn check_known_convention(convention: Option<Convention<'_>>) -> Checked {
     let Some(convention) = convention.filter(Convention::is_vendor) else { return Ok(()) };
     let word = convention.word.escape_ascii();
-    module.report.once(Rule::UnknownConvention, 0, &word)?;
-    fail!(UnknownConvention, convention.span, "`{word}` is not one of LLVM's calling conventions")
+    let message = format!("`{word}` is not one of LLVM's calling conventions");
+    Err(Fault::Once(Box::new(Rule::UnknownConvention.at(convention.span, message))))
 }
 
 fn check_convention(

@@ -6,47 +6,46 @@ mod head;
 mod symbol;
 mod variable;
 
-pub(super) use alias::without_casts;
+pub(super) use alias::{check_aliases, without_casts};
 pub(super) use block_address::check_block_addresses;
 pub(super) use head::check_known_convention;
 use irstream_grammar::full::{Entity, EntityKind, UseListOrder};
-pub(super) use variable::is_special_list;
 
-use super::module::Module;
-use super::report::{Checked, require};
-use super::rule::Rule;
+use crate::ir::fault::{Checked, require};
+use crate::ir::rule::Rule;
+use crate::verify::context::{BlockAddress, Context};
 
-/// Checks all of `entity` but its metadata and its blocks.
-pub(super) fn check<'m>(module: &Module<'m>, entity: &Entity<'m>) {
+/// Checks all of `entity` but its metadata, its blocks and the target of an alias.
+pub(super) fn check<'m>(cx: &Context<'m>, entity: &Entity<'m>) {
     if let Some(symbol) = entity.symbol() {
-        module.report.take(symbol::check_linkage(entity.kind, symbol));
-        module.report.take(symbol::check_comdat(module, entity.kind, symbol));
+        cx.report.take(symbol::check_linkage(entity.kind, symbol));
+        cx.report.take(symbol::check_comdat(cx, entity.kind, symbol));
     }
-    module.report.take(match entity.kind {
-        EntityKind::Variable(variable) => variable::check(module, variable),
-        EntityKind::Alias(alias) => alias::check(module, alias),
-        EntityKind::Function(function) => head::check(module, function),
+    cx.report.take(match entity.kind {
+        EntityKind::Variable(variable) => variable::check(cx, variable),
+        EntityKind::Function(function) => head::check(cx, function),
         EntityKind::AttributeGroup(_, []) => {
             Err(Rule::Attribute.at(entity.span, "a group needs an attribute").into())
         }
-        EntityKind::UseListOrder(order) => check_global_order(module, order),
+        EntityKind::UseListOrder(order) => check_global_order(cx, order),
         _ => Ok(()),
     });
 }
 
-fn check_global_order(module: &Module<'_>, order: &UseListOrder<'_>) -> Checked {
+fn check_global_order(cx: &Context<'_>, order: &UseListOrder<'_>) -> Checked {
     if let Some(value) = &order.value {
-        module.check_mention(&value.value, module.types.resolve(&value.ty)?)?;
+        cx.check_mention(&value.value, cx.types.resolve(&value.ty)?)?;
     }
     if let Some((function, block)) = order.block {
-        module.global(function.name, function.span)?;
+        cx.global(function.name, function.span)?;
         require!(
             !block.name.is_number(),
             UseListOrder,
             block.span,
             "`uselistorder_bb` needs a named block"
         );
-        module.block_addresses.borrow_mut().push((function.span, block.span));
+        let address = BlockAddress { function: function.span, block: block.span, is_taken: false };
+        cx.seen.borrow_mut().block_addresses.push(address);
     }
     check_permutation(order)
 }

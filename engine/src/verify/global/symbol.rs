@@ -3,9 +3,10 @@
 use irstream_grammar::full::{EntityKind, Symbol};
 use irstream_grammar::keyword::{DllStorage, Linkage, Visibility};
 
-use crate::verify::module::{Module, is_declaration};
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::rule::Rule;
+use crate::ir::fault::{Checked, Fault, fail, require};
+use crate::ir::rule::Rule;
+use crate::ir::symbol::is_declaration;
+use crate::verify::context::Context;
 
 pub(super) fn check_linkage(kind: EntityKind<'_>, symbol: &Symbol<'_>) -> Checked {
     use Linkage::*;
@@ -46,16 +47,12 @@ pub(super) fn check_linkage(kind: EntityKind<'_>, symbol: &Symbol<'_>) -> Checke
     Ok(())
 }
 
-pub(super) fn check_comdat(
-    module: &Module<'_>,
-    kind: EntityKind<'_>,
-    symbol: &Symbol<'_>,
-) -> Checked {
+pub(super) fn check_comdat(cx: &Context<'_>, kind: EntityKind<'_>, symbol: &Symbol<'_>) -> Checked {
     let Some(comdat) = symbol.comdat else { return Ok(()) };
     let (span, name) = (comdat.span, comdat.name);
     require!(!name.is_number(), Comdat, span, "a comdat needs a name");
-    if !module.comdats.contains_key(&name) {
-        return Err(module.report.undefined(Rule::UndefinedComdat, span, format_args!("${name}")));
+    if !cx.comdats.contains_key(&name) {
+        return Err(Fault::undefined(Rule::UndefinedComdat, span, format_args!("${name}")));
     }
     require!(!is_declaration(kind), Comdat, span, "a declaration cannot be in a comdat");
     if let Some(linkage @ (Linkage::AvailableExternally | Linkage::Common)) = symbol.linkage {

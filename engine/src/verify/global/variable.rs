@@ -1,23 +1,16 @@
 //! Global variables, and the lists among them that LLVM reads.
 
-use irstream_grammar::Name;
 use irstream_grammar::full::{AddressSpace, Value, ValueKind, Variable};
 use irstream_grammar::keyword::Linkage;
 
 use super::alias::without_casts;
-use crate::verify::module::Module;
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::types::Ty;
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::symbol::is_special_list;
+use crate::ir::types::Ty;
+use crate::verify::context::Context;
 
-pub(in crate::verify) fn is_special_list(name: Name<'_>) -> bool {
-    matches!(
-        &*name.bytes(),
-        b"llvm.global_ctors" | b"llvm.global_dtors" | b"llvm.used" | b"llvm.compiler.used"
-    )
-}
-
-pub(super) fn check<'m>(module: &Module<'m>, variable: &Variable<'m>) -> Checked {
-    let (ty, symbol) = (module.types.resolve(&variable.ty)?, &variable.symbol);
+pub(super) fn check<'m>(cx: &Context<'m>, variable: &Variable<'m>) -> Checked {
+    let (ty, symbol) = (cx.types.resolve(&variable.ty)?, &variable.symbol);
     let is_data = !matches!(ty, Ty::Void | Ty::Label | Ty::Metadata | Ty::Token | Ty::Amx);
     require!(
         is_data && ty.signature().is_none() && !ty.is_scalable(),
@@ -32,7 +25,7 @@ pub(super) fn check<'m>(module: &Module<'m>, variable: &Variable<'m>) -> Checked
         variable.ty.span,
         "{ty} has no size, so it cannot be initialised"
     );
-    module.check_constant(initializer, ty)?;
+    cx.check_constant(initializer, ty)?;
     match symbol.linkage {
         Some(Linkage::Appending) => {
             require!(
@@ -59,7 +52,7 @@ pub(super) fn check<'m>(module: &Module<'m>, variable: &Variable<'m>) -> Checked
         _ => {}
     }
     if is_special_list(symbol.name.name) {
-        check_list(module, variable, ty, initializer)?;
+        check_list(cx, variable, ty, initializer)?;
     }
     Ok(())
 }
@@ -73,7 +66,7 @@ fn may_be_zero(value: &Value<'_>) -> bool {
 }
 
 fn check_list<'m>(
-    module: &Module<'m>,
+    cx: &Context<'m>,
     variable: &Variable<'m>,
     ty: Ty<'m>,
     initializer: &Value<'m>,
@@ -87,7 +80,7 @@ fn check_list<'m>(
     );
     let Some((_, element)) = ty.array() else { return Ok(()) };
     if name.bytes().ends_with(b"tors") {
-        let code = module.types.pointer(AddressSpace::Program);
+        let code = cx.types.pointer(AddressSpace::Program);
         let fields = element.structure().map_or(&[][..], |(fields, _)| fields);
         let fits = matches!(*fields, [Ty::Int(32), function, Ty::Ptr(_)] if function == code);
         require!(

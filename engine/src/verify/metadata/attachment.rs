@@ -6,51 +6,44 @@ use irstream_grammar::full::{
     Attachment, Body, Entity, EntityKind, Instruction, NodeKind, Op, Opcode, TypeKind, ValueKind,
 };
 
-use super::graph::Graph;
-use super::view::{Item, Node};
 use super::{range, tbaa};
-use crate::verify::module::{Module, is_declaration, is_reserved};
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::types::Ty;
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::metadata::{Item, Node};
+use crate::ir::symbol::{is_declaration, is_reserved};
+use crate::ir::types::Ty;
+use crate::verify::context::Context;
 
 pub(in crate::verify) struct Attachments<'a, 'm> {
-    module: &'a Module<'m>,
+    cx: &'a Context<'m>,
     /// The nodes whose shape has been checked, each with the name that it is attached under.
-    checked: HashSet<(u32, &'m [u8])>,
+    checked: HashSet<(Node<'m>, &'m [u8])>,
 }
 
 impl<'a, 'm> Attachments<'a, 'm> {
-    pub(in crate::verify) fn new(module: &'a Module<'m>) -> Self {
-        Self { module, checked: HashSet::default() }
+    pub(in crate::verify) fn new(cx: &'a Context<'m>) -> Self {
+        Self { cx, checked: HashSet::default() }
     }
 
-    pub(in crate::verify) fn check_global(&mut self, graph: &mut Graph<'m>, entity: &Entity<'m>) {
+    pub(in crate::verify) fn check_global(&mut self, entity: &Entity<'m>) {
         let Some(symbol) = entity.symbol() else { return };
         for attachment in symbol.attachments.iter().filter(|one| one.name != b"dbg") {
-            let datum = graph.root(&attachment.node);
-            if let Some(node) = graph.item(datum).node() {
-                self.module.report.take(self.check_on_global(entity, attachment, node));
+            if let Some(node) = self.cx.used(&attachment.node).node() {
+                self.cx.report.take(self.check_on_global(entity, attachment, node));
             }
         }
     }
 
     /// `types` has the type of each instruction that has no fault.
-    pub(in crate::verify) fn check_body(
-        &mut self,
-        graph: &mut Graph<'m>,
-        body: Body<'_>,
-        types: &[Option<Ty<'m>>],
-    ) {
+    pub(in crate::verify) fn check_body(&mut self, body: Body<'_>, types: &[Option<Ty<'m>>]) {
         for (instruction, &ty) in body.instructions().zip(types) {
             for attachment in instruction.attachments.iter().filter(|one| one.name != b"dbg") {
-                let datum = graph.root(&attachment.node);
-                let (Some(node), Some(ty)) = (graph.item(datum).node(), ty) else { continue };
-                let name = &self.module.text[Span::of(self.module.text, attachment.name)];
+                let (Some(node), Some(ty)) = (self.cx.used(&attachment.node).node(), ty) else {
+                    continue;
+                };
+                let name = &self.cx.module.text[Span::of(self.cx.text, attachment.name)];
                 let placed = check_place(instruction, ty, attachment, node);
-                if self.module.report.take(placed).is_some()
-                    && self.checked.insert((node.index, name))
-                {
-                    self.module.report.take(check_shape(name, node));
+                if self.cx.report.take(placed).is_some() && self.checked.insert((node, name)) {
+                    self.cx.report.take(check_shape(name, node));
                 }
             }
         }
@@ -77,19 +70,19 @@ impl<'a, 'm> Attachments<'a, 'm> {
                 let is_own = |name| entity.symbol().is_some_and(|own| own.name.name == name);
                 let is_other = !matches!(other.value.kind, ValueKind::Global(name) if is_own(name));
                 (
-                    is_other && self.module.types.resolve(&other.ty)?.is_pointer(),
+                    is_other && self.cx.types.resolve(&other.ty)?.is_pointer(),
                     "a pointer to another global",
                 )
             }
             (b"associated", _) => (false, "a pointer to another global"),
             (b"absolute_symbol", _) => {
-                let global = entity.symbol().and_then(|own| self.module.find(own.name.name));
+                let global = entity.symbol().and_then(|own| self.cx.find(own.name.name));
                 let Some(Ty::Ptr(space)) = global.and_then(|global| global.pointer) else {
                     return Ok(());
                 };
                 return range::check(
                     node,
-                    Ty::Int(self.module.types.layout.pointer(space).bits),
+                    Ty::Int(self.cx.types.layout().pointer(space).bits),
                     span,
                     true,
                 );
@@ -265,12 +258,12 @@ fn is_access_group(node: Node<'_>) -> bool {
 
 fn is_alias_scope(scope: Node<'_>) -> bool {
     let is_named = |node: Node<'_>| match node.operands().next() {
-        Some(Item::Node(first)) => first.index == node.index,
-        first => matches!(first, Some(Item::Text(_) | Item::Unknown)),
+        Some(Item::Node(first)) => first == node,
+        first => first.is_some_and(|name| name.text().is_some() || name.is_unknown()),
     };
     let has_domain = match scope.operands().nth(1) {
         Some(Item::Node(domain)) => domain.operands().len() < 3 && is_named(domain),
-        other => matches!(other, Some(Item::Unknown)),
+        other => other.is_some_and(Item::is_unknown),
     };
     scope.operands().len() < 4 && is_named(scope) && has_domain
 }

@@ -3,9 +3,9 @@
 use irstream_grammar::Span;
 use irstream_grammar::full::TypeKind;
 
-use super::view::{Item, Node};
-use crate::verify::report::{Checked, fail, require};
-use crate::verify::types::Ty;
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::metadata::{Item, Node};
+use crate::ir::types::Ty;
 
 /// Checks that `node` holds ascending, separate ranges of `ty`. `at` is where it is attached.
 pub(super) fn check(node: Node<'_>, ty: Ty<'_>, at: Span, may_be_full: bool) -> Checked {

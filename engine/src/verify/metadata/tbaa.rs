@@ -1,7 +1,7 @@
 //! The shape of a `!tbaa` tag.
 
-use super::view::{Item, Node};
-use crate::verify::report::{Checked, fail, require};
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::metadata::{Item, Node};
 
 /// How many parents of a type are followed. Real hierarchies are a few levels deep.
 const MOST_PARENTS: usize = 1000;

@@ -2,11 +2,11 @@
 
 use irstream_grammar::full::NodeKind;
 
+use super::expression;
 use super::link::belongs;
-use super::{REPAIR, expression, subprogram_of};
-use crate::verify::metadata::{Class, DEFINITION, Item, Node, tag_name};
-use crate::verify::report::{Checked, require};
-use crate::verify::rule::Rule;
+use crate::ir::fault::{Checked, require};
+use crate::ir::metadata::{Class, Item, Node, tag_name};
+use crate::ir::rule::{REPAIR, Rule};
 
 const BLOCK_BY_REFERENCE: u64 = 1 << 4;
 const VECTOR: u64 = 1 << 11;
@@ -19,16 +19,8 @@ pub(super) fn tag(node: Node<'_>) -> &'static str {
     tag_name(node.number("tag"))
 }
 
-/// `spFlags` overrides the older `isDefinition`, which is true unless it is written.
-pub(super) fn is_definition(node: Node<'_>) -> bool {
-    match node.get("spFlags") {
-        Item::Number(flags) => flags & DEFINITION != 0,
-        _ => !matches!(node.get("isDefinition"), Item::Number(0)),
-    }
-}
-
 /// What holds even for a node that nothing uses.
-pub(in crate::verify) fn check_written(node: Node<'_>) -> Checked {
+pub(super) fn check_written(node: Node<'_>) -> Checked {
     let Some(kind) = node.kind() else { return Ok(()) };
     match kind {
         NodeKind::CompileUnit => {
@@ -40,7 +32,7 @@ pub(in crate::verify) fn check_written(node: Node<'_>) -> Checked {
                 "or `sourceLanguageName` must be given, but not both",
             )
         }
-        NodeKind::Subprogram if is_definition(node) => {
+        NodeKind::Subprogram if node.is_definition() => {
             check_distinct(node, "a subprogram definition")
         }
         NodeKind::AssignID => check_distinct(node, "a `!DIAssignID()`"),
@@ -92,7 +84,7 @@ pub(super) fn check(kind: NodeKind, node: Node<'_>) -> Checked {
         Location | LexicalBlock | LexicalBlockFile => {
             let subprogram = node.get("scope").of_kind(Subprogram);
             // A declaration with a unit has its own message.
-            let fits = subprogram.is_none_or(|scope| is_definition(scope) || has(scope, "unit"));
+            let fits = subprogram.is_none_or(|scope| scope.is_definition() || has(scope, "unit"));
             ensure(fits, node, "scope", "must be a definition, not a declaration")
         }
         Subprogram => check_subprogram(node),
@@ -121,7 +113,7 @@ pub(super) fn check(kind: NodeKind, node: Node<'_>) -> Checked {
             "type",
             "cannot be a subroutine type",
         ),
-        GlobalVariable if is_definition(node) => needs("type"),
+        GlobalVariable if node.is_definition() => needs("type"),
         GlobalVariableExpression => {
             needs("var")?;
             let parts = node.get("var").node().zip(node.get("expr").node());
@@ -194,7 +186,7 @@ fn check_references(node: Node<'_>) -> Checked {
 fn check_subprogram(node: Node<'_>) -> Checked {
     check_references(node)?;
     ensure(node.number("line") == 0 || has(node, "file"), node, "line", "needs a `file`")?;
-    if !is_definition(node) {
+    if !node.is_definition() {
         ensure(
             node.number("flags") & ALL_CALLS_DESCRIBED == 0,
             node,
@@ -205,8 +197,7 @@ fn check_subprogram(node: Node<'_>) -> Checked {
         return ["unit", "declaration"].into_iter().try_for_each(check);
     }
     for retained in node.get("retainedNodes").node().into_iter().flat_map(Node::operands) {
-        let is_own =
-            retained.node().and_then(subprogram_of).is_none_or(|owner| owner.index == node.index);
+        let is_own = retained.node().and_then(Node::subprogram).is_none_or(|owner| owner == node);
         ensure(is_own, node, "retainedNodes", "lists a node of another subprogram")?;
     }
     let finding = match (has(node, "unit"), has(node, "type")) {

@@ -5,17 +5,13 @@
 use irstream_grammar::Span;
 use irstream_grammar::full::{Flags, Op, Opcode, Operand, Operation, ValueKind};
 
-use super::table::{Types, check_result};
+use super::resolve::{Types, check_result};
 use super::ty::Ty;
-use crate::verify::report::{Checked, fail, require};
+use crate::ir::fault::{Checked, fail, require};
 
-impl<'m> Types<'m> {
+impl<'m> Types<'_, 'm> {
     /// The type of the result of the operation at `span`.
-    pub(in crate::verify) fn result_of(
-        &self,
-        operation: &Operation<'_>,
-        span: Span,
-    ) -> Checked<Ty<'m>> {
+    pub(crate) fn result_of(&self, operation: &Operation<'_>, span: Span) -> Checked<Ty<'m>> {
         let opcode = operation.opcode;
         let result = match operation.op {
             Op::Unary(operand) if opcode == Opcode::FNeg => self.arithmetic(opcode, operand)?,

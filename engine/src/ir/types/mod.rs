@@ -5,9 +5,12 @@
 mod cast;
 mod memory;
 mod operation;
+mod resolve;
 mod spell;
 mod table;
 mod ty;
 
-pub(super) use table::Types;
-pub(super) use ty::{Signature, Ty};
+pub(crate) use resolve::Types;
+#[allow(unused_imports)]
+pub(crate) use table::{TableLayouts, TypeTable};
+pub(crate) use ty::{Signature, Ty};

@@ -1,26 +1,28 @@
 //! Whether each field refers to the class of node that the schema names.
 
 use foldhash::HashSet;
+use irstream_grammar::Span;
 use irstream_grammar::full::NodeKind;
 
-use super::node::{is_definition, tag};
-use crate::verify::metadata::{Class, Form, Item, Node};
-use crate::verify::report::{Checked, require};
+use super::fields::tag;
+use crate::ir::fault::{Checked, require};
+use crate::ir::metadata::{Class, Form, Item, Node};
 
 #[derive(Default)]
 pub(super) struct Links {
     /// Long lists that have been checked. Any number of nodes may share one.
-    lists: HashSet<(u32, Class)>,
+    lists: HashSet<(Span, Class)>,
 }
 
 impl Links {
     pub(super) fn check(&mut self, node: Node<'_>) -> Checked {
         for (rule, item) in node.fields() {
             let fits = match (rule.form, item) {
-                (_, Item::Null | Item::Unknown | Item::Number(_)) => true,
+                (_, Item::Null | Item::Number(_)) => true,
+                _ if item.is_unknown() => true,
                 (Form::Link(class), _) => belongs(item, class),
                 (Form::List(class), Item::Node(list)) if list.kind().is_none() => {
-                    (list.operands().len() > 16 && !self.lists.insert((list.index, class)))
+                    (list.operands().len() > 16 && !self.lists.insert((list.span(), class)))
                         || list.operands().all(|item| belongs(item, class))
                 }
                 (Form::List(_), _) => false,
@@ -54,7 +56,8 @@ fn is_computed(item: Item<'_>) -> bool {
 pub(super) fn belongs(item: Item<'_>, class: Class) -> bool {
     use NodeKind::*;
     let (node, kind) = match (item, class) {
-        (Item::Unknown, _) | (_, Class::Anything) | (Item::Null, Class::TypeOrNull) => return true,
+        _ if item.is_unknown() => return true,
+        (_, Class::Anything) | (Item::Null, Class::TypeOrNull) => return true,
         (_, Class::Present) => return !item.is_null(),
         (Item::Node(node), _) => match node.kind() {
             Some(kind) => (node, kind),
@@ -73,7 +76,7 @@ pub(super) fn belongs(item: Item<'_>, class: Class) -> bool {
             | FixedPointType
     );
     let is_block = matches!(kind, LexicalBlock | LexicalBlockFile);
-    let is_declaration = || kind == Subprogram && !is_definition(node);
+    let is_declaration = || kind == Subprogram && !node.is_definition();
     match class {
         Class::Anything | Class::Present => true,
         Class::Kind(expected) => kind == expected,

@@ -2,11 +2,11 @@
 
 use irstream_grammar::full::{Opcode, Operand, Type};
 
-use super::table::Types;
+use super::resolve::Types;
 use super::ty::Ty;
-use crate::verify::report::{Checked, require};
+use crate::ir::fault::{Checked, require};
 
-impl<'m> Types<'m> {
+impl<'m> Types<'_, 'm> {
     pub(super) fn cast(
         &self,
         opcode: Opcode,
@@ -30,7 +30,9 @@ impl<'m> Types<'m> {
             (ZExt | SExt, Ty::Int(from), Ty::Int(to)) => from < to,
             (FpTrunc, Ty::Float(from), Ty::Float(to)) => from.bits() > to.bits(),
             (FpExt, Ty::Float(from), Ty::Float(to)) => from.bits() < to.bits(),
-            (PtrToAddr, Ty::Ptr(space), Ty::Int(to)) => self.layout.pointer(space).index_bits == to,
+            (PtrToAddr, Ty::Ptr(space), Ty::Int(to)) => {
+                self.layout().pointer(space).index_bits == to
+            }
             (AddrSpaceCast, Ty::Ptr(from), Ty::Ptr(to)) => from != to,
             (UiToFp | SiToFp, Ty::Int(_), Ty::Float(_))
             | (FpToUi | FpToSi, Ty::Float(_), Ty::Int(_))
@@ -43,7 +45,7 @@ impl<'m> Types<'m> {
 
 impl Ty<'_> {
     /// Whether `bitcast` converts between the two.
-    pub(in crate::verify) fn has_bits_of(self, other: Self) -> bool {
+    pub(crate) fn has_bits_of(self, other: Self) -> bool {
         // A lone pointer and a vector of one pointer are alike.
         let count = |ty: Self| ty.lanes().map_or(1, |lanes| lanes.count);
         let width = |ty: Self| if ty == Ty::Amx { Some(8192) } else { ty.bits() };

@@ -4,10 +4,13 @@ use irstream_grammar::Span;
 
 use crate::report::{Finding, Severity};
 
+/// The help for a fault that a pass can mend.
+pub(crate) const REPAIR: &str = "`--repair-debug` mends this";
+
 macro_rules! rules {
     ($($severity:ident { $($variant:ident = $name:literal,)+ })+) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-        pub(super) enum Rule {
+        pub(crate) enum Rule {
             $($($variant,)+)+
         }
 
@@ -15,7 +18,7 @@ macro_rules! rules {
             #[cfg(test)]
             const ALL: &[Self] = &[$($(Self::$variant,)+)+];
 
-            pub(super) fn name(self) -> &'static str {
+            pub(crate) fn name(self) -> &'static str {
                 match self {
                     $($(Self::$variant => $name,)+)+
                 }
@@ -99,12 +102,12 @@ rules! {
 
 impl Rule {
     #[cold]
-    pub(super) fn at(self, span: Span, message: impl Into<String>) -> Finding {
+    pub(crate) fn at(self, span: Span, message: impl Into<String>) -> Finding {
         Finding::new(self.severity(), self.name(), span, message)
     }
 
     /// The finding for a second definition of `name`.
-    pub(super) fn repeated(self, name: impl std::fmt::Display, at: Span, first: Span) -> Finding {
+    pub(crate) fn repeated(self, name: impl std::fmt::Display, at: Span, first: Span) -> Finding {
         self.at(at, format!("`{name}` is defined twice")).note(first, "first defined here")
     }
 }

@@ -7,9 +7,9 @@ use irstream_grammar::full::NodeKind::{self, *};
 use self::Class::*;
 use self::Form::*;
 
-pub(in crate::verify) struct FieldRule {
-    pub(in crate::verify) name: &'static str,
-    pub(in crate::verify) form: Form,
+pub(crate) struct FieldRule {
+    pub(crate) name: &'static str,
+    pub(crate) form: Form,
     pub(super) presence: Presence,
 }
 
@@ -22,7 +22,7 @@ pub(super) enum Presence {
 
 /// What a field holds.
 #[derive(Clone, Copy)]
-pub(in crate::verify) enum Form {
+pub(crate) enum Form {
     /// A number of at most this many bits.
     Unsigned(u32),
     /// A number of any size and sign.
@@ -47,7 +47,7 @@ pub(in crate::verify) enum Form {
 
 /// What a field may refer to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::verify) enum Class {
+pub(crate) enum Class {
     Anything,
     Present,
     Kind(NodeKind),

@@ -3,8 +3,8 @@
 use irstream_grammar::Span;
 use irstream_grammar::full::NodeKind;
 
-use crate::verify::metadata::{Item, Node, operator};
-use crate::verify::report::{Checked, fail, require};
+use crate::ir::fault::{Checked, fail, require};
+use crate::ir::metadata::{Item, Node, operator};
 
 const ARTIFICIAL: u64 = 1 << 6;
 
@@ -112,13 +112,17 @@ pub(super) fn check(expression: Node<'_>) -> Checked {
     Ok(())
 }
 
-pub(super) fn is_entry_value(expression: Node<'_>) -> bool {
+pub(in crate::verify) fn is_entry_value(expression: Node<'_>) -> bool {
     let first = expression.operands().next();
     matches!(first, Some(Item::Number(number)) if operator(number) == "LLVM_entry_value")
 }
 
 /// A fragment must be a proper part of its variable. `span` is what joins the two.
-pub(super) fn check_fragment(variable: Node<'_>, expression: Node<'_>, span: Span) -> Checked {
+pub(in crate::verify) fn check_fragment(
+    variable: Node<'_>,
+    expression: Node<'_>,
+    span: Span,
+) -> Checked {
     if expression.operands().len() < 3 {
         return Ok(());
     }

@@ -7,11 +7,11 @@ use irstream_grammar::full::{
     Access, AddressSpace, Alloca, Flags, Opcode, Operand, Ordering, Type, Value, ValueKind,
 };
 
-use super::table::Types;
+use super::resolve::Types;
 use super::ty::{Form, Ty};
-use crate::verify::report::{Checked, Fault, fail, require};
+use crate::ir::fault::{Checked, Fault, fail, require};
 
-impl<'m> Types<'m> {
+impl<'m> Types<'_, 'm> {
     pub(super) fn address(&self, opcode: Opcode, pointer: &Operand<'_>) -> Checked {
         self.expect(opcode, pointer, "a pointer", Ty::is_pointer).map(drop)
     }

@@ -1,89 +1,41 @@
 //! From types as they are written to types by meaning.
 
 use std::cell::RefCell;
-use std::collections::hash_map::Entry;
 
-use foldhash::{HashMap, HashSet};
-use irstream_grammar::full::{AddressSpace, Bump, Call, Entity, EntityKind, Ident, Type, TypeKind};
+use irstream_grammar::full::{AddressSpace, Bump, Call, Ident, Type, TypeKind};
 use irstream_grammar::{Name, Span};
 
+use super::table::{Interned, TypeTable};
 use super::ty::{Compound, Form, Lanes, Signature, Ty};
 use crate::ir::data_layout::DataLayout;
-use crate::verify::report::{Checked, Fault, Report, require};
-use crate::verify::rule::Rule;
+use crate::ir::fault::{Checked, Fault, require};
+use crate::ir::rule::Rule;
 
-pub(in crate::verify) struct Types<'m> {
+/// Resolves types against a module's table, which it does not change.
+///
+/// It keeps the types that the table lacks, so each thread has its own. A type from one resolver
+/// can be compared with the module's types, but not with those of another resolver.
+pub(crate) struct Types<'t, 'm> {
+    table: &'t TypeTable<'m>,
     arena: &'m Bump,
-    report: &'m Report<'m>,
-    pub(in crate::verify) layout: DataLayout,
-    /// `None` for a definition with a fault.
-    named: HashMap<Name<'m>, Option<Ty<'m>>>,
-    compounds: RefCell<HashMap<(Form<'m>, &'m [Ty<'m>]), Ty<'m>>>,
+    own: RefCell<Interned<'m>>,
 }
 
-type Definition<'m> = (Ident<'m>, Option<&'m Type<'m>>);
-
-impl<'m> Types<'m> {
-    pub(in crate::verify) fn new(
-        arena: &'m Bump,
-        report: &'m Report<'m>,
-        layout: DataLayout,
-        entities: &[Entity<'m>],
-    ) -> Self {
-        let (mut definitions, mut order) = (HashMap::<_, Definition<'m>>::default(), Vec::new());
-        for entity in entities {
-            let EntityKind::Type(ident, body) = entity.kind else { continue };
-            match definitions.entry(ident.name) {
-                Entry::Vacant(vacant) => order.push(vacant.insert((ident, body)).0.name),
-                Entry::Occupied(first) => {
-                    let (name, first) = (format_args!("%{}", ident.name), first.get().0.span);
-                    report.add(Rule::DuplicateType.repeated(name, ident.span, first));
-                }
-            }
-        }
-        let named = order.iter().map(|&name| (name, None)).collect();
-        let mut types = Self { arena, report, layout, named, compounds: RefCell::default() };
-        types.define_all(definitions, &order);
-        types
+impl<'t, 'm> Types<'t, 'm> {
+    pub(crate) fn new(table: &'t TypeTable<'m>, arena: &'m Bump) -> Self {
+        Self { table, arena, own: RefCell::default() }
     }
 
-    /// Defines each type after those that it holds. Chains of names are as long as the input makes
-    /// them, so this keeps its own stack.
-    fn define_all(&mut self, mut waiting: HashMap<Name<'m>, Definition<'m>>, order: &[Name<'m>]) {
-        enum Step<'m> {
-            Enter(Name<'m>, Span),
-            Define(Definition<'m>),
-        }
-        fn enter_held<'m>(ty: &Type<'m>, stack: &mut Vec<Step<'m>>) {
-            match ty.kind {
-                TypeKind::Named(name) => stack.push(Step::Enter(name, ty.span)),
-                TypeKind::Pointer { .. } => {}
-                _ => ty.for_each_child(|child| enter_held(child, stack)),
-            }
-        }
-        let mut open = HashSet::default();
-        let mut stack: Vec<_> = order.iter().rev().map(|&n| Step::Enter(n, Span::at(0))).collect();
-        while let Some(step) = stack.pop() {
-            match step {
-                Step::Enter(name, span) if open.contains(&name) => {
-                    self.report
-                        .add(Rule::InvalidType.at(span, format!("`%{name}` contains itself")));
-                }
-                Step::Enter(name, _) => {
-                    let Some(definition) = waiting.remove(&name) else { continue };
-                    open.insert(name);
-                    stack.push(Step::Define(definition));
-                    definition.1.into_iter().for_each(|body| enter_held(body, &mut stack));
-                }
-                Step::Define((ident, body)) => {
-                    open.remove(&ident.name);
-                    self.named.insert(ident.name, self.report.take(self.define(ident, body)));
-                }
-            }
-        }
+    pub(in crate::ir) fn into_interned(self) -> Interned<'m> {
+        self.own.into_inner()
     }
 
-    fn define(&self, ident: Ident<'m>, body: Option<&Type<'m>>) -> Checked<Ty<'m>> {
+    pub(crate) fn layout(&self) -> &'t DataLayout {
+        &self.table.layout
+    }
+
+    /// The type that `%name = type ...` defines.
+    pub(super) fn define(&self, ident: Ident<'m>, body: Option<&Type<'m>>) -> Checked<Ty<'m>> {
         let (form, parts) = match body {
             None => (Form::Opaque(ident.name), Vec::new()),
             Some(&Type { kind: TypeKind::Struct { packed, fields }, .. }) => {
@@ -96,7 +48,7 @@ impl<'m> Types<'m> {
     }
 
     #[inline]
-    pub(in crate::verify) fn resolve(&self, ty: &Type<'_>) -> Checked<Ty<'m>> {
+    pub(crate) fn resolve(&self, ty: &Type<'_>) -> Checked<Ty<'m>> {
         match ty.kind {
             TypeKind::Void => Ok(Ty::Void),
             TypeKind::Integer(bits) => Ok(Ty::Int(bits)),
@@ -156,9 +108,8 @@ impl<'m> Types<'m> {
     }
 
     fn lookup(&self, name: Name<'_>, span: Span) -> Checked<Option<Ty<'m>>> {
-        let undefined =
-            || self.report.undefined(Rule::UndefinedType, span, format_args!("%{name}"));
-        self.named.get(&name).copied().ok_or_else(undefined)
+        let undefined = || Fault::undefined(Rule::UndefinedType, span, format_args!("%{name}"));
+        self.table.named.get(&name).map(|named| named.ty).ok_or_else(undefined)
     }
 
     /// A pointee has no meaning, and may be the type that is being defined. It must still exist.
@@ -204,13 +155,13 @@ impl<'m> Types<'m> {
     }
 
     /// The type that a function gives.
-    pub(in crate::verify) fn result(&self, written: &Type<'_>) -> Checked<Ty<'m>> {
+    pub(crate) fn result(&self, written: &Type<'_>) -> Checked<Ty<'m>> {
         check_result(self.resolve(written)?, written.span)
     }
 
     /// The type of a parameter or an argument.
     #[inline]
-    pub(in crate::verify) fn parameter(&self, written: &Type<'_>) -> Checked<Ty<'m>> {
+    pub(crate) fn parameter(&self, written: &Type<'_>) -> Checked<Ty<'m>> {
         let ty = self.resolve(written)?;
         require!(
             ty.is_first_class() && ty != Ty::Label,
@@ -221,10 +172,10 @@ impl<'m> Types<'m> {
         ty.check_defined(written.span).map(|()| ty)
     }
 
-    fn function<'t>(
+    fn function<'w>(
         &self,
         result: &Type<'_>,
-        parameters: impl IntoIterator<Item = &'t Type<'t>>,
+        parameters: impl IntoIterator<Item = &'w Type<'w>>,
         variadic: bool,
     ) -> Checked<Ty<'m>> {
         let parameters = parameters.into_iter().map(|parameter| self.parameter(parameter));
@@ -232,17 +183,17 @@ impl<'m> Types<'m> {
         Ok(self.intern(Form::Function { variadic }, &parts?))
     }
 
-    pub(in crate::verify) fn signature<'t>(
+    pub(crate) fn signature<'w>(
         &self,
         result: &Type<'_>,
-        parameters: impl IntoIterator<Item = &'t Type<'t>>,
+        parameters: impl IntoIterator<Item = &'w Type<'w>>,
         variadic: bool,
     ) -> Checked<Signature<'m>> {
         self.function(result, parameters, variadic)?.signature().ok_or(Fault::Known)
     }
 
     /// The type that `call` takes its callee to have.
-    pub(in crate::verify) fn call_signature(&self, call: &Call<'_>) -> Checked<Signature<'m>> {
+    pub(crate) fn call_signature(&self, call: &Call<'_>) -> Checked<Signature<'m>> {
         let arguments = call.arguments.iter().map(|argument| &argument.operand.ty);
         self.resolve(&call.ty)?
             .signature()
@@ -250,8 +201,8 @@ impl<'m> Types<'m> {
     }
 
     #[inline]
-    pub(in crate::verify) fn pointer(&self, space: AddressSpace) -> Ty<'m> {
-        Ty::Ptr(self.layout.address_space(space))
+    pub(crate) fn pointer(&self, space: AddressSpace) -> Ty<'m> {
+        Ty::Ptr(self.layout().address_space(space))
     }
 
     /// A vector of `element`, or with no lanes `element` itself.
@@ -260,12 +211,13 @@ impl<'m> Types<'m> {
     }
 
     pub(super) fn intern(&self, form: Form<'m>, parts: &[Ty<'m>]) -> Ty<'m> {
-        if let Some(&known) = self.compounds.borrow().get(&(form, parts)) {
+        let own = || self.own.borrow().get(&(form, parts)).copied();
+        if let Some(known) = self.table.interned.get(&(form, parts)).copied().or_else(own) {
             return known;
         }
         let parts = &*self.arena.alloc_slice_copy(parts);
         let ty = Ty::Compound(self.arena.alloc(Compound::new(form, parts, 0)));
-        self.compounds.borrow_mut().insert((form, parts), ty);
+        self.own.borrow_mut().insert((form, parts), ty);
         ty
     }
 }

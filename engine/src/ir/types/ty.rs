@@ -5,12 +5,12 @@ use std::hash::{Hash, Hasher};
 use irstream_grammar::full::{FloatKind, Value, ValueKind};
 use irstream_grammar::{Name, Span};
 
-use crate::verify::report::Checked;
-use crate::verify::rule::Rule;
+use crate::ir::fault::Checked;
+use crate::ir::rule::Rule;
 
 /// Equal types compare equal in constant time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::verify) enum Ty<'m> {
+pub(crate) enum Ty<'m> {
     Void,
     Label,
     Token,
@@ -24,7 +24,7 @@ pub(in crate::verify) enum Ty<'m> {
 }
 
 /// A type that is made of others. Each exists once, so its address identifies it.
-pub(in crate::verify) struct Compound<'m> {
+pub(crate) struct Compound<'m> {
     pub(super) form: Form<'m>,
     pub(super) parts: &'m [Ty<'m>],
     sized: bool,
@@ -37,7 +37,7 @@ pub(in crate::verify) struct Compound<'m> {
 
 /// What a [`Compound`] is, apart from its parts.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Form<'m> {
+pub(in crate::ir) enum Form<'m> {
     Array(u64),
     Vector(Lanes),
     Struct {
@@ -57,17 +57,17 @@ pub(super) enum Form<'m> {
 
 /// The length of a vector.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::verify) struct Lanes {
-    pub(in crate::verify) count: u32,
-    pub(in crate::verify) scalable: bool,
+pub(crate) struct Lanes {
+    pub(crate) count: u32,
+    pub(crate) scalable: bool,
 }
 
 /// A function type, taken apart.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::verify) struct Signature<'m> {
-    pub(in crate::verify) result: Ty<'m>,
-    pub(in crate::verify) parameters: &'m [Ty<'m>],
-    pub(in crate::verify) variadic: bool,
+pub(crate) struct Signature<'m> {
+    pub(crate) result: Ty<'m>,
+    pub(crate) parameters: &'m [Ty<'m>],
+    pub(crate) variadic: bool,
 }
 
 impl<'m> Compound<'m> {
@@ -104,7 +104,7 @@ impl Hash for Compound<'_> {
 }
 
 impl<'m> Ty<'m> {
-    pub(in crate::verify) const BOOL: Self = Self::Int(1);
+    pub(crate) const BOOL: Self = Self::Int(1);
 
     fn compound(self) -> Option<(Form<'m>, &'m [Ty<'m>])> {
         match self {
@@ -113,54 +113,60 @@ impl<'m> Ty<'m> {
         }
     }
 
+    /// The types that this is made of: fields, an element, or a result and parameters.
+    #[allow(dead_code)]
+    pub(crate) fn parts(self) -> &'m [Self] {
+        self.compound().map_or(&[], |(_, parts)| parts)
+    }
+
     /// The length and the element of an array.
-    pub(in crate::verify) fn array(self) -> Option<(u64, Self)> {
+    pub(crate) fn array(self) -> Option<(u64, Self)> {
         let (Form::Array(length), parts) = self.compound()? else { return None };
         Some((length, parts[0]))
     }
 
     /// The fields of a struct with a body, and whether it is packed.
-    pub(in crate::verify) fn structure(self) -> Option<(&'m [Self], bool)> {
+    pub(crate) fn structure(self) -> Option<(&'m [Self], bool)> {
         let (Form::Struct { packed, .. }, fields) = self.compound()? else { return None };
         Some((fields, packed))
     }
 
-    pub(in crate::verify) fn signature(self) -> Option<Signature<'m>> {
+    pub(crate) fn signature(self) -> Option<Signature<'m>> {
         let (Form::Function { variadic }, parts) = self.compound()? else { return None };
         Some(Signature { result: parts[0], parameters: &parts[1..], variadic })
     }
 
-    pub(in crate::verify) fn lanes(self) -> Option<Lanes> {
+    pub(crate) fn lanes(self) -> Option<Lanes> {
         let (Form::Vector(lanes), _) = self.compound()? else { return None };
         Some(lanes)
     }
 
     /// The element of a vector. Any other type is its own.
-    pub(in crate::verify) fn scalar(self) -> Self {
+    pub(crate) fn scalar(self) -> Self {
         match self.compound() {
             Some((Form::Vector(_), parts)) => parts[0],
             _ => self,
         }
     }
 
-    pub(in crate::verify) fn is_int(self) -> bool {
+    pub(crate) fn is_int(self) -> bool {
         matches!(self, Self::Int(_))
     }
 
-    pub(in crate::verify) fn is_float(self) -> bool {
+    pub(crate) fn is_float(self) -> bool {
         matches!(self, Self::Float(_))
     }
 
-    pub(in crate::verify) fn is_pointer(self) -> bool {
+    pub(crate) fn is_pointer(self) -> bool {
         matches!(self, Self::Ptr(_))
     }
 
-    pub(in crate::verify) fn is_target(self) -> bool {
+    pub(crate) fn is_target(self) -> bool {
         matches!(self.compound(), Some((Form::Target { .. }, _)))
     }
 
     /// Whether fast-math flags apply: floats, and vectors, arrays and uniform structs of them.
-    pub(in crate::verify) fn holds_floats(mut self) -> bool {
+    pub(crate) fn holds_floats(mut self) -> bool {
         if let Some(([first, rest @ ..], _)) = self.structure()
             && rest.iter().all(|field| field == first)
         {
@@ -173,12 +179,12 @@ impl<'m> Ty<'m> {
     }
 
     /// Whether a value can have this type.
-    pub(in crate::verify) fn is_first_class(self) -> bool {
+    pub(crate) fn is_first_class(self) -> bool {
         self != Self::Void
             && !matches!(self.compound(), Some((Form::Function { .. } | Form::Opaque(_), _)))
     }
 
-    pub(in crate::verify) fn is_sized(self) -> bool {
+    pub(crate) fn is_sized(self) -> bool {
         match self {
             Self::Void | Self::Label | Self::Token | Self::Metadata => false,
             Self::Compound(compound) => compound.sized,
@@ -186,12 +192,12 @@ impl<'m> Ty<'m> {
         }
     }
 
-    pub(in crate::verify) fn is_scalable(self) -> bool {
+    pub(crate) fn is_scalable(self) -> bool {
         matches!(self, Self::Compound(compound) if compound.scalable)
     }
 
     /// The signed number that an integer constant stands for in this type, if it fits.
-    pub(in crate::verify) fn wrap(self, value: &Value<'_>) -> Option<i128> {
+    pub(crate) fn wrap(self, value: &Value<'_>) -> Option<i128> {
         let Self::Int(bits) = self else { return None };
         let number = if matches!(value.kind, ValueKind::Zero) { 0 } else { value.integer()? };
         let unused = 128u32.saturating_sub(bits);
@@ -200,7 +206,7 @@ impl<'m> Ty<'m> {
 
     /// LLVM reads a module in one pass, and takes a struct to be opaque until its definition.
     #[inline]
-    pub(in crate::verify) fn check_defined(self, span: Span) -> Checked {
+    pub(crate) fn check_defined(self, span: Span) -> Checked {
         match self {
             Self::Compound(compound) => self.check_follows(compound.defined_at, span),
             _ => Ok(()),
@@ -230,7 +236,7 @@ impl<'m> Ty<'m> {
     }
 
     /// The width of an integer, a float or a vector of them: the least, if it is scalable.
-    pub(in crate::verify) fn bits(self) -> Option<u64> {
+    pub(crate) fn bits(self) -> Option<u64> {
         let bits = match self.scalar() {
             Self::Int(bits) => bits,
             Self::Float(kind) => kind.bits(),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 /// `DISPFlagDefinition`
-pub(in crate::verify) const DEFINITION: u64 = 8;
+pub(super) const DEFINITION: u64 = 8;
 
 const TAGS: &str = "\
     0x0 null array_type class_type entry_point enumeration_type formal_parameter 0x8 \
@@ -133,13 +133,13 @@ pub(super) fn lookup(prefix: &str, word: &[u8]) -> Option<u64> {
 type Names = LazyLock<HashMap<u64, &'static str>>;
 
 /// The word for a tag without its prefix, or an empty one.
-pub(in crate::verify) fn tag_name(number: u64) -> &'static str {
+pub(crate) fn tag_name(number: u64) -> &'static str {
     static NAMES: Names = LazyLock::new(|| numbered(TAGS).collect());
     NAMES.get(&number).copied().unwrap_or_default()
 }
 
 /// The word for an operator without its prefix, or an empty one.
-pub(in crate::verify) fn operator(number: u64) -> &'static str {
+pub(crate) fn operator(number: u64) -> &'static str {
     static NAMES: Names = LazyLock::new(|| numbered(OPERATORS).collect());
     NAMES.get(&number).copied().unwrap_or_default()
 }

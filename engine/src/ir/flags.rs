@@ -1,0 +1,62 @@
+//! Module flags.
+
+use irstream_grammar::Span;
+
+use super::Module;
+use super::fault::{Checked, fail};
+use super::metadata::{Item, Node};
+
+/// The named metadata that lists module flags.
+pub(crate) const FLAGS: &str = "llvm.module.flags";
+
+/// What linking does with two flags that have one key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Behaviour {
+    Error,
+    Warning,
+    Require,
+    Override,
+    Append,
+    AppendUnique,
+    Max,
+    Min,
+}
+
+/// An entry of `!llvm.module.flags`.
+#[derive(Clone, Copy)]
+pub(crate) struct Flag<'g> {
+    /// Where its node is.
+    pub(crate) span: Span,
+    pub(crate) behaviour: Behaviour,
+    /// The key, still escaped.
+    pub(crate) key: &'g [u8],
+    pub(crate) value: Item<'g>,
+}
+
+impl<'g> Flag<'g> {
+    pub(crate) fn read(node: Node<'g>) -> Checked<Self> {
+        use Behaviour::*;
+        const BY_NUMBER: [Behaviour; 8] =
+            [Error, Warning, Require, Override, Append, AppendUnique, Max, Min];
+        let span = node.span();
+        let [behaviour, Item::Text(key), value] = node.known_operands()?[..] else {
+            fail!(ModuleFlag, span, "a module flag holds a behaviour, a string and a value")
+        };
+        let Some(number @ 1..=8) = behaviour.integer() else {
+            fail!(ModuleFlag, span, "the behaviour of a module flag is a number from 1 to 8")
+        };
+        Ok(Self { span, behaviour: BY_NUMBER[number as usize - 1], key, value })
+    }
+}
+
+impl Module<'_> {
+    /// The well-formed module flags, in the order of their list.
+    pub(crate) fn flags(&self) -> impl Iterator<Item = Flag<'_>> {
+        self.metadata.listed(FLAGS).filter_map(|item| Flag::read(item.node()?).ok())
+    }
+
+    /// The flag with this key. A requirement has a key too, but sets nothing.
+    pub(crate) fn flag(&self, key: &str) -> Option<Flag<'_>> {
+        self.flags().find(|flag| flag.key == key.as_bytes() && flag.behaviour != Behaviour::Require)
+    }
+}
