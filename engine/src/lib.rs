@@ -32,6 +32,8 @@ mod options;
 mod output;
 mod passes;
 mod pipeline;
+#[allow(dead_code, reason = "the linker and the verifier are about to move onto it")]
+mod pool;
 mod report;
 mod text;
 mod verify;

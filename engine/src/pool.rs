@@ -1,0 +1,199 @@
+//! The threads of one run. No other part of the engine starts any.
+//!
+//! The calling thread counts as one of them: while it waits for a result, it runs queued jobs.
+
+use std::collections::VecDeque;
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{Receiver, sync_channel};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread;
+
+/// Less text than this is dealt with sooner than a thread starts.
+const BYTES_WORTH_A_THREAD: usize = 512 << 10;
+/// A job on less text than this takes no longer than handing it to another thread.
+const BYTES_WORTH_A_JOB: usize = 16 << 10;
+/// Resolving and writing happen in order, so more threads than this would wait for them.
+const MOST_DEFAULT_THREADS: usize = 8;
+
+type Job = Box<dyn FnOnce() + Send>;
+
+pub(crate) struct Pool {
+    /// The number that the caller asked for, or 0.
+    wanted: usize,
+    /// Whether even the smallest job goes to the threads, so that tests can cover them.
+    is_eager: bool,
+    /// The bytes of all work so far. The threads start once there is enough.
+    bytes: AtomicUsize,
+    workers: OnceLock<Option<rayon::ThreadPool>>,
+    queue: Arc<Queue>,
+}
+
+/// Jobs that no thread has started. They wait here, since the calling thread cannot take from
+/// rayon's own queues.
+#[derive(Default)]
+struct Queue(Mutex<VecDeque<Job>>);
+
+impl Queue {
+    fn jobs(&self) -> MutexGuard<'_, VecDeque<Job>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Returns `false` if the queue was empty.
+    fn run_one(&self) -> bool {
+        let job = self.jobs().pop_front();
+        job.map(|job| job()).is_some()
+    }
+}
+
+/// The result of a job, which may still be running.
+pub(crate) enum Task<T> {
+    Done(T),
+    Running(Receiver<thread::Result<T>>),
+}
+
+impl<T> Task<T> {
+    pub(crate) fn is_done(&mut self) -> bool {
+        if let Self::Running(result) = self
+            && let Ok(result) = result.try_recv()
+        {
+            *self = Self::Done(result.unwrap_or_else(|panic| resume_unwind(panic)));
+        }
+        matches!(self, Self::Done(_))
+    }
+}
+
+impl Pool {
+    /// A pool of `threads`, the caller's among them. With 0, it has one for each core.
+    pub(crate) fn new(threads: usize) -> Self {
+        let (bytes, workers, queue) = Default::default();
+        Self { wanted: threads, is_eager: false, bytes, workers, queue }
+    }
+
+    /// The same pool, but no work is too small for its threads.
+    pub(crate) fn eager(mut self) -> Self {
+        self.is_eager = true;
+        self
+    }
+
+    /// How many threads are running, the caller's among them.
+    pub(crate) fn threads(&self) -> usize {
+        1 + self.workers.get().and_then(Option::as_ref).map_or(0, |it| it.current_num_threads())
+    }
+
+    /// Announces work on `bytes` of text, and returns the threads if they are worth using for it.
+    pub(crate) fn expect(&self, bytes: usize) -> Option<&rayon::ThreadPool> {
+        let total = self.bytes.fetch_add(bytes, Ordering::Relaxed).saturating_add(bytes);
+        if !self.is_eager && (bytes < BYTES_WORTH_A_JOB || total < BYTES_WORTH_A_THREAD) {
+            return None;
+        }
+        let start = || {
+            let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+            let threads = NonZero::new(self.wanted)
+                .map_or_else(|| cores().min(MOST_DEFAULT_THREADS), NonZero::get);
+            // If the system has no threads to give, the calling one does everything.
+            let workers = NonZero::new(threads - 1)?.get();
+            rayon::ThreadPoolBuilder::new().num_threads(workers).stack_size(8 << 20).build().ok()
+        };
+        self.workers.get_or_init(start).as_ref()
+    }
+
+    /// Starts `job`, which works on about `bytes` of text. A small one runs at once.
+    pub(crate) fn spawn<T: Send + 'static>(
+        &self,
+        bytes: usize,
+        job: impl FnOnce() -> T + Send + 'static,
+    ) -> Task<T> {
+        let Some(workers) = self.expect(bytes) else { return Task::Done(job()) };
+        let (sender, result) = sync_channel(1);
+        // Sending fails only if the run has ended, and wants the result no more.
+        let job = move || drop(sender.send(catch_unwind(AssertUnwindSafe(job))));
+        self.queue.jobs().push_back(Box::new(job));
+        let queue = self.queue.clone();
+        workers.spawn(move || _ = queue.run_one());
+        Task::Running(result)
+    }
+
+    /// Runs one queued job on this thread. Returns `false` if there was none.
+    pub(crate) fn help(&self) -> bool {
+        self.queue.run_one()
+    }
+
+    /// Runs queued jobs until `task` is done. A panic in its job goes on from here.
+    pub(crate) fn wait<T>(&self, mut task: Task<T>) -> T {
+        while !task.is_done() && self.help() {}
+        match task {
+            Task::Done(result) => result,
+            Task::Running(result) => {
+                let result = result.recv().expect("a job that has started sends its result");
+                result.unwrap_or_else(|panic| resume_unwind(panic))
+            }
+        }
+    }
+
+    /// `work` on each of `items`, in their order. Together they hold about `bytes` of text.
+    pub(crate) fn map<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        bytes: usize,
+        work: impl Fn(&T) -> R + Sync,
+    ) -> Vec<R> {
+        let Some(workers) = self.expect(bytes).filter(|_| items.len() > 1) else {
+            return items.iter().map(work).collect();
+        };
+        let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::with_capacity(items.len())));
+        let take_turns = || {
+            let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let mut done: Vec<_> =
+                indexes.map_while(|index| Some((index, work(items.get(index)?)))).collect();
+            results.lock().unwrap_or_else(PoisonError::into_inner).append(&mut done);
+        };
+        workers.in_place_scope(|scope| {
+            (1..self.threads().min(items.len())).for_each(|_| scope.spawn(|_| take_turns()));
+            take_turns();
+        });
+        let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
+        results.sort_unstable_by_key(|&(index, _)| index);
+        results.into_iter().map(|(_, result)| result).collect()
+    }
+
+    /// Forgets the jobs that have not started. A run that failed has no use for them.
+    pub(crate) fn discard_queued(&self) {
+        let jobs = std::mem::take(&mut *self.queue.jobs());
+        drop(jobs);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_keep_their_order_at_any_number_of_threads() {
+        let numbers: Vec<u32> = (0..100).collect();
+        let squares: Vec<u32> = numbers.iter().map(|n| n * n).collect();
+        for threads in [1, 2, 8] {
+            let pool = Pool::new(threads).eager();
+            assert_eq!(pool.map(&numbers, 0, |n| n * n), squares);
+            let tasks: Vec<_> = (0..100).map(|n| pool.spawn(0, move || n * n)).collect();
+            assert_eq!(Vec::from_iter(tasks.into_iter().map(|task| pool.wait(task))), squares);
+            assert_eq!(pool.threads(), threads);
+        }
+    }
+
+    #[test]
+    fn small_work_starts_no_thread() {
+        let pool = Pool::new(8);
+        assert!(pool.spawn(1000, || ()).is_done());
+        assert_eq!(pool.map(&[1, 2], 1000, |n| n + 1), [2, 3]);
+        assert_eq!(pool.threads(), 1);
+    }
+
+    #[test]
+    #[should_panic = "in the job"]
+    fn a_panic_reaches_the_caller() {
+        let pool = Pool::new(2).eager();
+        pool.wait(pool.spawn(0, || panic!("in the job")));
+    }
+}
