@@ -14,6 +14,8 @@ pub(crate) mod debug_call;
 pub(crate) mod dominators;
 pub(crate) mod fault;
 pub(crate) mod flags;
+#[allow(dead_code)]
+pub(crate) mod intrinsics;
 pub(crate) mod layout;
 pub(crate) mod metadata;
 mod module;
