@@ -14,16 +14,21 @@ definition can then no longer override them";
 /// The files that a command reads.
 #[derive(Debug, Args)]
 pub(crate) struct Files {
-    /// IR text; none or - is standard input; @FILE lists arguments
-    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
+    /// IR text, bitcode or archives; none or - is standard input;
+    /// @FILE lists arguments
+    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath, verbatim_doc_comment)]
     pub(crate) paths: Vec<PathBuf>,
+    /// Read bitcode through PROGRAM [env: LLVM_DIS]
+    #[arg(long, value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
+    #[arg(help_heading = "Bitcode")]
+    pub(crate) llvm_dis: Option<PathBuf>,
+    /// Skip archive members that are not bitcode
+    #[arg(long, help_heading = "Bitcode")]
+    pub(crate) ignore_non_bitcode: bool,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct Link {
-    #[command(flatten)]
-    pub(crate) files: Files,
-
     /// Write FILE, whole or not at all
     #[arg(short, long, value_name = "FILE", help_heading = "Linking")]
     pub(crate) output: Option<PathBuf>,
@@ -63,6 +68,9 @@ pub(crate) struct Link {
     /// Verify the input, each pass and the output
     #[arg(long, help_heading = "Passes")]
     verify_ir: bool,
+
+    #[command(flatten)]
+    pub(crate) files: Files,
 
     /// Count what was merged, renamed and dropped
     #[arg(long, value_name = "FORMAT", help_heading = "Messages", hide_possible_values = true)]

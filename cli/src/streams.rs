@@ -24,7 +24,16 @@ impl Files {
     }
 
     pub(crate) fn inputs(&self) -> Vec<Input<'static>> {
-        self.resolve().into_iter().map(|path| path.map_or_else(stdin, Input::file)).collect()
+        let inputs = self.resolve().into_iter().map(|path| path.map_or_else(stdin, Input::file));
+        inputs.map(|input| self.configure(input)).collect()
+    }
+
+    /// `input`, with the options for bitcode and archives.
+    pub(crate) fn configure<'a>(&self, mut input: Input<'a>) -> Input<'a> {
+        if let Some(program) = &self.llvm_dis {
+            input = input.llvm_dis(program);
+        }
+        if self.ignore_non_bitcode { input.ignoring_non_bitcode() } else { input }
     }
 
     /// Fails if standard output is one of these files, as the command would read what it writes.

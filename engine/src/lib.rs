@@ -28,6 +28,7 @@ pub mod generate;
 mod input;
 mod ir;
 mod link;
+mod llvm_tool;
 mod options;
 mod output;
 mod passes;

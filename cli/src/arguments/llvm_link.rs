@@ -18,7 +18,6 @@ const LACKING: &[(&str, &str)] = &[
     ("disable-verify", "irstream verifies only with --verify-ir"),
     ("disable-lazy-loading", "irstream reads every module whole"),
     ("disable-debug-info-type-map", "irstream never merges debug types"),
-    ("ignore-non-bitcode", "irstream reads no archives"),
     ("preserve-bc-uselistorder", "the output is always text"),
     ("preserve-ll-uselistorder", "use-list orders describe one module, so they are dropped"),
     ("opaque-pointers", "pointers keep the spelling that they came with"),

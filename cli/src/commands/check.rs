@@ -31,7 +31,7 @@ pub(super) fn run(Arguments { unchanged, link }: &Arguments, reporter: &mut Repo
         link.files
             .resolve()
             .into_iter()
-            .map(|path| saved(path, &original))
+            .map(|path| saved(path, &original).map(|input| link.files.configure(input)))
             .collect::<Outcome<_>>()?
     } else {
         link.files.inputs()

@@ -10,7 +10,7 @@ fn other_kinds_of_file_are_named_with_the_remedy() {
         (b"BC\xC0\xDE\x35\x14\0\0", "llvm-dis"),
         (b"\x7FELF\x02\x01\x01\0", "an object file"),
         (b"\0asm\x01\0\0\0", "an object file"),
-        (b"!<arch>\n/               0", "an archive"),
+        (b"!<arch>\n/               0", "archive"),
         (b"\x1F\x8B\x08\0", "decompress"),
         (b"/* a program */\n#include <stdio.h>\n", "-emit-llvm"),
         (b"int main(void) { return 0; }", "C or C++ source"),

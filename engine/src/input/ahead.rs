@@ -7,9 +7,10 @@ use std::io;
 use crossbeam_channel::{Receiver, Sender, TrySendError};
 
 use super::block::Tolerance;
-use super::origin::{Input, Origin};
+use super::origin::{Bytes, Input, Origin};
 use super::reader::{Arrival, Reader};
 use super::shared_file::SharedFile;
+use super::unpack::unpack;
 use crate::chores::{self, Helper};
 use crate::cores;
 use crate::report::{Error, Result};
@@ -46,9 +47,12 @@ pub(super) fn read(
     mut receive: impl FnMut(Arrival) -> Result<()>,
 ) -> Result<()> {
     let shared = SharedFile::default();
-    let Some(messages) = start(&inputs, plan, helper, shared.clone()) else {
+    // This is dropped after `messages`, which is what stops the thread.
+    let mut unpacking = Unpacking(None);
+    let Some(messages) = start(&inputs, plan, helper, shared.clone(), &mut unpacking) else {
         let mut reader = Reader::new(plan.tolerance, shared);
-        return inputs.into_iter().try_for_each(|input| reader.read(input, &mut receive));
+        return unpack(inputs, plan.threads)
+            .try_for_each(|input| reader.read(input?, &mut receive));
     };
     let next = || chores::receive_after(&messages, || shared.read_early());
     while let Some(mut arrival) = next().expect("the reader does not panic")? {
@@ -62,16 +66,26 @@ pub(super) fn read(
     Ok(())
 }
 
+/// Waits, when it is dropped, until the reading thread has ended every `llvm-dis` that it started.
+struct Unpacking(Option<Receiver<()>>);
+
+impl Drop for Unpacking {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|ended| _ = ended.recv());
+    }
+}
+
 /// Starts the reading thread, if that is possible and worth it.
 fn start(
     inputs: &[Input],
     plan: Plan,
     helper: Helper,
     shared: SharedFile,
+    unpacking: &mut Unpacking,
 ) -> Option<Receiver<Message>> {
     // A thread that waits for input cannot be stopped, so it is left behind on an error. It must
     // then borrow nothing, which rules out readers that the caller gave.
-    if plan.threads == 1 || inputs.iter().any(|input| input.reader.is_some()) {
+    if plan.threads == 1 || inputs.iter().any(|input| matches!(input.bytes, Bytes::Reader(_))) {
         return None;
     }
     let origins: Vec<Origin> = inputs.iter().map(|input| input.origin.clone()).collect();
@@ -86,13 +100,21 @@ fn start(
     let most_unsent = if size.is_some() { BLOCKS_UNSENT } else { 0 };
     let (sender, messages) = crossbeam_channel::bounded(BLOCKS_AHEAD);
     let mut giver = Giver { sender, helper, plan, unsent: VecDeque::new(), most_unsent };
+    let (alive, ended) = crossbeam_channel::bounded(0);
+    unpacking.0 = size.map(|_| ended);
     let work = move || {
         chunk::widen_heap();
         let mut reader = Reader::new(plan.tolerance, shared.clone());
-        let ending = origins.iter().try_for_each(|origin| {
-            let input = if size.is_some() { origin.shared_input(&shared)? } else { origin.input() };
-            reader.read(input, |block| giver.give(block))
-        });
+        let ending =
+            unpack(origins.into_iter().map(Origin::input), plan.threads).try_for_each(|input| {
+                let mut input = input?;
+                if let Bytes::File(file) = input.bytes {
+                    shared.switch_to(file);
+                    input.bytes = Bytes::Reader(Box::new(shared.clone()));
+                }
+                reader.read(input, |block| giver.give(block))
+            });
+        drop(alive);
         giver.finish(ending);
     };
     chunk::widen_heap();

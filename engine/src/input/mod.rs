@@ -3,6 +3,8 @@
 //! [`reader`] decodes and outlines the input in blocks, and [`boundary`] cuts those into modules.
 
 mod ahead;
+mod archive;
+mod bitcode;
 mod block;
 mod boundary;
 mod decode;
@@ -15,6 +17,7 @@ mod saved;
 mod shared_file;
 mod sniff;
 mod text;
+mod unpack;
 mod view;
 
 pub(crate) use block::Tolerance;

@@ -60,6 +60,10 @@ impl Module {
         }
     }
 
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
     pub(crate) fn size(&self) -> u64 {
         let range = self.text.range();
         range.end - range.start
@@ -183,6 +187,7 @@ impl Module {
         bytes.drain(..(offset - first) as usize);
         let mut source = Source::new(self.name().into(), self.rebased(start), bytes);
         source.path.clone_from(&self.origin.path);
+        source.warning.clone_from(&self.origin.warning);
         Ok(source)
     }
 

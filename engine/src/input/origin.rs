@@ -7,44 +7,68 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use super::shared_file::SharedFile;
-use crate::report::{Error, Result};
+use crate::report::{Diagnostic, Error, Result};
+use crate::text::spill::temporary_name;
 
-/// Text that holds one module or more. A module never runs on from one input into the next.
+/// IR text that holds one module or more, a bitcode file, or an archive of either.
+///
+/// Its first bytes say which it is. A module never runs on from one input into the next. Bitcode
+/// is read through [`llvm-dis`](Self::llvm_dis).
 pub struct Input<'a> {
     pub(super) origin: Origin,
-    pub(super) reader: Option<Box<dyn Read + 'a>>,
+    pub(super) bytes: Bytes<'a>,
 }
 
 /// What is known of an input besides its bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Origin {
     pub(crate) name: String,
+    /// The user's file. After unpacking, only text that stands in a file as it is read has one.
     pub(crate) path: Option<PathBuf>,
     /// Whether its modules go by the names in their headers, as it has no useful name itself.
     pub(crate) is_pipe: bool,
+    /// Its place in the user's list, from 0. The members of an archive share one.
+    pub(crate) argument: usize,
+    /// Whether it came out of an archive.
+    #[allow(dead_code, reason = "`only_needed` is about to take an archive as one unit")]
+    pub(crate) is_member: bool,
+    /// Whether its definitions replace earlier ones.
+    pub(crate) overriding: bool,
+    /// What `llvm-dis` said while it made this text, such as that it dropped invalid debug info.
+    pub(crate) warning: Option<Diagnostic>,
+    pub(super) llvm_dis: Option<PathBuf>,
+    pub(super) ignores_non_bitcode: bool,
     pub(super) bytes_read: Option<Arc<AtomicU64>>,
+}
+
+/// Where the bytes of an input are read from.
+pub(super) enum Bytes<'a> {
+    /// The origin's path, or standard input if it has none.
+    Unopened,
+    /// A regular file, the user's or a temporary one. It never keeps a reader waiting.
+    File(File),
+    /// Standard input, a FIFO or a device.
+    Pipe(Box<dyn Read + Send>),
+    /// The caller's reader, which must stay on the calling thread.
+    Reader(Box<dyn Read + 'a>),
 }
 
 impl<'a> Input<'a> {
     /// The file at `path`. It is not opened before an earlier input that is no regular file has ended.
     pub fn file(path: impl Into<PathBuf>) -> Self {
         let path = path.into();
-        let name = path.display().to_string();
-        let origin = Origin { name, path: Some(path), is_pipe: false, bytes_read: None };
-        Self { origin, reader: None }
+        Origin { name: path.display().to_string(), path: Some(path), ..Origin::default() }.input()
     }
 
     /// Standard input, as a [`pipe`](Self::pipe).
     pub fn stdin() -> Self {
-        let origin = Origin { name: "<stdin>".into(), path: None, is_pipe: true, bytes_read: None };
-        Self { origin, reader: None }
+        Origin { name: "<stdin>".into(), is_pipe: true, ..Origin::default() }.input()
     }
 
     /// What `reader` gives. Diagnostics call it `name`, and count lines from its start.
     pub fn reader(name: impl Into<String>, reader: impl Read + 'a) -> Self {
-        let origin = Origin { name: name.into(), path: None, is_pipe: false, bytes_read: None };
-        Self { origin, reader: Some(Box::new(reader)) }
+        let origin = Origin { name: name.into(), ..Origin::default() };
+        Self { origin, bytes: Bytes::Reader(Box::new(reader)) }
     }
 
     /// Pasted modules. Diagnostics call each by the name in its header and count lines from its
@@ -61,33 +85,74 @@ impl<'a> Input<'a> {
         self
     }
 
-    pub(super) fn open(self) -> Result<(Origin, Box<dyn Read + 'a>)> {
-        let reader = match (self.reader, &self.origin.path) {
-            (Some(reader), _) => reader,
-            (None, Some(path)) => {
-                Box::new(File::open(path).map_err(|error| self.origin.unreadable(error))?)
+    /// Lets its definitions replace those of earlier inputs, as llvm-link's `--override` does.
+    pub fn overriding(mut self) -> Self {
+        self.origin.overriding = true;
+        self
+    }
+
+    /// Reads any bitcode in it through `program`. The default is the program that the environment
+    /// variable `LLVM_DIS` names, or else `llvm-dis` on `PATH`.
+    pub fn llvm_dis(mut self, program: impl Into<PathBuf>) -> Self {
+        self.origin.llvm_dis = Some(program.into());
+        self
+    }
+
+    /// If it is an archive, skips the members that are not bitcode.
+    pub fn ignoring_non_bitcode(mut self) -> Self {
+        self.origin.ignores_non_bitcode = true;
+        self
+    }
+
+    pub(super) fn is_regular_file(&self) -> bool {
+        self.origin.path.as_ref().is_some_and(|path| path.is_file())
+    }
+
+    /// The same input, with bytes that are not [`Bytes::Unopened`].
+    pub(super) fn opened(self) -> Result<Self> {
+        let Self { origin, bytes } = self;
+        let bytes = match (bytes, &origin.path) {
+            (Bytes::Unopened, Some(path)) => {
+                let file = File::open(path).map_err(|error| origin.unreadable(error))?;
+                match file.metadata().is_ok_and(|found| found.is_file()) {
+                    true => Bytes::File(file),
+                    false => Bytes::Pipe(Box::new(file)),
+                }
             }
-            (None, None) => Box::new(io::stdin()),
+            (Bytes::Unopened, None) => Bytes::Pipe(Box::new(io::stdin())),
+            (bytes, _) => bytes,
         };
-        Ok((self.origin, reader))
+        Ok(Self { origin, bytes })
+    }
+
+    pub(super) fn open(self) -> Result<(Origin, Box<dyn Read + 'a>)> {
+        self.opened().map(|input| (input.origin, input.bytes.into_reader()))
+    }
+}
+
+impl<'a> Bytes<'a> {
+    pub(super) fn into_reader(self) -> Box<dyn Read + 'a> {
+        match self {
+            Self::Unopened => unreachable!("an input is opened before it is read"),
+            Self::File(file) => Box::new(file),
+            Self::Pipe(pipe) => pipe,
+            Self::Reader(reader) => reader,
+        }
     }
 }
 
 impl Origin {
     /// The file or the standard input that it names.
-    pub(super) fn input(&self) -> Input<'static> {
-        Input { origin: self.clone(), reader: None }
-    }
-
-    /// The same, but a file is opened now, and read through `shared`.
-    pub(super) fn shared_input(&self, shared: &SharedFile) -> Result<Input<'static>> {
-        let Some(path) = &self.path else { return Ok(self.input()) };
-        shared.switch_to(File::open(path).map_err(|error| self.unreadable(error))?);
-        Ok(Input { origin: self.clone(), reader: Some(Box::new(shared.clone())) })
+    pub(super) fn input(self) -> Input<'static> {
+        Input { origin: self, bytes: Bytes::Unopened }
     }
 
     pub(super) fn unreadable(&self, error: io::Error) -> Error {
         Error::io(format!("read {}", self.name), error)
+    }
+
+    pub(super) fn uncopied(&self, error: io::Error) -> Error {
+        Error::io(format!("copy {} to {}", self.name, temporary_name()), error)
     }
 }
 

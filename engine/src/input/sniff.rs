@@ -14,7 +14,7 @@ const EMIT_IR: &str = "have the compiler emit IR text, as `clang -S -emit-llvm` 
 const KINDS: &[Foreign] = &[
     Foreign {
         what: "LLVM bitcode",
-        remedy: "turn it into text with `llvm-dis`",
+        remedy: "give it as a file of its own, or turn it into text with `llvm-dis`",
         is_text: false,
         starts: &[b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"],
     },
@@ -38,7 +38,7 @@ const KINDS: &[Foreign] = &[
     },
     Foreign {
         what: "an archive",
-        remedy: "extract its members, and turn any bitcode into text with `llvm-dis`",
+        remedy: "give a static library as a file of its own, and extract any other kind",
         is_text: false,
         starts: &[b"!<arch>", b"!<thin>", b"PK\x03\x04"],
     },

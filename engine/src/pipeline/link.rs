@@ -108,6 +108,7 @@ fn stream(
                 }
                 Event::Pause => return linker.flush(),
             };
+            module.origin().warning.iter().for_each(|warning| context.report(warning.clone()));
             if has_passes {
                 let mut source = match &mut saved {
                     Some(saved) => saved.source_of(&mut module)?,

@@ -14,7 +14,8 @@ pub fn verify<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     mut report: impl FnMut(Diagnostic),
 ) -> Result<()> {
-    input::for_each_source(inputs, |source| {
+    input::for_each_source(inputs, |mut source| {
+        source.warning.take().into_iter().for_each(&mut report);
         check(source.text()).into_iter().for_each(|found| report(source.diagnose(found)));
         Ok(())
     })

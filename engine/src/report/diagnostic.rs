@@ -88,6 +88,13 @@ impl Diagnostic {
     }
 }
 
+impl Place {
+    /// Stands for the whole of `file`, which may have no lines to show.
+    pub(crate) fn start_of(file: &str) -> Self {
+        Self { file: file.into(), line: 1, column: 1, snippet: None }
+    }
+}
+
 /// Input as a message quotes it: readable, and not too long.
 pub(crate) fn quoted(text: &[u8]) -> String {
     const LONGEST: usize = 200;

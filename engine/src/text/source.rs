@@ -15,6 +15,8 @@ pub(crate) struct Source {
     name: String,
     /// The file that holds the text, if there is one.
     pub(crate) path: Option<PathBuf>,
+    /// What `llvm-dis` said while it made the text.
+    pub(crate) warning: Option<Diagnostic>,
     start: Position,
     original: Vec<u8>,
     edited: Option<Vec<u8>>,
@@ -29,6 +31,7 @@ impl Source {
         Self {
             name,
             path: None,
+            warning: None,
             start,
             original: text,
             edited: None,
