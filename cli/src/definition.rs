@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ColorChoice, ValueEnum, ValueHint};
-use irstream_engine::{LocalNames, Options};
+use irstream_engine::{LocalNames, Options, OutputFormat};
 
+use crate::compatibility::LlvmLink;
 use crate::report::Format;
 
 const WEAK_COMDAT: &str = "\
@@ -29,10 +30,10 @@ pub(crate) struct Files {
 
 #[derive(Debug, Args)]
 pub(crate) struct Link {
-    /// Write FILE, whole or not at all
+    /// Write FILE, whole or not at all; FILE.bc is bitcode
     #[arg(short, long, value_name = "FILE", help_heading = "Linking")]
     pub(crate) output: Option<PathBuf>,
-    /// Accepted, as the output is always text
+    /// Write text, whatever the output is called
     #[arg(short = 'S', help_heading = "Linking", overrides_with = "text")]
     text: bool,
     /// keep (default with -o) or suffix local symbols
@@ -71,6 +72,12 @@ pub(crate) struct Link {
 
     #[command(flatten)]
     pub(crate) files: Files,
+    /// Write bitcode through PROGRAM [env: LLVM_AS]
+    #[arg(long, value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
+    #[arg(help_heading = "Bitcode")]
+    llvm_as: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) llvm_link: LlvmLink,
 
     /// Count what was merged, renamed and dropped
     #[arg(long, value_name = "FORMAT", help_heading = "Messages", hide_possible_values = true)]
@@ -90,7 +97,7 @@ pub(crate) struct Terminal {
     #[arg(hide_possible_values = true, hide_default_value = true)]
     pub(crate) color: ColorChoice,
     /// Show no warnings and no progress
-    #[arg(short, long, global = true)]
+    #[arg(short, long, global = true, alias = "suppress-warnings")]
     pub(crate) quiet: bool,
     /// Print help
     #[arg(short, long, global = true, action = clap::ArgAction::HelpShort)]
@@ -120,6 +127,9 @@ impl Link {
         options.strip_debug = self.strip_debug;
         options.split_structs = self.split_structs;
         options.verify = self.verify_ir;
+        options.format = self.text.then_some(OutputFormat::Text);
+        options.llvm_as.clone_from(&self.llvm_as);
+        self.llvm_link.adjust(&mut options);
         options
     }
 

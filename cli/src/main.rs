@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod compatibility;
 mod definition;
 mod outcome;
 mod progress;

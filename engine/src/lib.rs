@@ -42,7 +42,7 @@ mod whole_file;
 
 pub use blocking::Blocking;
 pub use input::Input;
-pub use options::{LocalNames, Options};
+pub use options::{LocalNames, Options, OutputFormat};
 pub use pipeline::link::{link, link_to_file};
 pub use pipeline::verify::*;
 pub use report::{

@@ -37,6 +37,13 @@ pub(crate) const LLVM_DIS: Tool = Tool {
     advice: "it must be at least as new as the compiler that made the bitcode",
 };
 
+pub(crate) const LLVM_AS: Tool = Tool {
+    name: "llvm-as",
+    variable: "LLVM_AS",
+    job: "write bitcode",
+    advice: "it must be at least as new as the inputs. With `-S` the output is text",
+};
+
 /// A tool at work. Dropping this ends the process.
 pub(crate) struct Running {
     child: Child,

@@ -1,6 +1,6 @@
 //! What a caller may ask of a link.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// How to link. Start from [`Options::default`] and set fields.
 #[derive(Clone, Debug)]
@@ -26,6 +26,13 @@ pub struct Options {
     pub split_structs: bool,
     /// Verify each module after parsing and after each pass, and then the output.
     pub verify: bool,
+    /// What to write. `None` is text, except to a file whose name ends in `.bc`.
+    pub format: Option<OutputFormat>,
+    /// The program that makes bitcode. `None` is the one that the environment variable `LLVM_AS`
+    /// names, or else `llvm-as` on `PATH`.
+    pub llvm_as: Option<PathBuf>,
+    /// Whether `llvm-as` runs LLVM's verifier, as it does by default.
+    pub llvm_as_verifies: bool,
     /// The most threads to use, or 0 to choose. The output does not depend on it.
     pub threads: usize,
     /// About how many bytes of text to keep in memory before using a temporary file.
@@ -46,6 +53,9 @@ impl Default for Options {
             strip_debug: false,
             split_structs: false,
             verify: false,
+            format: None,
+            llvm_as: None,
+            llvm_as_verifies: true,
             threads: 0,
             memory_budget: 24 << 20,
         }
@@ -53,6 +63,12 @@ impl Default for Options {
 }
 
 impl Options {
+    /// Whether the output is bitcode, if it goes to `path` or else to a stream.
+    pub(crate) fn writes_bitcode(&self, path: Option<&Path>) -> bool {
+        let is_named_so = path.and_then(Path::extension).is_some_and(|it| it == "bc");
+        self.format.map_or(is_named_so, |format| format == OutputFormat::Bitcode)
+    }
+
     /// The share of the memory budget for the module being read.
     pub(crate) fn module_budget(&self) -> usize {
         self.memory_budget - self.held_budget()
@@ -72,4 +88,14 @@ pub enum LocalNames {
     Keep,
     /// Give each its module's number, as in `@helper.m3`.
     Suffix,
+}
+
+/// The form of a link's output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum OutputFormat {
+    /// IR text.
+    Text,
+    /// Bitcode, which `llvm-as` makes of the finished text. Nothing is written until it has succeeded.
+    Bitcode,
 }

@@ -18,6 +18,9 @@ use crate::outcome::{Failure, Outcome};
 pub(crate) fn parse(mut words: impl Iterator<Item = OsString>) -> Outcome<Cli> {
     let program = words.next();
     let words = response_file::expand(words)?;
+    if program.as_deref().is_some_and(llvm_link::is_its_name) {
+        return parse_as_llvm_link(words);
+    }
     llvm_link::refuse_its_flags(&words)?;
     let would_wait_for_typing = words.is_empty() && io::stdin().is_terminal();
     let mut command = Cli::command().arg_required_else_help(would_wait_for_typing);
@@ -30,6 +33,20 @@ pub(crate) fn parse(mut words: impl Iterator<Item = OsString>) -> Outcome<Cli> {
     }
     let cli = Cli::from_arg_matches(&matches).map_err(Failure::Arguments)?;
     cli.link.files.paths.first().map_or(Ok(()), |path| misspelling::refuse(path, &command))?;
+    Ok(cli)
+}
+
+fn parse_as_llvm_link(words: Vec<OsString>) -> Outcome<Cli> {
+    let command = Cli::command().args_override_self(true);
+    let words = llvm_link::respell(words, &command);
+    llvm_link::refuse_its_flags(&words)?;
+    let matches = command.no_binary_name(true).try_get_matches_from(words);
+    let cli = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+    let mut cli = cli.map_err(Failure::Arguments)?;
+    if cli.link.files.paths.is_empty() {
+        return Err(Failure::Usage("no input was given; `-` is standard input".into()));
+    }
+    cli.link.llvm_link.is_its_name = true;
     Ok(cli)
 }
 

@@ -2,8 +2,10 @@
 
 use std::io::{self, IsTerminal};
 
+use irstream_engine::{OutputFormat, printable};
+
 use crate::definition::Link;
-use crate::outcome::Outcome;
+use crate::outcome::{Failure, Outcome};
 use crate::report::Reporter;
 use crate::{progress, streams};
 
@@ -16,6 +18,15 @@ pub(super) fn run(arguments: &Link, reporter: &mut Reporter) -> Outcome {
         reporter.wants_progress() && (file.is_some() || !io::stdout().is_terminal());
     if file.is_none_or(streams::is_stdout) {
         arguments.files.refuse_stdout()?;
+        let is_bitcode = options.format == Some(OutputFormat::Bitcode);
+        if is_bitcode && !arguments.llvm_link.force && io::stdout().is_terminal() {
+            let message = "bitcode would garble the terminal; give `-o FILE`, `-S`, or else `-f`";
+            return Err(Failure::Usage(message.into()));
+        }
+    }
+    let is_verbose = arguments.llvm_link.verbose;
+    for path in arguments.files.paths.iter().filter(|_| is_verbose) {
+        reporter.summary(&format!("Linking in '{}'", printable(&path.to_string_lossy())));
     }
     let stdout = streams::stdout()?;
     let linked = progress::watch(&arguments.files, shows_progress, |inputs| {
@@ -26,7 +37,7 @@ pub(super) fn run(arguments: &Link, reporter: &mut Reporter) -> Outcome {
         }
     });
     let stats = linked.map_err(streams::failure_writing(file))?;
-    if let Some(format) = arguments.stats {
+    if let Some(format) = arguments.stats.or(is_verbose.then_some(None)) {
         reporter.stats(&stats, format);
     }
     Ok(())

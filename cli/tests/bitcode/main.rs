@@ -2,9 +2,11 @@
 #![cfg(unix)]
 
 mod archives;
+mod llvm_link;
 mod reading;
 #[path = "../support/mod.rs"]
 mod support;
+mod writing;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;

@@ -102,7 +102,7 @@ fn a_failed_run_leaves_no_valid_module_on_standard_output() {
 #[test]
 fn flags_of_llvm_link_are_refused_by_name() {
     for flag in
-        ["-only-needed", "--internalize", "-override", "-f", "-opt-bisect-limit", "--frobnicate"]
+        ["-only-needed", "--internalize", "-override", "-d", "-opt-bisect-limit", "--frobnicate"]
     {
         irstream(&[flag], "").fails(2, flag);
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::input::{self, Event, Input, Keeping, SavedStream, Tolerance};
 use crate::link::Linker;
-use crate::output::{Destination, LateRenames, Writer};
+use crate::output::{Destination, LateRenames, Writer, assemble};
 use crate::report::{Context, Error, Result};
 use crate::verify::check_output;
 use crate::{Diagnostic, LocalNames, Options, Stats, passes};
@@ -25,7 +25,14 @@ pub fn link<'a>(
 ) -> Result<Stats> {
     let destination = Destination::Stream(Box::new(output), "the output".into());
     let naming = options.local_names.unwrap_or(LocalNames::Suffix);
-    link_to(destination, inputs.into_iter().collect(), naming, Context::new(options, &mut report))
+    let bitcode = options.writes_bitcode(None);
+    link_to(
+        destination,
+        bitcode,
+        inputs.into_iter().collect(),
+        naming,
+        Context::new(options, &mut report),
+    )
 }
 
 /// Like [`link`], but replaces the file at `path`, which may be one of the inputs.
@@ -41,11 +48,19 @@ pub fn link_to_file<'a>(
 ) -> Result<Stats> {
     let destination = Destination::at(path.as_ref())?;
     let naming = options.local_names.unwrap_or(LocalNames::Keep);
-    link_to(destination, inputs.into_iter().collect(), naming, Context::new(options, &mut report))
+    let bitcode = options.writes_bitcode(Some(path.as_ref()));
+    link_to(
+        destination,
+        bitcode,
+        inputs.into_iter().collect(),
+        naming,
+        Context::new(options, &mut report),
+    )
 }
 
 fn link_to(
     mut destination: Destination,
+    bitcode: bool,
     inputs: Vec<Input>,
     naming: LocalNames,
     mut context: Context,
@@ -55,7 +70,7 @@ fn link_to(
     let may_rename_late = naming == LocalNames::Keep;
     let run = |writer: Writer, context: &mut Context| stream(inputs, writer, naming, context);
     match &mut destination {
-        Destination::Stream(sink, name) if !verifies && !may_rename_late => {
+        Destination::Stream(sink, name) if !verifies && !bitcode && !may_rename_late => {
             run(Writer::new(sink, name, false), &mut context)?;
         }
         Destination::Null if !verifies => {
@@ -69,6 +84,7 @@ fn link_to(
             if verifies {
                 check_output(draft.rewound()?, &mut context)?;
             }
+            let draft = if bitcode { assemble(&draft, &destination, &mut context)? } else { draft };
             destination.deliver(draft)?;
         }
     }

@@ -1,0 +1,37 @@
+//! What irstream takes over from llvm-link: its flags, and its defaults when run under its name.
+
+use clap::Args;
+use irstream_engine::{LocalNames, Options, OutputFormat};
+
+/// The flags that only llvm-link's users bring. The manual lists them, and `--help` does not.
+#[derive(Debug, Args)]
+pub(crate) struct LlvmLink {
+    /// Whether the program was started as `llvm-link`.
+    #[arg(skip)]
+    pub(crate) is_its_name: bool,
+    /// Write bitcode even to a terminal
+    #[arg(short = 'f', hide = true)]
+    pub(crate) force: bool,
+    /// Name the inputs, and print the statistics
+    #[arg(short = 'v', hide = true)]
+    pub(crate) verbose: bool,
+    /// Let llvm-as write a module that is not valid
+    #[arg(long, hide = true, overrides_with = "verify_ir")]
+    disable_verify: bool,
+    /// Read every module whole, as irstream always does
+    #[arg(long, hide = true)]
+    disable_lazy_loading: bool,
+    /// Keep debug types apart even if they have one identifier
+    #[arg(long, hide = true)]
+    disable_debug_info_type_map: bool,
+}
+
+impl LlvmLink {
+    pub(crate) fn adjust(&self, options: &mut Options) {
+        options.llvm_as_verifies = !self.disable_verify;
+        if self.is_its_name {
+            options.format.get_or_insert(OutputFormat::Bitcode);
+            options.local_names.get_or_insert(LocalNames::Keep);
+        }
+    }
+}
