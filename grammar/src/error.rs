@@ -33,7 +33,13 @@ impl Error {
     /// An error at the start of `rest`, the text that was still to be read.
     #[inline]
     pub fn new(rest: &[u8], problem: Problem) -> Self {
-        Self { remaining: rest.len(), problem }
+        Self::with_remaining(rest.len(), problem)
+    }
+
+    /// An error that is `remaining` bytes before the end of the text.
+    #[inline]
+    pub(crate) fn with_remaining(remaining: usize, problem: Problem) -> Self {
+        Self { remaining, problem }
     }
 
     /// The error's offset in `text`, the input that the parser was given.

@@ -58,7 +58,19 @@ fn nesting_is_bounded_on_a_small_stack() {
             assert_eq!(error.problem, Problem::TooDeep, "{opener}");
         }
     };
-    // A test thread's stack, and the main thread's on Windows.
-    let stack = if cfg!(debug_assertions) { 2 << 20 } else { 1 << 20 };
+    // Windows gives the main thread 1 MiB. Unoptimised, each combinator has a frame of its own.
+    let stack = if cfg!(debug_assertions) { 8 << 20 } else { 1 << 20 };
     std::thread::Builder::new().stack_size(stack).spawn(check).unwrap().join().unwrap();
+}
+
+#[test]
+fn tokens_need_no_space_where_a_bracket_or_a_sigil_parts_them() {
+    let text: &[u8] =
+        br#"%t=type{i32,<2 x i8>}@a=global{i32,i32}{i32 1,i32 2}@b=constant[1 x ptr][ptr@a]
+        @c=global<{i8}><{i8 1}>,section"s",!k!0@d=global%t zeroinitializer@e=alias{},ptr@a
+        define{i8}@f(ptr%p)gc"g"{%v=load{i8},ptr%p,!k!0 br label%b b:ret{i8}%v}!0=distinct!{}"#;
+    let arena = Bump::new();
+    let module = Module::parse(text, &arena).unwrap();
+    let (_, body) = module.definitions().next().unwrap();
+    assert_eq!((module.entities.len(), body.blocks.len(), body.instructions().count()), (8, 2, 3));
 }

@@ -92,7 +92,7 @@ mod tests {
                 assert_eq!(check(text.as_bytes()), [], "{open}");
             }
         };
-        let stack = if cfg!(debug_assertions) { 2 << 20 } else { 1 << 20 };
+        let stack = if cfg!(debug_assertions) { 8 << 20 } else { 1 << 20 };
         std::thread::Builder::new().stack_size(stack).spawn(run).unwrap().join().unwrap();
     }
 }

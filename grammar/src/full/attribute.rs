@@ -1,15 +1,15 @@
 //! Attributes of functions, parameters and results.
 
 use nom::Parser as _;
-use nom::sequence::{preceded, separated_pair};
+use nom::combinator::{cut, opt};
+use nom::sequence::preceded;
 
-use super::parser::{
-    Parser, Text, balanced, eat, id, keyword, of_kind, parenthesized, power_of_two, punct, unsigned,
-};
-use super::types::Type;
-use super::value::Value;
-use crate::lex::{Kind, skip_trivia};
-use crate::{Parsed, Span};
+use super::combinator::{after, boxed, either, parenthesized, repeated, when};
+use super::input::{Input, Parsed};
+use super::terminal::{Text, balanced, group_id, keyword, power_of_two, text, unsigned};
+use super::types::{Type, ty};
+use super::value::{Value, value};
+use crate::Span;
 
 /// One attribute, or a reference to a group of them.
 #[derive(Clone, Copy, Debug)]
@@ -138,62 +138,62 @@ fn describe(word: &[u8]) -> Option<(Shape, Positions)> {
     })
 }
 
-impl<'a> Parser<'a> {
-    /// Any number of attributes.
-    #[inline]
-    pub(super) fn attributes(self, input: &'a [u8]) -> Parsed<'a, &'a [Attribute<'a>]> {
-        self.repeated(|i| self.attribute(i), input)
+/// `<attribute>*`
+#[inline]
+pub(super) fn attributes(input: Input<'_>) -> Parsed<'_, &[Attribute<'_>]> {
+    // Most places have none, and the name or punctuation that follows shows it.
+    match input.bytes() {
+        [b'a'..=b'z' | b'"' | b'#', ..] => repeated(attribute).parse(input),
+        _ => Ok((input, &[])),
     }
+}
 
-    fn attribute(self, input: &'a [u8]) -> Parsed<'a, Option<Attribute<'a>>> {
-        let start = skip_trivia(input);
-        let (rest, kind) = match start {
-            [b'#', b'0'..=b'9', ..] => {
-                let (rest, group) = of_kind(Kind::AttributeGroup, "an attribute group", start)?;
-                (rest, AttributeKind::Group(id(group, start)?))
-            }
-            [b'"', ..] => {
-                // A quoted label may follow a call.
-                let Ok((rest, key)) = self.text(start) else { return Ok((input, None)) };
-                let (rest, value) = match eat(b'=', rest) {
-                    Some(rest) => self.text(rest).map(|(rest, v)| (rest, Some(self.alloc(v))))?,
-                    None => (rest, None),
-                };
-                (rest, AttributeKind::String(self.alloc(key), value))
-            }
-            _ => match keyword(|word| describe(word).map(|(shape, _)| (word, shape)), start) {
-                (rest, Some((word, shape))) => {
-                    let (rest, value) = self.attribute_value(shape, rest)?;
-                    (rest, AttributeKind::Keyword(word, value))
-                }
-                _ => return Ok((input, None)),
-            },
-        };
-        Ok((rest, Some(Attribute { span: self.span(start, rest), kind })))
-    }
+fn attribute(input: Input<'_>) -> Parsed<'_, Attribute<'_>> {
+    let (rest, kind) = match input.bytes() {
+        [b'#', b'0'..=b'9', ..] => group_id.map(AttributeKind::Group).parse(input),
+        [b'"', ..] => string_attribute(input),
+        _ => keyword_attribute(input),
+    }?;
+    Ok((rest, Attribute { span: input.span_to(rest), kind }))
+}
 
-    fn attribute_value(self, shape: Shape, input: &'a [u8]) -> Parsed<'a, AttributeValue<'a>> {
-        let integer = |(rest, number)| (rest, AttributeValue::Integer(number));
-        match shape {
-            Shape::Bare => Ok((input, AttributeValue::None)),
-            Shape::Alignment => match skip_trivia(input) {
-                [b'(', ..] => parenthesized(power_of_two, input).map(integer),
-                [b'=', rest @ ..] | rest => power_of_two(rest).map(integer),
-            },
-            Shape::Integer => parenthesized(unsigned, input).map(integer),
-            Shape::Type => parenthesized(|i| self.boxed_type(i), input)
-                .map(|(rest, ty)| (rest, AttributeValue::Type(ty))),
-            Shape::Range => {
-                let (rest, ty) = preceded(punct(b'('), |i| self.boxed_type(i)).parse(input)?;
-                let (rest, (low, high)) =
-                    separated_pair(|i| self.value(i), punct(b','), |i| self.value(i))
-                        .parse(rest)?;
-                Ok((punct(b')')(rest)?.0, AttributeValue::Range(ty, self.alloc([low, high]))))
-            }
-            Shape::OptionalOther if eat(b'(', input).is_none() => Ok((input, AttributeValue::None)),
-            Shape::Other | Shape::OptionalOther => {
-                balanced(input).map(|(rest, text)| (rest, AttributeValue::Other(text)))
-            }
+/// `"key" [= "value"]`
+fn string_attribute(input: Input<'_>) -> Parsed<'_, AttributeKind<'_>> {
+    (boxed(text), after("=", boxed(text)))
+        .map(|(key, value)| AttributeKind::String(key, value))
+        .parse(input)
+}
+
+/// `<keyword> [<argument>]`
+#[inline]
+fn keyword_attribute(input: Input<'_>) -> Parsed<'_, AttributeKind<'_>> {
+    let (rest, (word, shape)) = keyword(|word| Some((word, describe(word)?.0))).parse(input)?;
+    cut(|input| argument(shape, input)).map(|value| AttributeKind::Keyword(word, value)).parse(rest)
+}
+
+#[inline]
+fn argument(shape: Shape, input: Input<'_>) -> Parsed<'_, AttributeValue<'_>> {
+    match shape {
+        Shape::Bare => Ok((input, AttributeValue::None)),
+        Shape::Alignment => {
+            either("(", parenthesized(power_of_two), preceded(opt("="), power_of_two))
+                .map(AttributeValue::Integer)
+                .parse(input)
         }
+        Shape::Integer => parenthesized(unsigned).map(AttributeValue::Integer).parse(input),
+        Shape::Type => parenthesized(boxed(ty)).map(AttributeValue::Type).parse(input),
+        Shape::Range => range(input),
+        Shape::Other => balanced.map(AttributeValue::Other).parse(input),
+        Shape::OptionalOther => when("(", balanced)
+            .map(|text| text.map_or(AttributeValue::None, AttributeValue::Other))
+            .parse(input),
     }
+}
+
+/// `(<type> <low>, <high>)`
+fn range(input: Input<'_>) -> Parsed<'_, AttributeValue<'_>> {
+    let bounds = (value, ",", value).map(|(low, _, high)| [low, high]);
+    parenthesized((boxed(ty), boxed(bounds)))
+        .map(|(ty, bounds)| AttributeValue::Range(ty, bounds))
+        .parse(input)
 }

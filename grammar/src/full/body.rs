@@ -4,16 +4,21 @@ use std::fmt;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
+use nom::Parser as _;
+use nom::sequence::terminated;
 
-use super::entity::UseListOrder;
+use super::combinator::when;
+use super::entity::{UseListOrder, use_list_order};
 use super::function::Function;
-use super::metadata::{Attachment, DebugRecord};
+use super::input::{Input, Parsed};
+use super::instruction::operation;
+use super::metadata::{Attachment, DebugRecord, debug_records, trailing_attachments};
 use super::opcode::Opcode;
 use super::operation::Operation;
-use super::parser::{Ident, Parser, eat, eat_word, expected, punct};
 use super::reader::SyntaxError;
+use super::terminal::{Ident, ident, local};
 use crate::lex::{Kind, Token, bare_label, skip_trivia};
-use crate::{Name, Parsed, Span};
+use crate::{Name, Span};
 
 /// What tells the values and blocks of one function apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -130,7 +135,7 @@ impl<'a> Body<'a> {
             numbering.pass(parameter.id);
         }
         let mut builder = Builder {
-            parser: Parser::new(text, arena),
+            arena,
             numbering,
             blocks: std::vec::Vec::new(),
             open: None,
@@ -138,16 +143,17 @@ impl<'a> Body<'a> {
             use_list_orders: Vec::new_in(arena),
         };
         let mut errors = Vec::new_in(arena);
-        let mut input = skip_trivia(&text[span.start() + 1..]);
-        while input != b"}" {
+        let mut input = Input::new(text, span.start() + 1, arena);
+        while input.bytes() != b"}" {
             input = match builder.step(input) {
-                Ok((rest, ())) => skip_trivia(rest),
+                Ok((rest, ())) => rest,
                 Err(error) => {
-                    let error = SyntaxError::recover(text, input, error.into(), starts_statement);
+                    let error =
+                        SyntaxError::recover(text, input.bytes(), error.into(), starts_statement);
                     errors.push(error);
                     match &text[error.skipped.end()..] {
                         [] => break,
-                        rest => rest,
+                        rest => input.advance(rest),
                     }
                 }
             };
@@ -169,14 +175,14 @@ impl<'a> Body<'a> {
 fn starts_statement(first: Token<'_>, rest: &[u8]) -> bool {
     match first.kind {
         Kind::Label | Kind::DebugRecord => true,
-        Kind::Local => eat(b'=', rest).is_some(),
+        Kind::Local => skip_trivia(rest).starts_with(b"="),
         Kind::Punct(b'}') => rest.is_empty(),
         _ => Opcode::from_word(first.text).is_some() || first.text.ends_with(b"tail"),
     }
 }
 
 struct Builder<'a> {
-    parser: Parser<'a>,
+    arena: &'a Bump,
     numbering: Numbering,
     blocks: std::vec::Vec<Block<'a>>,
     /// The block that `instructions` belong to.
@@ -187,25 +193,24 @@ struct Builder<'a> {
 
 impl<'a> Builder<'a> {
     /// Reads one label, instruction or directive.
-    fn step(&mut self, input: &'a [u8]) -> Parsed<'a, ()> {
-        let parser = self.parser;
-        if input.is_empty() {
-            return expected("`}` to close the function", input);
+    fn step(&mut self, input: Input<'a>) -> Parsed<'a, ()> {
+        if input.bytes().is_empty() {
+            return input.expected("`}` to close the function");
         }
-        if (input[0] == b'"' || bare_label(input).is_some())
-            && let Ok((rest, label)) = parser.ident(Kind::Label, "a label", input)
+        if (input.sees("\"") || bare_label(input.bytes()).is_some())
+            && let Ok((rest, label)) = ident(Kind::Label, "a label").parse(input)
         {
             self.close_block();
             self.open_block(Some(label), label.span);
             return Ok((rest, ()));
         }
         if self.open.is_none() {
-            if let Some(rest) = eat_word("uselistorder", input) {
-                let (rest, order) = parser.use_list_order(input, rest)?;
+            if input.sees("uselistorder") {
+                let (rest, order) = use_list_order(input)?;
                 self.use_list_orders.push(order);
                 return Ok((rest, ()));
             }
-            self.open_block(None, Span::at(parser.offset(input)));
+            self.open_block(None, Span::at(input.start()));
         }
         let (rest, instruction) = self.instruction(input)?;
         self.instructions.push(instruction);
@@ -215,21 +220,16 @@ impl<'a> Builder<'a> {
         Ok((rest, ()))
     }
 
-    fn instruction(&mut self, input: &'a [u8]) -> Parsed<'a, Instruction<'a>> {
-        let parser = self.parser;
-        let (start, records) = parser.repeated(|i| parser.debug_record(i), input)?;
-        let (rest, name) = match eat(b'%', start) {
-            Some(_) => {
-                let (rest, name) = parser.local(start)?;
-                (punct(b'=')(rest)?.0, Some(name))
-            }
-            None => (start, None),
-        };
+    /// `<debug record>* [%name =] <operation> (, <attachment>)*`
+    fn instruction(&mut self, input: Input<'a>) -> Parsed<'a, Instruction<'a>> {
+        let (start, records) = debug_records(input)?;
+        let (rest, name) = when("%", terminated(local, "=")).parse(start)?;
+        // A name takes its number even if its instruction is wrong, so that later ones keep theirs.
         let written = name.map(|name| self.numbering.define(Some(name)));
-        let (rest, operation) = parser.operation(rest)?;
+        let (rest, operation) = operation(rest)?;
         let id = written.or_else(|| operation.has_result().then(|| self.numbering.define(None)));
-        let (rest, attachments) = parser.trailing_attachments(rest)?;
-        let (span, result) = (parser.span(start, rest), name.map(|name| name.span));
+        let (rest, attachments) = trailing_attachments(rest)?;
+        let (span, result) = (start.span_to(rest), name.map(|name| name.span));
         Ok((rest, Instruction { span, result, id, operation, attachments, records }))
     }
 
@@ -240,7 +240,7 @@ impl<'a> Builder<'a> {
 
     fn close_block(&mut self) {
         if let Some(mut block) = self.open.take() {
-            block.instructions = self.parser.arena.alloc_slice_copy(&self.instructions);
+            block.instructions = self.arena.alloc_slice_copy(&self.instructions);
             block.span =
                 self.instructions.last().map_or(block.span, |last| block.span.to(last.span));
             self.instructions.clear();

@@ -1,15 +1,18 @@
 //! `call`, `invoke` and `callbr`, and calling conventions.
 
 use nom::Parser as _;
+use nom::combinator::{cut, opt};
 use nom::sequence::preceded;
 
-use super::attribute::Attribute;
+use super::attribute::{Attribute, attributes};
+use super::combinator::{list, parenthesized, spanned, variadic_list, when};
+use super::input::{Input, Parsed};
 use super::opcode::Opcode;
-use super::parser::{Ident, Parser, Text, eat, keyword, parenthesized, unsigned32, word};
-use super::types::{AddressSpace, Type, TypeKind, address_space};
-use super::value::{Operand, Value, ValueKind};
+use super::terminal::{Ident, Text, keyword, label, text, unsigned32};
+use super::types::{AddressSpace, Type, TypeKind, address_space, ty};
+use super::value::{Operand, Value, ValueKind, operand, operand_of, value};
 use crate::keyword::keywords;
-use crate::{Name, Parsed, Span};
+use crate::{Name, Span};
 
 /// The operands of `call`, `invoke` or `callbr`.
 #[derive(Clone, Copy, Debug)]
@@ -128,81 +131,77 @@ fn is_llvm_convention(word: &[u8]) -> bool {
     }
 }
 
-impl<'a> Parser<'a> {
-    pub(super) fn convention(self, input: &'a [u8]) -> Parsed<'a, Option<Convention<'a>>> {
-        let lookup =
-            |word: &'a [u8]| (word.ends_with(b"cc") || is_llvm_convention(word)).then_some(word);
-        let (rest, Some(word)) = keyword(lookup, input) else { return Ok((input, None)) };
-        let rest = match word {
-            b"cc" => unsigned32(rest)?.0,
-            b"riscv_vls_cc" if eat(b'(', rest).is_some() => parenthesized(unsigned32, rest)?.0,
-            _ => rest,
-        };
-        Ok((rest, Some(Convention { span: self.span(input, rest), word })))
-    }
+/// `<cconv>`
+#[inline]
+pub(super) fn convention(input: Input<'_>) -> Parsed<'_, Convention<'_>> {
+    let is_convention = |word: &&[u8]| word.ends_with(b"cc") || is_llvm_convention(word);
+    let (rest, word) = keyword(|word| Some(word).filter(is_convention)).parse(input)?;
+    let rest = match word {
+        b"cc" => cut(unsigned32).parse(rest)?.0,
+        b"riscv_vls_cc" => when("(", parenthesized(unsigned32)).parse(rest)?.0,
+        _ => rest,
+    };
+    Ok((rest, Convention { span: input.span_to(rest), word }))
+}
 
-    pub(super) fn call(
-        self,
-        opcode: Opcode,
-        tail: Option<Tail>,
-        input: &'a [u8],
-    ) -> Parsed<'a, &'a Call<'a>> {
-        let (rest, convention) = self.convention(input)?;
-        let (rest, return_attributes) = self.attributes(rest)?;
-        let (rest, address_space) = address_space(rest)?;
-        let (rest, ty) = self.ty(rest)?;
-        let (open, callee) = self.value(rest)?;
-        let (rest, (arguments, forwards_varargs)) = self.parameter_list(Self::argument, open)?;
-        let argument_list = self.span(open, rest);
-        let (rest, attributes) = self.attributes(rest)?;
-        let (rest, bundles) = match eat(b'[', rest) {
-            Some(rest) => self.list(b']', |i| self.bundle(i), rest)?,
-            None => (rest, &[][..]),
-        };
-        let (rest, targets) = self.call_targets(opcode, rest)?;
-        let call = Call {
-            tail,
-            convention,
-            return_attributes,
-            address_space,
-            ty,
-            callee,
-            arguments,
-            argument_list,
-            forwards_varargs,
-            attributes,
-            bundles,
-            targets,
-        };
-        Ok((rest, self.alloc(call)))
-    }
+/// `[<cconv>] <attribute>* [addrspace(<n>)] <type> <callee>(<arguments>) <attribute>* [<bundles>]`,
+/// and then the successors of `invoke` or `callbr`.
+pub(super) fn call(opcode: Opcode, tail: Option<Tail>, input: Input<'_>) -> Parsed<'_, &Call<'_>> {
+    let (rest, (convention, return_attributes, address_space, ty, callee)) =
+        (opt(convention), attributes, opt(address_space), ty, value).parse(input)?;
+    let (rest, ((argument_list, (arguments, forwards_varargs)), attributes, bundles)) =
+        (spanned(variadic_list(argument)), attributes, when("[", bundles)).parse(rest)?;
+    let (rest, targets) = match opcode {
+        Opcode::Invoke => invoke_targets(rest)?,
+        Opcode::CallBr => callbr_targets(rest)?,
+        _ => (rest, &[][..]),
+    };
+    let call = Call {
+        tail,
+        convention,
+        return_attributes,
+        address_space,
+        ty,
+        callee,
+        arguments,
+        argument_list,
+        forwards_varargs,
+        attributes,
+        bundles: bundles.unwrap_or_default(),
+        targets,
+    };
+    Ok((rest, input.arena().alloc(call)))
+}
 
-    fn argument(self, input: &'a [u8]) -> Parsed<'a, Argument<'a>> {
-        let (rest, ty) = self.ty(input)?;
-        let (rest, attributes) = self.attributes(rest)?;
-        let (rest, value) = self.value_of(&ty, rest)?;
-        let span = ty.span.to(value.span);
-        Ok((rest, Argument { span, operand: Operand { span, ty, value }, attributes }))
-    }
+/// `<type> <attribute>* <value>`
+#[inline]
+fn argument(input: Input<'_>) -> Parsed<'_, Argument<'_>> {
+    let (rest, (ty, attributes)) = (ty, attributes).parse(input)?;
+    let (rest, operand) = operand_of(&ty, rest)?;
+    Ok((rest, Argument { span: operand.span, operand, attributes }))
+}
 
-    fn bundle(self, input: &'a [u8]) -> Parsed<'a, Bundle<'a>> {
-        let (rest, tag) = self.text(input)?;
-        let (rest, operands) = self.bracketed(b"()", |i| self.operand(i), rest)?;
-        Ok((rest, Bundle { span: self.span(input, rest), tag, operands }))
-    }
+/// `[ "tag"(<operand>, ...), ... ]`
+fn bundles(input: Input<'_>) -> Parsed<'_, &[Bundle<'_>]> {
+    let bundle = spanned((text, list("(", operand, ")"))).map(|(span, (tag, operands))| Bundle {
+        span,
+        tag,
+        operands,
+    });
+    list("[", bundle, "]").parse(input)
+}
 
-    fn call_targets(self, opcode: Opcode, input: &'a [u8]) -> Parsed<'a, &'a [Ident<'a>]> {
-        if opcode == Opcode::Call {
-            return Ok((input, &[]));
-        }
-        let (rest, normal) = preceded(word("`to`"), |i| self.label(i)).parse(input)?;
-        if opcode == Opcode::Invoke {
-            let (rest, unwind) = preceded(word("`unwind`"), |i| self.label(i)).parse(rest)?;
-            return Ok((rest, self.alloc([normal, unwind])));
-        }
-        let (rest, others) = self.bracketed(b"[]", |i| self.label(i), rest)?;
-        let targets = self.arena.alloc_slice_fill_copy(others.len() + 1, normal);
-        targets[1..].copy_from_slice(others);
-        Ok((rest, targets))
-    }
+/// `to label <normal> unwind label <exception>`
+fn invoke_targets(input: Input<'_>) -> Parsed<'_, &[Ident<'_>]> {
+    ("to", label, "unwind", label)
+        .map(|(_, normal, _, unwind)| &input.arena().alloc([normal, unwind])[..])
+        .parse(input)
+}
+
+/// `to label <fallthrough> [label <indirect>, ...]`
+fn callbr_targets(input: Input<'_>) -> Parsed<'_, &[Ident<'_>]> {
+    let (rest, (normal, others)) = (preceded("to", label), list("[", label, "]")).parse(input)?;
+    let targets = input.arena().alloc_slice_fill_copy(others.len() + 1, normal);
+    targets[1..].copy_from_slice(others);
+    Ok((rest, targets))
 }

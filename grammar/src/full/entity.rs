@@ -2,21 +2,24 @@
 
 use bumpalo::Bump;
 use nom::Parser as _;
-use nom::sequence::{delimited, preceded, terminated};
+use nom::combinator::cut;
+use nom::sequence::{delimited, preceded, separated_pair};
 
-use super::attribute::Attribute;
-use super::function::Function;
-use super::global::{Alias, Symbol, Variable};
-use super::metadata::{Metadata, Node};
-use super::parser::{
-    Ident, Parser, Text, balanced, eat, eat_word, expected, id, of_kind, punct, required_keyword,
-    unsigned, unsigned32, word,
+use super::attribute::{Attribute, attributes};
+use super::combinator::{boxed, either, list, named, spanned};
+use super::function::{Function, declaration, definition};
+use super::global::{Alias, Symbol, Variable, global_value};
+use super::input::{Input, Parsed};
+use super::metadata::{Metadata, Node, node, node_reference};
+use super::terminal::{
+    Ident, Text, balanced, global, group_id, keyword, local, node_id, text, token, token_of,
+    unsigned, unsigned32,
 };
-use super::types::Type;
-use super::value::Operand;
+use super::types::{Type, ty};
+use super::value::{Operand, operand};
 use crate::keyword::Selection;
-use crate::lex::{Kind, token};
-use crate::{Error, Parsed, Span};
+use crate::lex::Kind;
+use crate::{Error, Span};
 
 /// One top-level entity.
 #[derive(Clone, Copy, Debug)]
@@ -76,7 +79,7 @@ pub struct UseListOrder<'a> {
 impl<'a> Entity<'a> {
     /// The entity that starts at `offset` in `text`.
     pub fn parse_at(text: &'a [u8], offset: usize, arena: &'a Bump) -> Result<Self, Error> {
-        Ok(Parser::new(text, arena).entity(&text[offset..])?.1)
+        Ok(entity(Input::new(text, offset, arena))?.1)
     }
 
     /// The name and properties of a variable, alias, ifunc or function.
@@ -90,98 +93,94 @@ impl<'a> Entity<'a> {
     }
 }
 
-impl<'a> Parser<'a> {
-    pub(super) fn entity(self, input: &'a [u8]) -> Parsed<'a, Entity<'a>> {
-        let (rest, first) = token(input)?;
-        let span = self.token_span(first, rest);
-        let name = || Ident { span, name: first.name() };
-        let assigned = || punct(b'=')(rest).map(|(rest, ())| rest);
-        let (rest, kind) = match first.kind {
-            Kind::MetadataId => {
-                let (rest, node) = self.node(assigned()?)?;
-                (rest, EntityKind::Metadata(id(first, input)?, node))
-            }
-            Kind::MetadataName => {
-                let list = assigned()?;
-                let Some(list) = eat(b'!', list) else { return expected("`!{`", list) };
-                let (rest, operands) = self.bracketed(b"{}", |i| self.node_reference(i), list)?;
-                (rest, EntityKind::NamedMetadata(&first.text[1..], operands))
-            }
-            Kind::Global => self.global_value(name(), assigned()?)?,
-            Kind::Local => {
-                let (rest, ()) = word("`type`")(assigned()?)?;
-                match eat_word("opaque", rest) {
-                    Some(rest) => (rest, EntityKind::Type(name(), None)),
-                    None => self
-                        .boxed_type(rest)
-                        .map(|(r, ty)| (r, EntityKind::Type(name(), Some(ty))))?,
-                }
-            }
-            Kind::Comdat => {
-                let selection = |i| required_keyword(Selection::from_word, "a selection kind", i);
-                let (rest, selection) = preceded(word("`comdat`"), selection).parse(assigned()?)?;
-                (rest, EntityKind::Comdat(name(), selection))
-            }
-            Kind::SummaryId => {
-                let (rest, _) = of_kind(Kind::Label, "a kind of summary", assigned()?)?;
-                let rest =
-                    if eat(b'(', rest).is_some() { balanced(rest)?.0 } else { unsigned(rest)?.0 };
-                (rest, EntityKind::Summary)
-            }
-            _ => self.keyword_entity(first.text, input, rest)?,
-        };
-        Ok((rest, Entity { span: Span::new(span.start(), self.offset(rest)), kind }))
-    }
+pub(super) fn entity(input: Input<'_>) -> Parsed<'_, Entity<'_>> {
+    // Most entities are numbered metadata, and two bytes show it.
+    let (rest, kind) = match input.bytes() {
+        [b'!', b'0'..=b'9', ..] => numbered_metadata(input),
+        _ => entity_kind(input),
+    }?;
+    Ok((rest, Entity { span: input.span_to(rest), kind }))
+}
 
-    /// The entity at `input`, which starts with `first` and goes on at `rest`.
-    fn keyword_entity(
-        self,
-        first: &[u8],
-        input: &'a [u8],
-        rest: &'a [u8],
-    ) -> Parsed<'a, EntityKind<'a>> {
-        let assigned_text = || preceded(punct(b'='), |i| self.text(i));
-        match first {
-            b"define" | b"declare" => self
-                .function(first == b"define", input, rest)
-                .map(|(rest, function)| (rest, EntityKind::Function(function))),
-            b"attributes" => {
-                let group = |i| of_kind(Kind::AttributeGroup, "`#` and a number", i);
-                let (list, group) = terminated(group, punct(b'=')).parse(rest)?;
-                let id = id(group, rest)?;
-                delimited(punct(b'{'), |i| self.attributes(i), punct(b'}'))
-                    .map(|attributes| EntityKind::AttributeGroup(id, attributes))
-                    .parse(list)
-            }
-            b"source_filename" => assigned_text().map(EntityKind::SourceFilename).parse(rest),
-            b"target" => match (eat_word("triple", rest), eat_word("datalayout", rest)) {
-                (Some(rest), _) => assigned_text().map(EntityKind::Triple).parse(rest),
-                (_, Some(rest)) => assigned_text().map(EntityKind::DataLayout).parse(rest),
-                _ => expected("`triple` or `datalayout`", rest),
-            },
-            b"module" => {
-                preceded(word("`asm`"), |i| self.text(i)).map(EntityKind::ModuleAsm).parse(rest)
-            }
-            b"uselistorder" | b"uselistorder_bb" => self
-                .use_list_order(input, rest)
-                .map(|(rest, order)| (rest, EntityKind::UseListOrder(self.alloc(order)))),
-            _ => expected("a top-level entity", input),
+fn entity_kind(input: Input<'_>) -> Parsed<'_, EntityKind<'_>> {
+    let (rest, first) = token(input)?;
+    let name = || Ident { span: input.span_to(rest), name: first.name() };
+    match (first.kind, first.text) {
+        (Kind::MetadataId, _) => numbered_metadata(input),
+        (Kind::MetadataName, _) => named_metadata(&first.text[1..], rest),
+        (Kind::Global, _) => global_value(name(), rest),
+        (Kind::Local, _) => type_definition(name(), rest),
+        (Kind::Comdat, _) => comdat(name(), rest),
+        (Kind::SummaryId, _) => summary(rest),
+        (_, b"define") => boxed(definition).map(EntityKind::Function).parse(input),
+        (_, b"declare") => boxed(declaration).map(EntityKind::Function).parse(input),
+        (_, b"attributes") => attribute_group(rest),
+        (_, b"source_filename") => preceded("=", text).map(EntityKind::SourceFilename).parse(rest),
+        (_, b"target") => target(rest),
+        (_, b"module") => preceded("asm", text).map(EntityKind::ModuleAsm).parse(rest),
+        (_, b"uselistorder" | b"uselistorder_bb") => {
+            boxed(use_list_order).map(EntityKind::UseListOrder).parse(input)
         }
+        _ => input.expected("a top-level entity"),
     }
+}
 
-    /// The directive at `start`, where `input` follows its keyword.
-    pub(super) fn use_list_order(
-        self,
-        start: &'a [u8],
-        input: &'a [u8],
-    ) -> Parsed<'a, UseListOrder<'a>> {
-        let (rest, value, block) = if eat_word("uselistorder_bb", start).is_some() {
-            let function = terminated(|i| self.global(i), punct(b','));
-            (function, |i| self.local(i)).parse(input).map(|(r, names)| (r, None, Some(names)))?
-        } else {
-            self.operand(input).map(|(rest, value)| (rest, Some(value), None))?
-        };
-        let (rest, indices) = self.bracketed(b"{}", unsigned32, punct(b',')(rest)?.0)?;
-        Ok((rest, UseListOrder { span: self.span(start, rest), value, block, indices }))
-    }
+/// `!7 = <node>`
+#[inline]
+fn numbered_metadata(input: Input<'_>) -> Parsed<'_, EntityKind<'_>> {
+    (node_id, "=", node).map(|(id, _, node)| EntityKind::Metadata(id, node)).parse(input)
+}
+
+/// `= !{<node reference>, ...}`, after `!name`.
+fn named_metadata<'a>(name: &'a [u8], input: Input<'a>) -> Parsed<'a, EntityKind<'a>> {
+    preceded(("=", named("`!{`", "!")), list("{", node_reference, "}"))
+        .map(|operands| EntityKind::NamedMetadata(name, operands))
+        .parse(input)
+}
+
+/// `= type (opaque | <type>)`, after `%name`.
+fn type_definition<'a>(name: Ident<'a>, input: Input<'a>) -> Parsed<'a, EntityKind<'a>> {
+    preceded(("=", "type"), either("opaque", "opaque".map(|()| None), boxed(ty).map(Some)))
+        .map(|body| EntityKind::Type(name, body))
+        .parse(input)
+}
+
+/// `= comdat <selection kind>`, after `$name`.
+fn comdat<'a>(name: Ident<'a>, input: Input<'a>) -> Parsed<'a, EntityKind<'a>> {
+    preceded(("=", "comdat"), named("a selection kind", keyword(Selection::from_word)))
+        .map(|selection| EntityKind::Comdat(name, selection))
+        .parse(input)
+}
+
+/// `= <kind>: ((...) | <n>)`, after `^7`.
+fn summary(input: Input<'_>) -> Parsed<'_, EntityKind<'_>> {
+    let contents = either("(", balanced.map(drop), unsigned.map(drop));
+    ("=", token_of(Kind::Label, "a kind of summary"), contents)
+        .map(|_| EntityKind::Summary)
+        .parse(input)
+}
+
+/// `#7 = { <attribute>* }`, after `attributes`.
+fn attribute_group(input: Input<'_>) -> Parsed<'_, EntityKind<'_>> {
+    (group_id, "=", delimited("{", attributes, "}"))
+        .map(|(id, _, attributes)| EntityKind::AttributeGroup(id, attributes))
+        .parse(input)
+}
+
+/// `(triple | datalayout) = "text"`, after `target`.
+fn target(input: Input<'_>) -> Parsed<'_, EntityKind<'_>> {
+    let assigned = |word| preceded(word, cut(preceded("=", text)));
+    let triple = assigned("triple").map(EntityKind::Triple);
+    let layout = assigned("datalayout").map(EntityKind::DataLayout);
+    named("`triple` or `datalayout`", triple.or(layout)).parse(input)
+}
+
+/// `(uselistorder <operand> | uselistorder_bb @function, %block), { <n>, ... }`
+pub(super) fn use_list_order(input: Input<'_>) -> Parsed<'_, UseListOrder<'_>> {
+    let of_value = preceded("uselistorder", operand).map(|value| (Some(value), None));
+    let of_block = preceded("uselistorder_bb", separated_pair(global, ",", local))
+        .map(|block| (None, Some(block)));
+    spanned((either("uselistorder", of_value, of_block), ",", list("{", unsigned32, "}")))
+        .map(|(span, ((value, block), _, indices))| UseListOrder { span, value, block, indices })
+        .parse(input)
 }

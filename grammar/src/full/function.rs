@@ -1,19 +1,23 @@
 //! The head of a function.
 
 use memchr::memmem;
+use nom::Parser as _;
+use nom::combinator::{cond, opt, peek};
 
-use super::attribute::{Attribute, AttributeKind, AttributeValue};
+use super::attribute::{Attribute, AttributeKind, AttributeValue, attributes};
 use super::body::{LocalId, Numbering};
-use super::call::Convention;
-use super::global::Symbol;
-use super::metadata::Attachment;
-use super::parser::{Alignment, Ident, Parser, Text, after_word, eat, keyword, punct};
-use super::types::{Type, address_space};
-use super::value::Operand;
+use super::call::{Convention, convention};
+use super::combinator::{after, boxed, spanned, variadic_list, when};
+use super::global::{Symbol, comdat_use, symbol};
+use super::input::{Input, Parsed};
+use super::metadata::head_attachments;
+use super::terminal::{Alignment, Ident, Text, alignment, global, keyword, local, text};
+use super::types::{Type, address_space, ty};
+use super::value::{Operand, operand};
 use crate::keyword::UnnamedAddr;
 use crate::lex::{comment, skip_trivia, string};
 use crate::limits::MAX_NESTING;
-use crate::{Parsed, Span, scan};
+use crate::{Span, scan};
 
 /// A `declare`, or a `define` without its blocks.
 #[derive(Clone, Copy, Debug)]
@@ -63,86 +67,88 @@ pub struct Parameter<'a> {
     pub id: LocalId<'a>,
 }
 
-impl<'a> Parser<'a> {
-    /// The function at `start`, where `input` follows its `define` or `declare`.
-    pub(super) fn function(
-        self,
-        defined: bool,
-        start: &'a [u8],
-        input: &'a [u8],
-    ) -> Parsed<'a, &'a Function<'a>> {
-        let (rest, leading) =
-            if defined { (input, &[][..]) } else { self.head_attachments(input)? };
-        let (rest, mut symbol) = self.symbol(rest);
-        symbol.attachments = leading;
-        let (rest, convention) = self.convention(rest)?;
-        let (rest, return_attributes) = self.attributes(rest)?;
-        let (mut open, result) = self.ty(rest)?;
-        (open, symbol.name) = self.global(open)?;
-        let mut numbering = Numbering::default();
-        let (mut rest, (parameters, variadic)) =
-            self.parameter_list(|parser, i| parser.parameter(&mut numbering, i), open)?;
-        let parameter_list = self.span(open, rest);
-        (rest, symbol.unnamed_addr) = keyword(UnnamedAddr::from_word, rest);
-        (rest, symbol.address_space) = address_space(rest)?;
-        let (mut rest, attributes) = self.attributes(rest)?;
-        (rest, symbol.section) = after_word("section", |i| self.text(i), rest)?;
-        (rest, symbol.partition) = after_word("partition", |i| self.text(i), rest)?;
-        (rest, symbol.comdat) = self.comdat_use(symbol.name.name, rest)?;
-        (rest, symbol.align) = self.alignment(rest)?;
-        symbol.align = symbol.align.or_else(|| attributes.iter().find_map(alignment_attribute));
-        let (rest, gc) = after_word("gc", |i| self.text(i), rest)?;
-        let (rest, prefix) = after_word("prefix", |i| self.boxed_operand(i), rest)?;
-        let (rest, prologue) = after_word("prologue", |i| self.boxed_operand(i), rest)?;
-        let (mut rest, personality) = after_word("personality", |i| self.boxed_operand(i), rest)?;
-        if defined {
-            (rest, symbol.attachments) = self.head_attachments(rest)?;
-            // Some producers put it here. The linker moves it, and the verifier reports it.
-            if symbol.comdat.is_none() && !symbol.attachments.is_empty() {
-                (rest, symbol.comdat) = self.comdat_use(symbol.name.name, rest)?;
-            }
-        }
-        let head = self.span(start, rest);
-        let end =
-            if defined { punct(b'{')(rest).map(|_| after_body(skip_trivia(rest)))? } else { rest };
-        let body = defined.then(|| self.span(rest, end));
-        let function = Function {
-            symbol,
-            convention,
-            return_attributes,
-            result,
-            parameters,
-            parameter_list,
-            variadic,
-            attributes,
-            gc,
-            prefix,
-            prologue,
-            personality,
+/// `define <header> <attachment>* { ... }`
+pub(super) fn definition(input: Input<'_>) -> Parsed<'_, Function<'_>> {
+    let (rest, (_, mut function, attachments)) =
+        ("define", header, head_attachments).parse(input)?;
+    let symbol = &mut function.symbol;
+    // Some producers put the comdat last. The linker moves it, and the verifier reports it.
+    let may_follow = symbol.comdat.is_none() && !attachments.is_empty();
+    let (open, (comdat, _)) =
+        (cond(may_follow, opt(comdat_use(symbol.name))), peek("{")).parse(rest)?;
+    symbol.comdat = comdat.unwrap_or(symbol.comdat);
+    symbol.attachments = attachments;
+    let rest = open.advance(after_body(open.bytes()));
+    Ok((rest, Function { head: input.span_to(open), body: Some(open.span_to(rest)), ..function }))
+}
+
+/// `declare <attachment>* <header>`
+pub(super) fn declaration(input: Input<'_>) -> Parsed<'_, Function<'_>> {
+    spanned(("declare", head_attachments, header))
+        .map(|(head, (_, attachments, function))| Function {
+            symbol: Symbol { attachments, ..function.symbol },
             head,
-            body,
-        };
-        Ok((end, self.alloc(function)))
-    }
+            ..function
+        })
+        .parse(input)
+}
 
-    fn parameter(self, numbering: &mut Numbering, input: &'a [u8]) -> Parsed<'a, Parameter<'a>> {
-        let (rest, ty) = self.ty(input)?;
-        let (rest, attributes) = self.attributes(rest)?;
-        let (rest, name) = match eat(b'%', rest) {
-            Some(_) => self.local(rest).map(|(rest, name)| (rest, Some(name)))?,
-            None => (rest, None),
-        };
-        let id = numbering.define(name);
-        Ok((rest, Parameter { span: self.span(input, rest), ty, attributes, name, id }))
-    }
+/// ```text
+/// <symbol> [<cconv>] <attribute>* <type> @name(<parameters>)
+/// [<unnamed_addr>] [addrspace(<n>)] <attribute>*
+/// [section "name"] [partition "name"] [comdat [($name)]] [align <n>]
+/// [gc "name"] [prefix <operand>] [prologue <operand>] [personality <operand>]
+/// ```
+fn header(input: Input<'_>) -> Parsed<'_, Function<'_>> {
+    let (rest, (symbol, convention, return_attributes, result, name)) =
+        (symbol, opt(convention), attributes, ty, global).parse(input)?;
+    let (rest, (parameter_list, (parameters, variadic))) = spanned(parameters).parse(rest)?;
+    let (rest, (unnamed_addr, address_space, attributes)) =
+        (opt(keyword(UnnamedAddr::from_word)), opt(address_space), attributes).parse(rest)?;
+    let (rest, (section, partition, comdat, align)) =
+        (after("section", text), after("partition", text), opt(comdat_use(name)), opt(alignment))
+            .parse(rest)?;
+    let constant = |word| after(word, boxed(operand));
+    let (rest, (gc, prefix, prologue, personality)) =
+        (after("gc", text), constant("prefix"), constant("prologue"), constant("personality"))
+            .parse(rest)?;
+    let align = align.or_else(|| attributes.iter().find_map(alignment_attribute));
+    let function = Function {
+        symbol: Symbol {
+            name,
+            unnamed_addr,
+            address_space,
+            section,
+            partition,
+            comdat,
+            align,
+            ..symbol
+        },
+        convention,
+        return_attributes,
+        result,
+        parameters,
+        parameter_list,
+        variadic,
+        attributes,
+        gc,
+        prefix,
+        prologue,
+        personality,
+        head: input.span_to(rest),
+        body: None,
+    };
+    Ok((rest, function))
+}
 
-    fn head_attachments(self, input: &'a [u8]) -> Parsed<'a, &'a [Attachment<'a>]> {
-        let next = |input| match eat(b'!', input) {
-            Some(_) => self.attachment(input, input).map(|(rest, one)| (rest, Some(one))),
-            None => Ok((input, None)),
-        };
-        self.repeated(next, input)
-    }
+/// `(<type> <attribute>* [%name], ...)`
+fn parameters(input: Input<'_>) -> Parsed<'_, (&[Parameter<'_>], bool)> {
+    let mut numbering = Numbering::default();
+    let parameter =
+        spanned((ty, attributes, when("%", local))).map(|(span, (ty, attributes, name))| {
+            Parameter { span, ty, attributes, name, id: numbering.define(name) }
+        });
+    variadic_list(parameter).parse(input)
 }
 
 fn alignment_attribute(attribute: &Attribute<'_>) -> Option<Alignment> {

@@ -2,21 +2,21 @@
 
 use bumpalo::collections::Vec;
 use nom::Parser as _;
-use nom::sequence::terminated;
+use nom::combinator::{cond, cut, opt, peek};
+use nom::sequence::preceded;
 
-use super::attribute::Attribute;
+use super::attribute::{Attribute, attributes};
+use super::combinator::{boxed, flag, named, parenthesized, spanned, when};
 use super::entity::EntityKind;
-use super::metadata::Attachment;
+use super::input::{Input, Parsed, Production};
+use super::metadata::{Attachment, attachment};
 use super::opcode::Opcode;
-use super::parser::{
-    Alignment, Ident, Parser, Text, eat, eat_word, expected, flag, keyword, parenthesized, punct,
-    required_keyword,
-};
-use super::types::{AddressSpace, Type, address_space};
-use super::value::Value;
+use super::terminal::{Alignment, Ident, Text, alignment, ident, keyword, text, token};
+use super::types::{AddressSpace, Type, address_space, ty};
+use super::value::{Value, value};
 use crate::keyword::{DllStorage, Linkage, UnnamedAddr, Visibility};
-use crate::lex::{Kind, token};
-use crate::{Name, Parsed, Span};
+use crate::lex::Kind;
+use crate::{Name, Span};
 
 /// What every global has.
 #[derive(Clone, Copy, Debug)]
@@ -97,21 +97,15 @@ pub struct Alias<'a> {
     pub target: Value<'a>,
 }
 
-fn thread_local_mode(input: &[u8]) -> Parsed<'_, ()> {
-    let lookup =
-        |word: &[u8]| matches!(word, b"localdynamic" | b"initialexec" | b"localexec").then_some(());
-    required_keyword(lookup, "a thread-local mode", input)
-}
-
-impl<'a> Parser<'a> {
-    /// The keywords from the linkage to the DLL storage class. The caller fills in the rest.
-    pub(super) fn symbol(self, input: &'a [u8]) -> (&'a [u8], Symbol<'a>) {
-        let (rest, linkage) = keyword(Linkage::from_word, input);
-        let (rest, dso_local) = eat_word("dso_preemptable", rest)
-            .map_or_else(|| flag("dso_local", rest), |rest| (rest, false));
-        let (rest, visibility) = keyword(Visibility::from_word, rest);
-        let (rest, dll_storage) = keyword(DllStorage::from_word, rest);
-        let symbol = Symbol {
+/// `[<linkage>] [dso_local | dso_preemptable] [<visibility>] [<DLL storage class>]`. The caller
+/// fills in the rest of the symbol.
+pub(super) fn symbol(input: Input<'_>) -> Parsed<'_, Symbol<'_>> {
+    let linkage = opt(keyword(Linkage::from_word));
+    let dso_local = "dso_preemptable".map(|()| false).or(flag("dso_local"));
+    let visibility = opt(keyword(Visibility::from_word));
+    let dll_storage = opt(keyword(DllStorage::from_word));
+    (linkage, dso_local, visibility, dll_storage)
+        .map(|(linkage, dso_local, visibility, dll_storage)| Symbol {
             name: Ident { span: Span::at(0), name: Name::new(&[]) },
             linkage,
             dso_local,
@@ -125,117 +119,94 @@ impl<'a> Parser<'a> {
             comdat: None,
             align: None,
             attachments: &[],
-        };
-        (rest, symbol)
-    }
+        })
+        .parse(input)
+}
 
-    /// `comdat`, if that comes next, on the symbol called `own`.
-    pub(super) fn comdat_use(
-        self,
-        own: Name<'a>,
-        input: &'a [u8],
-    ) -> Parsed<'a, Option<ComdatUse<'a>>> {
-        let Some(rest) = eat_word("comdat", input) else { return Ok((input, None)) };
-        let (rest, name) = match eat(b'(', rest) {
-            Some(_) => parenthesized(|i| self.ident(Kind::Comdat, "a comdat name", i), rest)
-                .map(|(rest, ident)| (rest, ident.name))?,
-            None => (rest, own),
-        };
-        Ok((rest, Some(ComdatUse { span: self.span(input, rest), name })))
-    }
+/// `comdat [($name)]`, on the symbol called `own`.
+pub(super) fn comdat_use<'a>(own: Ident<'a>) -> impl Production<'a, ComdatUse<'a>> {
+    let name = when("(", parenthesized(ident(Kind::Comdat, "a comdat name")));
+    spanned(preceded("comdat", name))
+        .map(move |(span, name)| ComdatUse { span, name: name.unwrap_or(own).name })
+}
 
-    /// What follows `@name =`.
-    pub(super) fn global_value(
-        self,
-        name: Ident<'a>,
-        input: &'a [u8],
-    ) -> Parsed<'a, EntityKind<'a>> {
-        let (mut rest, mut symbol) = self.symbol(input);
-        symbol.name = name;
-        if let Some(mut after) = eat_word("thread_local", rest) {
-            if eat(b'(', after).is_some() {
-                after = parenthesized(thread_local_mode, after)?.0;
-            }
-            (symbol.thread_local, rest) = (Some(self.span(rest, after)), after);
-        }
-        (rest, symbol.unnamed_addr) = keyword(UnnamedAddr::from_word, rest);
-        match (eat_word("alias", rest), eat_word("ifunc", rest)) {
-            (Some(rest), _) => self.alias(symbol, false, rest),
-            (_, Some(rest)) => self.alias(symbol, true, rest),
-            _ => self.variable(symbol, rest),
-        }
+/// `= <symbol> [thread_local [(<mode>)]] [<unnamed_addr>] (<variable> | <alias>)`, after `name`.
+pub(super) fn global_value<'a>(name: Ident<'a>, input: Input<'a>) -> Parsed<'a, EntityKind<'a>> {
+    let (rest, (_, symbol, thread_local, unnamed_addr)) =
+        ("=", symbol, opt(thread_local), opt(keyword(UnnamedAddr::from_word))).parse(input)?;
+    let symbol = Symbol { name, thread_local, unnamed_addr, ..symbol };
+    if rest.sees("alias") || rest.sees("ifunc") {
+        boxed(|input| alias(symbol, input)).map(EntityKind::Alias).parse(rest)
+    } else {
+        boxed(|input| variable(symbol, input)).map(EntityKind::Variable).parse(rest)
     }
+}
 
-    fn variable(self, mut symbol: Symbol<'a>, mut rest: &'a [u8]) -> Parsed<'a, EntityKind<'a>> {
-        (rest, symbol.address_space) = address_space(rest)?;
-        let (rest, externally_initialized) = flag("externally_initialized", rest);
-        let kind =
-            |word: &[u8]| matches!(word, b"global" | b"constant").then(|| word == b"constant");
-        let (rest, constant) = required_keyword(kind, "`global` or `constant`", rest)?;
-        let (rest, ty) = self.ty(rest)?;
-        let (rest, initializer) = match symbol.linkage {
-            Some(Linkage::External | Linkage::ExternWeak) => (rest, None),
-            _ => self.value(rest).map(|(rest, value)| (rest, Some(value)))?,
-        };
-        let (rest, ()) = self.properties(&mut symbol, rest)?;
-        let (rest, attributes) = self.attributes(rest)?;
-        let variable =
-            Variable { symbol, externally_initialized, constant, ty, initializer, attributes };
-        Ok((rest, EntityKind::Variable(self.alloc(variable))))
-    }
+fn thread_local(input: Input<'_>) -> Parsed<'_, Span> {
+    let mode = "localdynamic".or("initialexec").or("localexec");
+    let mode = when("(", parenthesized(named("a thread-local mode", mode)));
+    spanned(("thread_local", mode)).map(|(span, _)| span).parse(input)
+}
 
-    fn alias(
-        self,
-        mut symbol: Symbol<'a>,
-        is_ifunc: bool,
-        input: &'a [u8],
-    ) -> Parsed<'a, EntityKind<'a>> {
-        let (rest, ty) = terminated(|i| self.ty(i), punct(b',')).parse(input)?;
-        let (rest, target_type) = match keyword(Opcode::from_word, rest) {
-            (_, Some(_)) => (rest, None),
-            _ => self.ty(rest).map(|(rest, ty)| (rest, Some(ty)))?,
-        };
-        let (rest, target) = self.value(rest)?;
-        let (rest, ()) = self.properties(&mut symbol, rest)?;
-        Ok((
-            rest,
-            EntityKind::Alias(self.alloc(Alias { symbol, is_ifunc, ty, target_type, target })),
-        ))
-    }
+/// `[addrspace(<n>)] [externally_initialized] (global | constant) <type> [<initializer>]
+/// (, <property>)* <attribute>*`
+fn variable<'a>(symbol: Symbol<'a>, input: Input<'a>) -> Parsed<'a, Variable<'a>> {
+    let constant = "global".map(|()| false).or("constant".map(|()| true));
+    let constant = named("`global` or `constant`", constant);
+    let is_declaration = matches!(symbol.linkage, Some(Linkage::External | Linkage::ExternWeak));
+    let initializer = cond(!is_declaration, value);
+    let (rest, (address_space, externally_initialized, constant, ty, initializer)) =
+        (opt(address_space), flag("externally_initialized"), constant, ty, initializer)
+            .parse(input)?;
+    let (rest, (symbol, attributes)) =
+        (properties(Symbol { address_space, ..symbol }), attributes).parse(rest)?;
+    Ok((rest, Variable { symbol, externally_initialized, constant, ty, initializer, attributes }))
+}
 
-    /// Whatever follows commas at the end of a variable or an alias.
-    fn properties(self, symbol: &mut Symbol<'a>, mut rest: &'a [u8]) -> Parsed<'a, ()> {
-        let mut attachments = Vec::new_in(self.arena);
-        let text = |input| self.text(input).map(|(rest, text)| (rest, Some(text)));
-        while let Some(next) = eat(b',', rest) {
+/// `(alias | ifunc) <type>, (<type> <value> | <expression>) (, <property>)*`
+fn alias<'a>(symbol: Symbol<'a>, input: Input<'a>) -> Parsed<'a, Alias<'a>> {
+    let is_ifunc = "alias".map(|()| false).or("ifunc".map(|()| true));
+    let target_type = peek(keyword(Opcode::from_word)).map(|_| None).or(cut(ty).map(Some));
+    (is_ifunc, ty, ",", target_type, value, properties(symbol))
+        .map(|(is_ifunc, ty, _, target_type, target, symbol)| Alias {
+            symbol,
+            is_ifunc,
+            ty,
+            target_type,
+            target,
+        })
+        .parse(input)
+}
+
+/// `(, <property>)*` at the end of a variable or an alias, in any order. Gives `symbol` with them.
+fn properties<'a>(mut symbol: Symbol<'a>) -> impl Production<'a, Symbol<'a>> {
+    move |mut rest: Input<'a>| {
+        let mut attachments = Vec::new_in(rest.arena());
+        while let Some(next) = rest.eat(",") {
             let (after, first) = token(next)?;
             match first.text {
-                b"align" => (rest, symbol.align) = self.alignment(next)?,
-                b"comdat" => (rest, symbol.comdat) = self.comdat_use(symbol.name.name, next)?,
-                b"section" => (rest, symbol.section) = text(after)?,
-                b"partition" => (rest, symbol.partition) = text(after)?,
-                b"code_model" => match self.text(after)? {
-                    (
-                        end,
-                        Text {
-                            escaped: b"tiny" | b"small" | b"kernel" | b"medium" | b"large", ..
-                        },
-                    ) => rest = end,
-                    _ => return expected("a code model", after),
-                },
+                b"align" => (rest, symbol.align) = opt(alignment).parse(next)?,
+                b"comdat" => (rest, symbol.comdat) = opt(comdat_use(symbol.name)).parse(next)?,
+                b"section" => (rest, symbol.section) = text.map(Some).parse(after)?,
+                b"partition" => (rest, symbol.partition) = text.map(Some).parse(after)?,
+                b"code_model" => (rest, ()) = code_model(after)?,
                 b"no_sanitize_address"
                 | b"no_sanitize_hwaddress"
                 | b"sanitize_memtag"
                 | b"sanitize_address_dyninit" => rest = after,
                 _ if first.kind == Kind::MetadataName => {
-                    let (after, attachment) = self.attachment(rest, next)?;
-                    attachments.push(attachment);
-                    rest = after;
+                    (rest, ()) = attachment.map(|one| attachments.push(one)).parse(rest)?;
                 }
-                _ => return expected("a property of a global", next),
+                _ => return next.expected("a property of a global"),
             }
         }
-        symbol.attachments = attachments.into_bump_slice();
-        Ok((rest, ()))
+        Ok((rest, Symbol { attachments: attachments.into_bump_slice(), ..symbol }))
+    }
+}
+
+fn code_model(input: Input<'_>) -> Parsed<'_, ()> {
+    match text.map(|model| model.escaped).parse(input)? {
+        (rest, b"tiny" | b"small" | b"kernel" | b"medium" | b"large") => Ok((rest, ())),
+        _ => input.expected("a code model"),
     }
 }

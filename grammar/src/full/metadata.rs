@@ -1,11 +1,17 @@
 //! Metadata: nodes, attachments and debug records.
 
-use super::parser::{Parser, eat, expected, flag, id, invalid, of_kind};
+use nom::Parser as _;
+use nom::combinator::cut;
+use nom::sequence::preceded;
+
+use super::combinator::{boxed, each, flag, list, nested, spanned};
+use super::input::{Input, Parsed};
+use super::terminal::{likely_word, node_id, short_node_id, text, token, token_of};
 use super::types::starts_type;
-use super::value::Operand;
+use super::value::{Operand, operand};
+use crate::Span;
 use crate::keyword::keywords;
-use crate::lex::{Kind, Token, bare_label, short_metadata_id, skip_trivia, token};
-use crate::{Parsed, Span};
+use crate::lex::{Kind, Token, bare_label};
 
 keywords! {
     /// The name of a specialised node.
@@ -152,180 +158,187 @@ pub struct DebugRecord<'a> {
     pub operands: &'a [Metadata<'a>],
 }
 
-impl<'a> Parser<'a> {
-    /// Metadata as the operand of a call or a record: anything but `null`.
-    #[inline]
-    pub(super) fn metadata(self, input: &'a [u8]) -> Parsed<'a, Metadata<'a>> {
-        if let Some(found) = self.short_id(input) {
-            return Ok(found);
+/// `!7`, or else what `other` reads, with its span.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn id_or<'a>(
+    other: impl FnOnce(Input<'a>) -> Parsed<'a, MetadataKind<'a>>,
+    input: Input<'a>,
+) -> Parsed<'a, Metadata<'a>> {
+    let (rest, kind) = match short_node_id(input) {
+        Some((rest, id)) => (rest, MetadataKind::Id(id)),
+        None => other(input)?,
+    };
+    Ok((rest, Metadata { span: input.span_to(rest), kind }))
+}
+
+/// `<metadata>` as the operand of a call or a record: anything but `null`.
+#[inline]
+pub(super) fn metadata(input: Input<'_>) -> Parsed<'_, Metadata<'_>> {
+    id_or(metadata_kind, input)
+}
+
+/// `!7 | !"text" | <node> | <operand>`
+fn metadata_kind(input: Input<'_>) -> Parsed<'_, MetadataKind<'_>> {
+    if input.sees("metadata") {
+        return input.invalid("metadata takes no `metadata` before it here");
+    }
+    if !input.sees("!") {
+        return boxed(operand).map(MetadataKind::Value).parse(input);
+    }
+    let (rest, first) = token(input)?;
+    match first.kind {
+        Kind::MetadataId => node_id.map(MetadataKind::Id).parse(input),
+        Kind::Punct(_) if !rest.sees("{") => {
+            text.map(|text| MetadataKind::String(text.escaped)).parse(rest)
         }
-        let (rest, token) = token(input)?;
-        self.metadata_from(token, input, rest)
+        _ => nested(node).map(MetadataKind::Node).parse(input),
     }
+}
 
-    /// `!7` in its usual form, which is most of all metadata.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn short_id(self, input: &'a [u8]) -> Option<(&'a [u8], Metadata<'a>)> {
-        let input = skip_trivia(input);
-        let (id, length) = short_metadata_id(input)?;
-        let span = Span::new(self.offset(input), self.offset(input) + length);
-        Some((&input[length..], Metadata { span, kind: MetadataKind::Id(id) }))
-    }
-
-    /// The metadata at `input`, whose first token is `first` and goes on at `rest`.
-    #[inline]
-    fn metadata_from(
-        self,
-        first: Token<'a>,
-        input: &'a [u8],
-        rest: &'a [u8],
-    ) -> Parsed<'a, Metadata<'a>> {
-        let start = self.offset(rest) - first.text.len();
-        let (rest, kind) = match first.kind {
-            Kind::MetadataId => (rest, MetadataKind::Id(id(first, input)?)),
-            Kind::Punct(b'!') if eat(b'{', rest).is_none() => {
-                self.text(rest).map(|(rest, text)| (rest, MetadataKind::String(text.escaped)))?
-            }
-            Kind::Punct(b'!') | Kind::MetadataName => {
-                let (rest, node) = self.deeper(input)?.node(input)?;
-                (rest, MetadataKind::Node(node))
-            }
-            _ if first.is_word("metadata") => {
-                return invalid("metadata takes no `metadata` before it here", input);
-            }
-            _ => {
-                self.boxed_operand(input).map(|(rest, value)| (rest, MetadataKind::Value(value)))?
-            }
-        };
-        Ok((rest, Metadata { span: Span::new(start, self.offset(rest)), kind }))
-    }
-
-    /// An id, or a node written in place.
-    pub(super) fn node_reference(self, input: &'a [u8]) -> Parsed<'a, Metadata<'a>> {
-        match self.metadata(input) {
-            Ok((_, Metadata { kind: MetadataKind::String(_) | MetadataKind::Value(_), .. })) => {
-                expected("a metadata node", input)
-            }
-            Err(_) if eat(b'!', input).is_none() => expected("a metadata node", input),
-            found => found,
+/// `!7 | <node>`
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn node_reference(input: Input<'_>) -> Parsed<'_, Metadata<'_>> {
+    if input.sees("!") {
+        let (rest, found) = id_or(metadata_kind, input)?;
+        if !matches!(found.kind, MetadataKind::String(_)) {
+            return Ok((rest, found));
         }
     }
+    input.expected("a metadata node")
+}
 
-    pub(super) fn node(self, input: &'a [u8]) -> Parsed<'a, &'a Node<'a>> {
-        let (head, distinct) = flag("distinct", input);
-        let (rest, first) = token(head)?;
-        let mut node = Node { span: Span::at(0), distinct, kind: None, operands: &[], fields: &[] };
-        if first.kind == Kind::MetadataName {
-            node.kind = NodeKind::from_word(&first.text[1..]);
+/// `[distinct] !{<element>, ...}` or `[distinct] !DIName(<field>, ...)`
+pub(super) fn node(input: Input<'_>) -> Parsed<'_, &Node<'_>> {
+    let (head, distinct) = flag("distinct").parse(input)?;
+    let (body, first) = token(head)?;
+    let kind = match first.kind {
+        Kind::MetadataName => NodeKind::from_word(&first.text[1..]),
+        _ => None,
+    };
+    let (mut operands, mut fields) = (&[][..], &[][..]);
+    let rest;
+    match kind {
+        None if !first.is(b'!') => return head.expected("`!{` or a specialised node"),
+        None => (rest, operands) = elements(body)?,
+        Some(NodeKind::Expression | NodeKind::ArgList) => (rest, operands) = field_values(body)?,
+        Some(_) => (rest, fields) = named_fields(body)?,
+    }
+    let node = Node { span: input.span_to(rest), distinct, kind, operands, fields };
+    Ok((rest, input.arena().alloc(node)))
+}
+
+/// `{ (null | <metadata>), ... }`
+fn elements(input: Input<'_>) -> Parsed<'_, &[Metadata<'_>]> {
+    list("{", |input| id_or(element, input), "}").parse(input)
+}
+
+fn element(input: Input<'_>) -> Parsed<'_, MetadataKind<'_>> {
+    input.eat("null").map_or_else(|| metadata_kind(input), |rest| Ok((rest, MetadataKind::Null)))
+}
+
+/// `(<field value>, ...)`
+fn field_values(input: Input<'_>) -> Parsed<'_, &[Metadata<'_>]> {
+    list("(", |input| id_or(field_value, input), ")").parse(input)
+}
+
+/// `(<name>: <field value>, ...)`
+fn named_fields(input: Input<'_>) -> Parsed<'_, &[Field<'_>]> {
+    list("(", field, ")").parse(input)
+}
+
+#[inline]
+fn field(input: Input<'_>) -> Parsed<'_, Field<'_>> {
+    let (rest, name) = field_name(input)?;
+    let (rest, value) = match name {
+        b"operands" => nested(generic_operands).parse(rest),
+        _ => id_or(field_value, rest),
+    }?;
+    Ok((rest, Field { span: input.span_to(rest), name, value }))
+}
+
+#[inline]
+fn field_name(input: Input<'_>) -> Parsed<'_, &[u8]> {
+    match bare_label(input.bytes()) {
+        Some((rest, name)) => Ok((input.advance(rest), name)),
+        None => token_of(Kind::Label, "a field name").map(|it| it.name().spelling()).parse(input),
+    }
+}
+
+/// The operands of a `GenericDINode`: a tuple with no `!`.
+fn generic_operands(input: Input<'_>) -> Parsed<'_, Metadata<'_>> {
+    let tuple = spanned(elements).map(|(span, operands)| Node {
+        span,
+        distinct: false,
+        kind: None,
+        operands,
+        fields: &[],
+    });
+    boxed(tuple)
+        .map(|node| Metadata { span: node.span, kind: MetadataKind::Node(node) })
+        .parse(input)
+}
+
+/// `"text" | null | <flag> (| <flag>)* | <metadata>`, where a flag is a word or a number.
+#[inline]
+fn field_value(input: Input<'_>) -> Parsed<'_, MetadataKind<'_>> {
+    let (rest, first) = likely_word(input)?;
+    match first.kind {
+        Kind::String => Ok((rest, MetadataKind::Text(first.contents()))),
+        Kind::Word if first.text == b"null" => Ok((rest, MetadataKind::Null)),
+        Kind::Integer | Kind::Word if !starts_type(first.text) => {
+            let (rest, _) = each("|", preceded("|", field_flag), rest)?;
+            Ok((rest, MetadataKind::Literal(input.bytes_to(rest))))
         }
-        let end;
-        match node.kind {
-            None if !first.is(b'!') => return expected("`!{` or a specialised node", head),
-            None => (end, node.operands) = self.bracketed(b"{}", |i| self.element(i), rest)?,
-            Some(NodeKind::Expression | NodeKind::ArgList) => {
-                (end, node.operands) = self.bracketed(b"()", |i| self.field_value(i), rest)?;
-            }
-            Some(_) => (end, node.fields) = self.bracketed(b"()", |i| self.field(i), rest)?,
+        _ => metadata_kind(input),
+    }
+}
+
+fn field_flag(input: Input<'_>) -> Parsed<'_, ()> {
+    match token(input)? {
+        (rest, Token { kind: Kind::Word | Kind::Integer, .. }) => Ok((rest, ())),
+        _ => input.expected("a flag"),
+    }
+}
+
+/// `[,] !name <node reference>`. The caller has seen the comma, or that there is none.
+#[inline]
+pub(super) fn attachment(input: Input<'_>) -> Parsed<'_, Attachment<'_>> {
+    let previous_end = input.previous_end() as u32;
+    let name = token_of(Kind::MetadataName, "an attachment").map(|name| &name.text[1..]);
+    spanned((name, node_reference))
+        .map(|(span, (name, node))| Attachment { span, previous_end, name, node })
+        .parse(input.eat(",").unwrap_or(input))
+}
+
+/// `(, !name <node reference>)*`, as after an instruction.
+#[inline]
+pub(super) fn trailing_attachments(input: Input<'_>) -> Parsed<'_, &[Attachment<'_>]> {
+    each(",", cut(attachment), input)
+}
+
+/// `(!name <node reference>)*`, as in the head of a function.
+pub(super) fn head_attachments(input: Input<'_>) -> Parsed<'_, &[Attachment<'_>]> {
+    each("!", cut(attachment), input)
+}
+
+/// `(#dbg_kind(<metadata>, ...))*`
+#[inline]
+pub(super) fn debug_records(input: Input<'_>) -> Parsed<'_, &[DebugRecord<'_>]> {
+    each("#", cut(debug_record), input)
+}
+
+fn debug_record(input: Input<'_>) -> Parsed<'_, DebugRecord<'_>> {
+    let (rest, first) = token(input)?;
+    let Some(kind) = RecordKind::from_word(first.text) else {
+        return input.expected("an instruction or a debug record");
+    };
+    let (rest, operands) = list("(", metadata, ")").parse(rest)?;
+    match (kind, operands.len()) {
+        (RecordKind::Label, 2)
+        | (RecordKind::Assign, 7)
+        | (RecordKind::Value | RecordKind::Declare | RecordKind::DeclareValue, 4) => {
+            Ok((rest, DebugRecord { span: input.span_to(rest), kind, operands }))
         }
-        node.span = self.span(input, end);
-        Ok((end, self.alloc(node)))
-    }
-
-    #[inline]
-    fn element(self, input: &'a [u8]) -> Parsed<'a, Metadata<'a>> {
-        if let Some(found) = self.short_id(input) {
-            return Ok(found);
-        }
-        let (rest, token) = token(input)?;
-        if token.is_word("null") {
-            let span = self.token_span(token, rest);
-            return Ok((rest, Metadata { span, kind: MetadataKind::Null }));
-        }
-        self.metadata_from(token, input, rest)
-    }
-
-    #[inline]
-    fn field(self, input: &'a [u8]) -> Parsed<'a, Field<'a>> {
-        let input = skip_trivia(input);
-        let (rest, name) = match bare_label(input) {
-            Some(found) => found,
-            None => self
-                .ident(Kind::Label, "a field name", input)
-                .map(|(rest, label)| (rest, label.name.spelling()))?,
-        };
-        let start = Span::at(self.offset(input));
-        let (rest, value) = match name {
-            b"operands" => self.generic_operands(rest),
-            _ => self.short_id(rest).map_or_else(|| self.field_value(rest), Ok),
-        }?;
-        Ok((rest, Field { span: start.to(value.span), name, value }))
-    }
-
-    /// The operands of a `GenericDINode`: a tuple with no `!`.
-    fn generic_operands(self, input: &'a [u8]) -> Parsed<'a, Metadata<'a>> {
-        let inner = self.deeper(input)?;
-        let (rest, operands) = inner.bracketed(b"{}", |i| inner.element(i), input)?;
-        let span = self.span(input, rest);
-        let node = self.alloc(Node { span, distinct: false, kind: None, operands, fields: &[] });
-        Ok((rest, Metadata { span, kind: MetadataKind::Node(node) }))
-    }
-
-    #[inline]
-    fn field_value(self, input: &'a [u8]) -> Parsed<'a, Metadata<'a>> {
-        let (mut rest, first) = token(input)?;
-        let (start, after_first) = (self.offset(rest) - first.text.len(), rest.len());
-        let kind = match first.kind {
-            Kind::String => MetadataKind::Text(first.contents()),
-            Kind::Word if first.text == b"null" => MetadataKind::Null,
-            Kind::Integer | Kind::Word if !starts_type(first.text) => {
-                while let Some(next) = eat(b'|', rest) {
-                    match token(next)? {
-                        (after, Token { kind: Kind::Word | Kind::Integer, .. }) => rest = after,
-                        _ => return expected("a flag", next),
-                    }
-                }
-                let from_first = &input[input.len() - after_first - first.text.len()..];
-                MetadataKind::Literal(&from_first[..from_first.len() - rest.len()])
-            }
-            _ => return self.metadata_from(first, input, rest),
-        };
-        Ok((rest, Metadata { span: Span::new(start, self.offset(rest)), kind }))
-    }
-
-    /// The attachment at `input`, where the token before it and any comma ends at `previous`.
-    pub(super) fn attachment(self, previous: &[u8], input: &'a [u8]) -> Parsed<'a, Attachment<'a>> {
-        let (rest, name) = of_kind(Kind::MetadataName, "an attachment", input)?;
-        let start = self.token_span(name, rest);
-        let (rest, node) = self.node_reference(rest)?;
-        let (span, previous_end) = (start.to(node.span), self.offset(previous) as u32);
-        Ok((rest, Attachment { span, previous_end, name: &name.text[1..], node }))
-    }
-
-    /// Attachments, each after a comma.
-    pub(super) fn trailing_attachments(self, input: &'a [u8]) -> Parsed<'a, &'a [Attachment<'a>]> {
-        let next = |input| match eat(b',', input) {
-            Some(rest) => self.attachment(input, rest).map(|(rest, one)| (rest, Some(one))),
-            None => Ok((input, None)),
-        };
-        self.repeated(next, input)
-    }
-
-    pub(super) fn debug_record(self, input: &'a [u8]) -> Parsed<'a, Option<DebugRecord<'a>>> {
-        if eat(b'#', input).is_none() {
-            return Ok((input, None));
-        }
-        let (rest, first) = token(input)?;
-        let Some(kind) = RecordKind::from_word(first.text) else {
-            return expected("an instruction or a debug record", input);
-        };
-        let (rest, operands) = self.bracketed(b"()", |i| self.metadata(i), rest)?;
-        match (kind, operands.len()) {
-            (RecordKind::Label, 2)
-            | (RecordKind::Assign, 7)
-            | (RecordKind::Value | RecordKind::Declare | RecordKind::DeclareValue, 4) => {
-                Ok((rest, Some(DebugRecord { span: self.span(input, rest), kind, operands })))
-            }
-            _ => invalid("this debug record has the wrong number of operands", input),
-        }
+        _ => input.invalid("this debug record has the wrong number of operands"),
     }
 }

@@ -26,20 +26,27 @@
 //! which is their implicit number where the text gives no name: compare it with a [`LocalId`]
 //! made from the name in a use.
 //!
+//! Each production is a function of nom combinators, under its line from LLVM's reference. A string
+//! in one is a keyword or punctuation. Wherever there is a choice, one token decides it.
+//!
 //! [`Span`]: crate::Span
 
 mod attribute;
 mod body;
 mod call;
+mod combinator;
 mod entity;
 mod function;
 mod global;
+mod input;
 mod instruction;
+mod memory;
 mod metadata;
 mod opcode;
 mod operation;
-mod parser;
 mod reader;
+mod terminal;
+mod terminator;
 mod types;
 mod value;
 
@@ -55,7 +62,7 @@ pub use metadata::{
 };
 pub use opcode::{Flags, Opcode, Ordering};
 pub use operation::{Access, Alloca, Case, Clause, Incoming, Op, Operation};
-pub use parser::{Alignment, Ident, Text};
 pub use reader::{Module, Reader, SyntaxError};
+pub use terminal::{Alignment, Ident, Text};
 pub use types::{AddressSpace, FloatKind, FunctionType, TargetType, Type, TypeKind};
 pub use value::{AggregateKind, InlineAsm, Operand, Value, ValueKind};

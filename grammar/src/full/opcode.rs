@@ -2,7 +2,10 @@
 
 use std::ops::BitOr;
 
-use super::parser::keyword;
+use nom::Parser as _;
+
+use super::input::Input;
+use super::terminal::keyword;
 use crate::keyword::keywords;
 
 keywords! {
@@ -134,11 +137,11 @@ impl Opcode {
     }
 
     /// The flags that follow this opcode.
-    pub(super) fn flags(self, mut input: &[u8]) -> (&[u8], Flags) {
+    pub(super) fn flags(self, mut input: Input<'_>) -> (Input<'_>, Flags) {
         let (allowed, mut flags) = (self.allowed_flags(), Flags::default());
         let lookup = |word| Flags::from_word(word).filter(|flag| allowed.contains(*flag));
         while allowed != Flags::default()
-            && let (rest, Some(flag)) = keyword(lookup, input)
+            && let Ok((rest, flag)) = keyword(lookup).parse(input)
         {
             (input, flags) = (rest, flags | flag);
         }

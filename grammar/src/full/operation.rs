@@ -2,7 +2,7 @@
 
 use super::call::Call;
 use super::opcode::{Flags, Opcode, Ordering};
-use super::parser::{Alignment, Ident, Text};
+use super::terminal::{Alignment, Ident, Text};
 use super::types::{AddressSpace, Type, TypeKind};
 use super::value::{Operand, Value};
 use crate::Span;

@@ -4,10 +4,10 @@ use bumpalo::Bump;
 use memchr::{memchr, memrchr};
 
 use super::body::Body;
-use super::entity::{Entity, EntityKind};
+use super::entity::{Entity, EntityKind, entity};
 use super::function::Function;
-use super::parser::{Parser, eat, eat_word};
-use crate::lex::{Kind, Token, is_blank, skip_trivia, token};
+use super::input::Input;
+use crate::lex::{Kind, Token, is_blank, skip_trivia, token, tokens};
 use crate::{Error, Problem, Span};
 
 /// A syntax error, and the text that was given up because of it.
@@ -54,18 +54,19 @@ impl SyntaxError {
 #[derive(Clone, Debug)]
 pub struct Reader<'t> {
     text: &'t [u8],
+    /// Where the next entity starts, past any blanks and comments.
     offset: usize,
 }
 
 impl<'t> Reader<'t> {
     /// A reader of `text`, which is at most [`MAX_TEXT_BYTES`](crate::limits::MAX_TEXT_BYTES) long.
     pub fn new(text: &'t [u8]) -> Self {
-        Self { text, offset: 0 }
+        Self { text, offset: text.len() - skip_trivia(text).len() }
     }
 
     /// The text from the next entity on. Its first byte tells metadata from the rest.
     pub fn rest(&self) -> &'t [u8] {
-        skip_trivia(&self.text[self.offset..])
+        &self.text[self.offset..]
     }
 
     /// The next entity, allocated in `arena`. After an error it goes on at the next line that
@@ -74,22 +75,32 @@ impl<'t> Reader<'t> {
     where
         't: 'a,
     {
-        let input = Some(self.rest()).filter(|rest| !rest.is_empty())?;
-        let read = Parser::new(self.text, arena)
-            .entity(input)
-            .map(|(_, entity)| entity)
-            .map_err(|error| SyntaxError::recover(self.text, input, error.into(), starts_entity));
-        self.offset = read.as_ref().map_or_else(|error| error.skipped, |entity| entity.span).end();
-        Some(read)
+        if self.offset == self.text.len() {
+            return None;
+        }
+        Some(match entity(Input::new(self.text, self.offset, arena)) {
+            Ok((rest, entity)) => {
+                self.offset = rest.start();
+                Ok(entity)
+            }
+            Err(error) => {
+                let error =
+                    SyntaxError::recover(self.text, self.rest(), error.into(), starts_entity);
+                self.offset = error.skipped.end();
+                Err(error)
+            }
+        })
     }
 }
 
 fn starts_entity(first: Token<'_>, rest: &[u8]) -> bool {
+    let mut next = tokens(rest);
+    let mut next_is = |text: &[u8]| next.next().is_some_and(|token| token.text == text);
     match first.kind {
         Kind::Global | Kind::Comdat | Kind::MetadataId | Kind::MetadataName | Kind::SummaryId => {
-            eat(b'=', rest).is_some()
+            next_is(b"=")
         }
-        Kind::Local => eat(b'=', rest).and_then(|rest| eat_word("type", rest)).is_some(),
+        Kind::Local => next_is(b"=") && next_is(b"type"),
         _ => matches!(
             first.text,
             b"define" | b"declare" | b"attributes" | b"target" | b"source_filename" | b"module"

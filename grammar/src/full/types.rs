@@ -2,16 +2,16 @@
 
 use bumpalo::Bump;
 use nom::Parser as _;
-use nom::sequence::terminated;
+use nom::combinator::{cut, not, opt};
+use nom::sequence::{delimited, preceded, terminated};
 
-use super::parser::{
-    Parser, Text, after_word, eat, eat_word, expected, invalid, parenthesized, punct, unsigned,
-    unsigned32, word,
-};
+use super::combinator::{after, boxed, list, nested, parenthesized, repeated, variadic_list};
+use super::input::{Input, Parsed};
+use super::terminal::{Text, indices, likely_word, text, token, unsigned, unsigned32};
 use crate::keyword::keywords;
-use crate::lex::{self, Kind, Token, is_type_word, skip_trivia, token};
+use crate::lex::{Kind, is_type_word};
 use crate::name::decimal;
-use crate::{Error, Name, Parsed, Span};
+use crate::{Error, Name, Span};
 
 /// A type as it is written.
 #[derive(Clone, Copy, Debug)]
@@ -143,7 +143,7 @@ pub struct TargetType<'a> {
 impl<'a> Type<'a> {
     /// The type at the start of `text`. Its span tells where it ends.
     pub fn parse(text: &'a [u8], arena: &'a Bump) -> Result<Self, Error> {
-        Ok(Parser::new(text, arena).ty(text)?.1)
+        Ok(ty(Input::new(text, 0, arena))?.1)
     }
 
     /// Visits the types that are written directly inside this one, pointees included.
@@ -173,155 +173,149 @@ pub(super) fn starts_type(word: &[u8]) -> bool {
     is_type_word(word) || word == b"target"
 }
 
-/// `addrspace(N)`, if that comes next.
+/// `addrspace(<n>)`
 #[inline]
-pub(super) fn address_space(input: &[u8]) -> Parsed<'_, Option<AddressSpace>> {
-    fn inner(input: &[u8]) -> Parsed<'_, AddressSpace> {
-        let (rest, token) = token(input)?;
-        match token.text {
-            b"\"A\"" => Ok((rest, AddressSpace::Alloca)),
-            b"\"G\"" => Ok((rest, AddressSpace::Global)),
-            b"\"P\"" => Ok((rest, AddressSpace::Program)),
-            _ => match unsigned32(input)? {
-                (rest, number) if number < 1 << 24 => Ok((rest, AddressSpace::Number(number))),
-                _ => invalid("an address space must fit 24 bits", input),
-            },
-        }
-    }
-    after_word("addrspace", |rest| parenthesized(inner, rest), input)
+pub(super) fn address_space(input: Input<'_>) -> Parsed<'_, AddressSpace> {
+    preceded("addrspace", cut(parenthesized(space))).parse(input)
 }
 
-impl<'a> Parser<'a> {
-    pub(super) fn ty(self, input: &'a [u8]) -> Parsed<'a, Type<'a>> {
-        let input = skip_trivia(input);
-        let (rest, kind) = match input {
-            [b'[', rest @ ..] => self.deeper(input)?.array_type(rest),
-            [b'{', rest @ ..] => self.deeper(input)?.struct_type(false, rest),
-            [b'<', rest @ ..] => match eat(b'{', rest) {
-                Some(rest) => self.deeper(input)?.struct_type(true, rest),
-                None => self.deeper(input)?.vector_type(rest),
-            },
-            _ => self.simple_type(input),
-        }?;
-        let ty = Type { span: Span::new(self.offset(input), self.offset(rest)), kind };
-        match skip_trivia(rest) {
-            [b'*' | b'(', ..] | [b'a', b'd', b'd', b'r', ..] => self.type_suffixes(ty, rest),
-            _ => Ok((rest, ty)),
-        }
+fn space(input: Input<'_>) -> Parsed<'_, AddressSpace> {
+    let (rest, first) = token(input)?;
+    match first.text {
+        b"\"A\"" => Ok((rest, AddressSpace::Alloca)),
+        b"\"G\"" => Ok((rest, AddressSpace::Global)),
+        b"\"P\"" => Ok((rest, AddressSpace::Program)),
+        _ => match unsigned32(input)? {
+            (rest, number) if number < 1 << 24 => Ok((rest, AddressSpace::Number(number))),
+            _ => input.invalid("an address space must fit 24 bits"),
+        },
     }
+}
 
-    pub(super) fn boxed_type(self, input: &'a [u8]) -> Parsed<'a, &'a Type<'a>> {
-        self.ty(input).map(|(rest, ty)| (rest, self.alloc(ty)))
+/// `<type>`
+pub(super) fn ty(input: Input<'_>) -> Parsed<'_, Type<'_>> {
+    let (rest, kind) = match input.bytes() {
+        [b'[', ..] => nested(array_type).parse(input),
+        [b'{', ..] => nested(struct_type).parse(input),
+        [b'<', ..] if starts_packed(input) => nested(packed_struct_type).parse(input),
+        [b'<', ..] => nested(vector_type).parse(input),
+        _ => simple_type(input),
+    }?;
+    let ty = Type { span: input.span_to(rest), kind };
+    match rest.bytes() {
+        [b'*' | b'(', ..] | [b'a', b'd', b'd', b'r', ..] => suffixes(ty, rest),
+        _ => Ok((rest, ty)),
     }
+}
 
-    #[inline]
-    fn simple_type(self, input: &'a [u8]) -> Parsed<'a, TypeKind<'a>> {
-        let (rest, token) = match lex::word(input) {
-            Some((rest, text)) => (rest, Token { kind: Kind::Word, text }),
-            None => token(input)?,
-        };
-        let kind = match (token.kind, token.text) {
-            (Kind::Local, _) => TypeKind::Named(token.name()),
-            (Kind::Word, b"ptr") => {
-                let (rest, space) = address_space(rest)?;
-                if eat(b'*', rest).is_some() {
-                    return invalid("`ptr*` is not a type: write `ptr`", input);
-                }
-                let address_space = space.unwrap_or(AddressSpace::Number(0));
-                return Ok((rest, TypeKind::Pointer { address_space, pointee: None }));
-            }
-            (Kind::Word, [b'i', width @ ..]) if is_type_word(token.text) => match decimal(width) {
-                Some(bits @ 1..=0x80_0000) => TypeKind::Integer(bits as u32),
-                _ => return invalid("an integer type has 1 to 2^23 bits", input),
-            },
-            (Kind::Word, b"void") => TypeKind::Void,
-            (Kind::Word, b"label") => TypeKind::Label,
-            (Kind::Word, b"metadata") => TypeKind::Metadata,
-            (Kind::Word, b"token") => TypeKind::Token,
-            (Kind::Word, b"x86_amx") => TypeKind::X86Amx,
-            (Kind::Word, b"x86_mmx") => TypeKind::X86Mmx,
-            (Kind::Word, b"target") => return self.deeper(input)?.target_type(rest),
-            _ => match FloatKind::from_word(token.text) {
-                Some(float) => TypeKind::Float(float),
-                None => return expected("a type", input),
-            },
-        };
-        Ok((rest, kind))
-    }
+/// Whether `<{` comes next.
+pub(super) fn starts_packed(input: Input<'_>) -> bool {
+    input.eat("<").is_some_and(|rest| rest.sees("{"))
+}
 
-    fn array_type(self, input: &'a [u8]) -> Parsed<'a, TypeKind<'a>> {
-        let (rest, length) = terminated(unsigned, word("`x`")).parse(input)?;
-        let (rest, element) = self.boxed_type(rest)?;
-        Ok((punct(b']')(rest)?.0, TypeKind::Array { length, element }))
-    }
-
-    fn vector_type(self, input: &'a [u8]) -> Parsed<'a, TypeKind<'a>> {
-        let (rest, vscale) = after_word("vscale", word("`x`"), input)?;
-        let (rest, length) = terminated(unsigned32, word("`x`")).parse(rest)?;
-        let (rest, element) = self.boxed_type(rest)?;
-        Ok((punct(b'>')(rest)?.0, TypeKind::Vector { length, scalable: vscale.is_some(), element }))
-    }
-
-    fn struct_type(self, packed: bool, input: &'a [u8]) -> Parsed<'a, TypeKind<'a>> {
-        let (rest, fields) = self.list(b'}', |i| self.ty(i), input)?;
-        let rest = if packed { punct(b'>')(rest)?.0 } else { rest };
-        Ok((rest, TypeKind::Struct { packed, fields }))
-    }
-
-    fn target_type(self, input: &'a [u8]) -> Parsed<'a, TypeKind<'a>> {
-        let (rest, name) = self.text(punct(b'(')(input)?.0)?;
-        let is_number = |i: &[u8]| skip_trivia(i).first().is_some_and(u8::is_ascii_digit);
-        let ty = |i| match eat(b',', i) {
-            Some(i) if !is_number(i) => self.ty(i).map(|(rest, ty)| (rest, Some(ty))),
-            _ => Ok((i, None)),
-        };
-        let (rest, types) = self.repeated(ty, rest)?;
-        let (rest, integers) = self.indices(rest)?;
-        Ok((
-            punct(b')')(rest)?.0,
-            TypeKind::Target(self.alloc(TargetType { name, types, integers })),
-        ))
-    }
-
-    /// Wraps `ty` in each `*` and parameter list that follows it.
-    fn type_suffixes(self, mut ty: Type<'a>, mut input: &'a [u8]) -> Parsed<'a, Type<'a>> {
-        loop {
-            let (rest, kind) = if eat(b'(', input).is_some() {
-                let (rest, (parameters, variadic)) =
-                    self.deeper(input)?.parameter_list(|p, i| p.ty(i), input)?;
-                let function = FunctionType { result: ty, parameters, variadic };
-                (rest, TypeKind::Function(self.alloc(function)))
-            } else if eat(b'*', input).or_else(|| eat_word("addrspace", input)).is_some() {
-                let (rest, space) = terminated(address_space, punct(b'*')).parse(input)?;
-                let address_space = space.unwrap_or(AddressSpace::Number(0));
-                (rest, TypeKind::Pointer { address_space, pointee: Some(self.alloc(ty)) })
-            } else {
-                return Ok((input, ty));
+/// A type that starts with a word or a name.
+#[inline]
+fn simple_type(input: Input<'_>) -> Parsed<'_, TypeKind<'_>> {
+    let (rest, first) = likely_word(input)?;
+    let kind = match (first.kind, first.text) {
+        (Kind::Local, _) => TypeKind::Named(first.name()),
+        (Kind::Word, b"ptr") => {
+            return match opt(address_space).parse(rest)? {
+                (rest, _) if rest.sees("*") => input.invalid("`ptr*` is not a type: write `ptr`"),
+                (rest, space) => Ok((rest, pointer(space, None))),
             };
-            ty = Type { span: Span::new(ty.span.start(), self.offset(rest)), kind };
-            // Suffixes nest with no recursion here, but whoever walks the type will recurse.
-            self.has_room(ty.height(), input)?;
-            input = rest;
         }
-    }
+        (Kind::Word, [b'i', width @ ..]) if is_type_word(first.text) => match decimal(width) {
+            Some(bits @ 1..=0x80_0000) => TypeKind::Integer(bits as u32),
+            _ => return input.invalid("an integer type has 1 to 2^23 bits"),
+        },
+        (Kind::Word, b"void") => TypeKind::Void,
+        (Kind::Word, b"label") => TypeKind::Label,
+        (Kind::Word, b"metadata") => TypeKind::Metadata,
+        (Kind::Word, b"token") => TypeKind::Token,
+        (Kind::Word, b"x86_amx") => TypeKind::X86Amx,
+        (Kind::Word, b"x86_mmx") => TypeKind::X86Mmx,
+        (Kind::Word, b"target") => return nested(target_type).parse(input),
+        _ => match FloatKind::from_word(first.text) {
+            Some(float) => TypeKind::Float(float),
+            None => return input.expected("a type"),
+        },
+    };
+    Ok((rest, kind))
+}
 
-    /// Items in parentheses, and whether `...` ends them.
-    pub(super) fn parameter_list<T>(
-        self,
-        mut item: impl FnMut(Self, &'a [u8]) -> Parsed<'a, T>,
-        input: &'a [u8],
-    ) -> Parsed<'a, (&'a [T], bool)> {
-        let (mut rest, ()) = punct(b'(')(input)?;
-        let mut items = bumpalo::collections::Vec::new_in(self.arena);
-        let mut more = eat(b')', rest).is_none();
-        while more {
-            if let Some(rest) = skip_trivia(rest).strip_prefix(b"...") {
-                return Ok((punct(b')')(rest)?.0, (items.into_bump_slice(), true)));
-            }
-            let (after, next) = item(self, rest)?;
-            items.push(next);
-            (rest, more) = eat(b',', after).map_or((after, false), |rest| (rest, true));
-        }
-        Ok((punct(b')')(rest)?.0, (items.into_bump_slice(), false)))
+fn pointer<'a>(space: Option<AddressSpace>, pointee: Option<&'a Type<'a>>) -> TypeKind<'a> {
+    TypeKind::Pointer { address_space: space.unwrap_or(AddressSpace::Number(0)), pointee }
+}
+
+/// `[<length> x <type>]`
+fn array_type(input: Input<'_>) -> Parsed<'_, TypeKind<'_>> {
+    ("[", unsigned, "x", boxed(ty), "]")
+        .map(|(_, length, _, element, _)| TypeKind::Array { length, element })
+        .parse(input)
+}
+
+/// `< [vscale x] <length> x <type> >`
+fn vector_type(input: Input<'_>) -> Parsed<'_, TypeKind<'_>> {
+    let scalable = after("vscale", "x").map(|vscale| vscale.is_some());
+    ("<", scalable, unsigned32, "x", boxed(ty), ">")
+        .map(|(_, scalable, length, _, element, _)| TypeKind::Vector { length, scalable, element })
+        .parse(input)
+}
+
+/// `{ <type>, ... }`
+fn struct_type(input: Input<'_>) -> Parsed<'_, TypeKind<'_>> {
+    list("{", ty, "}").map(|fields| TypeKind::Struct { packed: false, fields }).parse(input)
+}
+
+/// `<{ <type>, ... }>`
+fn packed_struct_type(input: Input<'_>) -> Parsed<'_, TypeKind<'_>> {
+    delimited("<", list("{", ty, "}"), ">")
+        .map(|fields| TypeKind::Struct { packed: true, fields })
+        .parse(input)
+}
+
+/// `target("name" (, <type>)* (, <n>)*)`
+fn target_type(input: Input<'_>) -> Parsed<'_, TypeKind<'_>> {
+    let types = repeated(preceded((",", not(digit)), cut(ty)));
+    let target = ("target", "(", text, types, indices, ")")
+        .map(|(_, _, name, types, integers, _)| TargetType { name, types, integers });
+    boxed(target).map(TypeKind::Target).parse(input)
+}
+
+fn digit(input: Input<'_>) -> Parsed<'_, ()> {
+    match input.bytes() {
+        [b'0'..=b'9', ..] => Ok((input, ())),
+        _ => input.expected("a number"),
     }
+}
+
+/// Wraps `ty` in each `*` and parameter list that follows it.
+fn suffixes<'a>(mut ty: Type<'a>, mut input: Input<'a>) -> Parsed<'a, Type<'a>> {
+    while input.sees("(") || input.sees("*") || input.sees("addrspace") {
+        let (rest, kind) =
+            if input.sees("(") { function_type(ty, input) } else { typed_pointer(ty, input) }?;
+        ty = Type { span: ty.span.to(input.span_to(rest)), kind };
+        // Suffixes nest with no recursion here, but whoever walks the type will recurse.
+        input.has_room(ty.height())?;
+        input = rest;
+    }
+    Ok((input, ty))
+}
+
+/// `(<type>, ...)` after the type of the result.
+fn function_type<'a>(result: Type<'a>, input: Input<'a>) -> Parsed<'a, TypeKind<'a>> {
+    let function = nested(variadic_list(ty)).map(|(parameters, variadic)| FunctionType {
+        result,
+        parameters,
+        variadic,
+    });
+    boxed(function).map(TypeKind::Function).parse(input)
+}
+
+/// `[addrspace(<n>)] *` after the pointee.
+fn typed_pointer<'a>(pointee: Type<'a>, input: Input<'a>) -> Parsed<'a, TypeKind<'a>> {
+    terminated(opt(address_space), "*")
+        .map(|space| pointer(space, Some(input.arena().alloc(pointee))))
+        .parse(input)
 }

@@ -2,15 +2,19 @@
 
 use bumpalo::Bump;
 use nom::Parser as _;
-use nom::sequence::separated_pair;
+use nom::combinator::opt;
+use nom::sequence::{delimited, preceded};
 
-use super::metadata::Metadata;
+use super::combinator::{boxed, flag, list, nested};
+use super::input::{Input, Parsed};
+use super::instruction::expression;
+use super::metadata::{Metadata, metadata};
 use super::opcode::Opcode;
 use super::operation::Operation;
-use super::parser::{Ident, Parser, Text, eat, expected, flag, parenthesized, punct};
-use super::types::{Type, TypeKind};
-use crate::lex::{Kind, token};
-use crate::{Error, Name, Parsed, Span};
+use super::terminal::{Ident, Text, global, local, text, token};
+use super::types::{Type, TypeKind, starts_packed, ty};
+use crate::lex::Kind;
+use crate::{Error, Name, Span};
 
 /// A value without its type.
 #[derive(Clone, Copy, Debug)]
@@ -104,7 +108,7 @@ pub struct Operand<'a> {
 impl<'a> Operand<'a> {
     /// The type and value that start at `offset` in `text`.
     pub fn parse_at(text: &'a [u8], offset: usize, arena: &'a Bump) -> Result<Self, Error> {
-        Ok(Parser::new(text, arena).operand(&text[offset..])?.1)
+        Ok(operand(Input::new(text, offset, arena))?.1)
     }
 }
 
@@ -140,121 +144,152 @@ impl<'a> Value<'a> {
 }
 
 /// Whether `word` is an integer such as `u0xFF`.
-pub(super) fn is_hexadecimal(word: &[u8]) -> bool {
+fn is_hexadecimal(word: &[u8]) -> bool {
     matches!(word, [b'u' | b's', b'0', b'x', digits @ ..]
         if !digits.is_empty() && digits.iter().all(u8::is_ascii_hexdigit))
 }
 
-impl<'a> Parser<'a> {
-    pub(super) fn operand(self, input: &'a [u8]) -> Parsed<'a, Operand<'a>> {
-        let (rest, ty) = self.ty(input)?;
-        let (rest, value) = self.value_of(&ty, rest)?;
-        Ok((rest, Operand { span: ty.span.to(value.span), ty, value }))
-    }
+/// `<type> <value>`
+pub(super) fn operand(input: Input<'_>) -> Parsed<'_, Operand<'_>> {
+    let (rest, ty) = ty(input)?;
+    operand_of(&ty, rest)
+}
 
-    pub(super) fn boxed_operand(self, input: &'a [u8]) -> Parsed<'a, &'a Operand<'a>> {
-        self.operand(input).map(|(rest, operand)| (rest, self.alloc(operand)))
-    }
+/// The value of an operand whose type has been read. It is metadata if `ty` says so.
+#[inline]
+pub(super) fn operand_of<'a>(ty: &Type<'a>, input: Input<'a>) -> Parsed<'a, Operand<'a>> {
+    let (rest, value) = match ty.kind {
+        TypeKind::Metadata => metadata_value(input),
+        _ => value(input),
+    }?;
+    Ok((rest, Operand { span: ty.span.to(value.span), ty: *ty, value }))
+}
 
-    /// A value, which is metadata if `ty` says so.
-    #[inline]
-    pub(super) fn value_of(self, ty: &Type<'a>, input: &'a [u8]) -> Parsed<'a, Value<'a>> {
-        if !matches!(ty.kind, TypeKind::Metadata) {
-            return self.value(input);
+/// `<type> <value>`, `N` times with commas between.
+pub(super) fn operands<const N: usize>(input: Input<'_>) -> Parsed<'_, &[Operand<'_>; N]> {
+    let (mut rest, first) = operand(input)?;
+    let all = input.arena().alloc([first; N]);
+    for slot in &mut all[1..] {
+        (rest, *slot) = preceded(",", operand).parse(rest)?;
+    }
+    Ok((rest, all))
+}
+
+fn metadata_value(input: Input<'_>) -> Parsed<'_, Value<'_>> {
+    nested(boxed(metadata))
+        .map(|metadata| Value { span: metadata.span, kind: ValueKind::Metadata(metadata) })
+        .parse(input)
+}
+
+/// `<value>`
+pub(super) fn value(input: Input<'_>) -> Parsed<'_, Value<'_>> {
+    let (rest, first) = token(input)?;
+    let (rest, kind) = match first.kind {
+        Kind::Local => (rest, ValueKind::Local(first.name())),
+        Kind::Global => (rest, ValueKind::Global(first.name())),
+        Kind::Integer => (rest, ValueKind::Integer(first.text)),
+        Kind::Float => (rest, ValueKind::Float(first.text)),
+        Kind::Punct(b'[' | b'{' | b'<') => nested(aggregate).parse(input)?,
+        Kind::Word => match simple_constant(first.text) {
+            Some(kind) => (rest, kind),
+            None => complex_constant(first.text, input)?,
+        },
+        _ => return input.expected("a value"),
+    };
+    Ok((rest, Value { span: input.span_to(rest), kind }))
+}
+
+/// The constant that is the one word `word`.
+#[inline]
+fn simple_constant(word: &[u8]) -> Option<ValueKind<'_>> {
+    Some(match word {
+        b"null" => ValueKind::Null,
+        b"true" => ValueKind::Bool(true),
+        b"false" => ValueKind::Bool(false),
+        b"undef" => ValueKind::Undef,
+        b"poison" => ValueKind::Poison,
+        b"zeroinitializer" => ValueKind::Zero,
+        b"none" => ValueKind::None,
+        _ if is_hexadecimal(word) => ValueKind::Integer(word),
+        _ => return None,
+    })
+}
+
+/// The constant at `input`, whose first word is `word`.
+fn complex_constant<'a>(word: &[u8], input: Input<'a>) -> Parsed<'a, ValueKind<'a>> {
+    match word {
+        b"c" => string(input),
+        b"asm" => inline_asm(input),
+        b"blockaddress" => block_address(input),
+        b"dso_local_equivalent" => dso_local_equivalent(input),
+        b"no_cfi" => no_cfi(input),
+        b"splat" => nested(splat).parse(input),
+        b"ptrauth" => nested(ptrauth).parse(input),
+        // An expression takes twice the stack of anything else that nests.
+        _ if Opcode::from_word(word).is_some_and(Opcode::can_be_constant) => {
+            nested(nested(expression)).map(ValueKind::Expression).parse(input)
         }
-        let (rest, metadata) = self.deeper(input)?.metadata(input)?;
-        Ok((rest, Value { span: metadata.span, kind: ValueKind::Metadata(self.alloc(metadata)) }))
+        _ => input.expected("a value"),
     }
+}
 
-    pub(super) fn value(self, input: &'a [u8]) -> Parsed<'a, Value<'a>> {
-        let (rest, token) = token(input)?;
-        let start = self.offset(rest) - token.text.len();
-        let (rest, kind) = match token.kind {
-            Kind::Local => (rest, ValueKind::Local(token.name())),
-            Kind::Global => (rest, ValueKind::Global(token.name())),
-            Kind::Integer => (rest, ValueKind::Integer(token.text)),
-            Kind::Float => (rest, ValueKind::Float(token.text)),
-            Kind::Punct(open @ (b'[' | b'{' | b'<')) => {
-                self.deeper(input)?.aggregate(open, rest)?
-            }
-            Kind::Word => self.word_value(token.text, input, rest)?,
-            _ => return expected("a value", input),
-        };
-        Ok((rest, Value { span: Span::new(start, self.offset(rest)), kind }))
-    }
+/// `[ <operand>, ... ]`, or the same in `{ }`, `< >` or `<{ }>`.
+fn aggregate(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    let (kind, open, close) = match input.bytes() {
+        [b'[', ..] => (AggregateKind::Array, "[", "]"),
+        [b'{', ..] => (AggregateKind::Struct, "{", "}"),
+        _ if starts_packed(input) => return packed_struct(input),
+        _ => (AggregateKind::Vector, "<", ">"),
+    };
+    list(open, operand, close).map(|elements| ValueKind::Aggregate(kind, elements)).parse(input)
+}
 
-    fn aggregate(self, open: u8, input: &'a [u8]) -> Parsed<'a, ValueKind<'a>> {
-        let (kind, close, input) = match (open, eat(b'{', input)) {
-            (b'[', _) => (AggregateKind::Array, b']', input),
-            (b'{', _) => (AggregateKind::Struct, b'}', input),
-            (_, Some(rest)) => (AggregateKind::PackedStruct, b'}', rest),
-            _ => (AggregateKind::Vector, b'>', input),
-        };
-        let (rest, elements) = self.list(close, |i| self.operand(i), input)?;
-        let rest = if kind == AggregateKind::PackedStruct { punct(b'>')(rest)?.0 } else { rest };
-        Ok((rest, ValueKind::Aggregate(kind, elements)))
-    }
+fn packed_struct(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    delimited("<", list("{", operand, "}"), ">")
+        .map(|fields| ValueKind::Aggregate(AggregateKind::PackedStruct, fields))
+        .parse(input)
+}
 
-    /// The value at `input`, which starts with `word` and goes on at `rest`.
-    fn word_value(
-        self,
-        word: &'a [u8],
-        input: &'a [u8],
-        rest: &'a [u8],
-    ) -> Parsed<'a, ValueKind<'a>> {
-        let kind = match word {
-            b"null" => ValueKind::Null,
-            b"true" | b"false" => ValueKind::Bool(word == b"true"),
-            b"undef" => ValueKind::Undef,
-            b"poison" => ValueKind::Poison,
-            b"zeroinitializer" => ValueKind::Zero,
-            b"none" => ValueKind::None,
-            b"c" => return self.text(rest).map(|(rest, s)| (rest, ValueKind::String(s.escaped))),
-            b"asm" => return self.inline_asm(rest),
-            b"blockaddress" => return self.block_address(rest),
-            b"dso_local_equivalent" | b"no_cfi" => {
-                let kind = if word == b"no_cfi" {
-                    ValueKind::NoCfi
-                } else {
-                    ValueKind::DsoLocalEquivalent
-                };
-                return self.global(rest).map(|(rest, name)| (rest, kind(self.alloc(name))));
-            }
-            b"splat" | b"ptrauth" => {
-                let inner = self.deeper(input)?;
-                return match inner.bracketed(b"()", |i| inner.operand(i), rest)? {
-                    (rest, operands) if word != b"splat" => {
-                        Ok((rest, ValueKind::PtrAuth(operands)))
-                    }
-                    (rest, [element]) => Ok((rest, ValueKind::Splat(element))),
-                    _ => expected("one operand", rest),
-                };
-            }
-            _ if is_hexadecimal(word) => ValueKind::Integer(word),
-            _ => {
-                let Some(opcode) = Opcode::from_word(word).filter(|op| op.can_be_constant()) else {
-                    return expected("a value", input);
-                };
-                // An expression takes twice the stack of anything else that nests.
-                let inner = self.deeper(input)?.deeper(input)?;
-                let (rest, operation) = inner.expression(opcode, rest)?;
-                return Ok((rest, ValueKind::Expression(operation)));
-            }
-        };
-        Ok((rest, kind))
-    }
+/// `c"text"`
+fn string(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    preceded("c", text).map(|text| ValueKind::String(text.escaped)).parse(input)
+}
 
-    fn block_address(self, input: &'a [u8]) -> Parsed<'a, ValueKind<'a>> {
-        let names = |i| separated_pair(|i| self.global(i), punct(b','), |i| self.local(i)).parse(i);
-        let (rest, (function, block)) = parenthesized(names, input)?;
-        Ok((rest, ValueKind::BlockAddress(self.alloc(function), self.alloc(block))))
-    }
+/// `asm [sideeffect] [alignstack] [inteldialect] [unwind] "text", "constraints"`
+fn inline_asm(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    let options = (opt("sideeffect"), opt("alignstack"), opt("inteldialect"));
+    let asm = ("asm", options, flag("unwind"), text, ",", text).map(
+        |(_, _, unwinds, assembly, _, constraints)| InlineAsm { assembly, constraints, unwinds },
+    );
+    boxed(asm).map(ValueKind::InlineAsm).parse(input)
+}
 
-    fn inline_asm(self, input: &'a [u8]) -> Parsed<'a, ValueKind<'a>> {
-        let options = ["sideeffect", "alignstack", "inteldialect"];
-        let (rest, unwinds) = flag("unwind", options.iter().fold(input, |i, w| flag(w, i).0));
-        let (rest, (assembly, constraints)) =
-            separated_pair(|i| self.text(i), punct(b','), |i| self.text(i)).parse(rest)?;
-        Ok((rest, ValueKind::InlineAsm(self.alloc(InlineAsm { assembly, constraints, unwinds }))))
+/// `blockaddress(@function, %block)`
+fn block_address(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    ("blockaddress", "(", boxed(global), ",", boxed(local), ")")
+        .map(|(_, _, function, _, block, _)| ValueKind::BlockAddress(function, block))
+        .parse(input)
+}
+
+/// `dso_local_equivalent @function`
+fn dso_local_equivalent(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    preceded("dso_local_equivalent", boxed(global)).map(ValueKind::DsoLocalEquivalent).parse(input)
+}
+
+/// `no_cfi @function`
+fn no_cfi(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    preceded("no_cfi", boxed(global)).map(ValueKind::NoCfi).parse(input)
+}
+
+/// `splat (<operand>)`
+fn splat(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    match preceded("splat", list("(", operand, ")")).parse(input)? {
+        (rest, [element]) => Ok((rest, ValueKind::Splat(element))),
+        (rest, _) => rest.expected("one operand"),
     }
+}
+
+/// `ptrauth (<operand>, ...)`
+fn ptrauth(input: Input<'_>) -> Parsed<'_, ValueKind<'_>> {
+    preceded("ptrauth", list("(", operand, ")")).map(ValueKind::PtrAuth).parse(input)
 }
