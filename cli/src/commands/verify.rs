@@ -1,8 +1,9 @@
 //! `irstream verify`.
 
 use std::io::{self, BufWriter, Write};
+use std::num::NonZeroUsize;
 
-use irstream_engine::Severity;
+use irstream_engine::{Severity, VerifyOptions};
 
 use crate::definition::Files;
 use crate::outcome::{Failure, Outcome};
@@ -16,6 +17,9 @@ pub(crate) struct Arguments {
     /// json prints one object per finding, on standard output
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Use at most N threads
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
 }
 
 pub(super) fn run(arguments: &Arguments, reporter: &mut Reporter) -> Outcome {
@@ -23,8 +27,10 @@ pub(super) fn run(arguments: &Arguments, reporter: &mut Reporter) -> Outcome {
     let mut stdout = BufWriter::new(io::stdout().lock());
     let mut written = Ok(());
     let (mut errors, mut warnings) = (0, 0);
+    let mut options = VerifyOptions::default();
+    options.threads = arguments.threads.map_or(0, usize::from);
     progress::watch(&arguments.files, reporter.wants_progress(), |inputs| {
-        irstream_engine::verify(inputs, |finding| {
+        irstream_engine::verify_with(inputs, &options, |finding| {
             let is_error = finding.severity == Severity::Error;
             *(if is_error { &mut errors } else { &mut warnings }) += 1;
             if arguments.format == Format::Text {

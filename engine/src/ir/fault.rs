@@ -54,6 +54,10 @@ impl Faults {
         checked.map_err(|fault| self.0.push(fault)).ok()
     }
 
+    pub(super) fn extend(&mut self, other: Self) {
+        self.0.extend(other.0);
+    }
+
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Fault> {
         self.0.iter()
     }

@@ -19,6 +19,7 @@ pub(crate) mod intrinsics;
 pub(crate) mod layout;
 pub(crate) mod metadata;
 mod module;
+mod part;
 pub(crate) mod rule;
 pub(crate) mod safepoint;
 pub(crate) mod symbol;

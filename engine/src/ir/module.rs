@@ -4,8 +4,8 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 use irstream_grammar::full::{
-    AddressSpace, Body, Bump, Entity, EntityKind, Function, Ident, LocalId, Reader, Symbol,
-    SyntaxError, Text, ValueKind,
+    AddressSpace, Body, Bump, Entity, EntityKind, Function, Ident, LocalId, Symbol, SyntaxError,
+    Text, ValueKind,
 };
 use irstream_grammar::{Name, Span};
 
@@ -13,9 +13,11 @@ use super::attributes::Groups;
 use super::data_layout::DataLayout;
 use super::fault::{Checked, Fault, Faults};
 use super::metadata::{Graph, Lowering};
+use super::part::Part;
 use super::rule::Rule;
 use super::symbol::{Global, check_name, is_reserved};
 use super::types::{TypeTable, Types};
+use crate::pool::Pool;
 use crate::report::Finding;
 
 /// What a module defines.
@@ -38,31 +40,24 @@ pub(crate) struct Module<'m> {
 impl<'m> Module<'m> {
     /// Reads every entity, and goes on after any fault.
     pub(crate) fn read(text: &'m [u8], arena: &'m Bump) -> Self {
-        let (mut entities, mut nodes, mut syntax_errors) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut reader, mut scratch) = (Reader::new(text), Bump::new());
+        Self::new(text, Part::read(text, 0..text.len(), arena), arena)
+    }
+
+    /// Like [`read`](Self::read), but the threads of `pool` read one part into each of `parts`.
+    pub(crate) fn read_on(
+        pool: &Pool,
+        text: &'m [u8],
+        parts: &'m mut [Bump],
+        arena: &'m Bump,
+    ) -> Self {
+        Self::new(text, Part::read_on(pool, text, parts, arena), arena)
+    }
+
+    fn new(text: &'m [u8], whole: Part<'m>, arena: &'m Bump) -> Self {
+        let Part { entities, nodes, syntax_errors, mut faults, .. } = whole;
         let mut lowering = Lowering::new(text, arena);
-        loop {
-            // Numbered metadata is most of a module, so its syntax is dropped as it is read.
-            let read = match reader.rest() {
-                [b'!', b'0'..=b'9', ..] => {
-                    scratch.reset();
-                    let read = reader.read(&scratch);
-                    read.map(|read| read.map(|entity| nodes.extend(lowering.definition(&entity))))
-                }
-                _ => reader.read(arena).map(|read| {
-                    read.map(|entity| match lowering.definition(&entity) {
-                        Some(node) => nodes.push(node),
-                        None => entities.push(entity),
-                    })
-                }),
-            };
-            match read {
-                Some(read) => syntax_errors.extend(read.err()),
-                None => break,
-            }
-        }
         let metadata = Graph::new(nodes, &entities, &mut lowering);
-        let mut faults = lowering.faults;
+        faults.extend(lowering.faults);
         let layout = faults.take(data_layout(&entities)).unwrap_or_default();
         let type_table = TypeTable::new(layout, &entities, arena, &mut faults);
         let (groups, comdats, symbols) = Default::default();

@@ -1,8 +1,17 @@
 //! The data flow of verification.
 
 use crate::input::{self, Input};
+use crate::pool::Pool;
 use crate::report::{Diagnostic, Result};
-use crate::verify::check;
+use crate::verify::check_on;
+
+/// How [`verify_with`] works.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct VerifyOptions {
+    /// The most threads to use, or 0 for one per core. Findings do not depend on it.
+    pub threads: usize,
+}
 
 /// Verifies each module of `inputs`, and gives every finding to `report`.
 ///
@@ -12,11 +21,25 @@ use crate::verify::check;
 /// text at all, or cannot be cut into modules.
 pub fn verify<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
+    report: impl FnMut(Diagnostic),
+) -> Result<()> {
+    verify_with(inputs, &VerifyOptions::default(), report)
+}
+
+/// Like [`verify`], with `options`.
+///
+/// # Errors
+///
+/// Those of [`verify`].
+pub fn verify_with<'a>(
+    inputs: impl IntoIterator<Item = Input<'a>>,
+    options: &VerifyOptions,
     mut report: impl FnMut(Diagnostic),
 ) -> Result<()> {
+    let pool = Pool::new(options.threads);
     input::for_each_source(inputs, |mut source| {
         source.warning.take().into_iter().for_each(&mut report);
-        check(source.text()).into_iter().for_each(|found| report(source.diagnose(found)));
+        check_on(&pool, source.text()).into_iter().for_each(|found| report(source.diagnose(found)));
         Ok(())
     })
 }

@@ -48,7 +48,6 @@ pub(super) struct Seen {
     pub(super) first_debug_call: Earliest,
 }
 
-#[expect(dead_code, reason = "one thread checks the whole module")]
 impl Seen {
     pub(super) fn merge(&mut self, other: Self) {
         self.block_addresses.extend(other.block_addresses);

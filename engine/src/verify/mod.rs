@@ -1,5 +1,5 @@
-//! The verifier. It reads a module's entities first and then one function body at a time, so it
-//! never holds the instructions of more than one function.
+//! The verifier. It reads a module's entities first and then one function body at a time, so a
+//! thread never holds the instructions of more than one function.
 //!
 //! A check stops at its first fault and returns it. Its caller reports that and goes on with the
 //! next instruction, entity or node.
@@ -24,18 +24,46 @@ use self::context::Context;
 use self::facts::Facts;
 use self::metadata::Attachments;
 use crate::ir::Module;
+use crate::pool::Pool;
 use crate::report::Finding;
+
+/// About this much text is one job. The number of threads has no say in it, or in the findings.
+const BYTES_PER_PART: usize = 128 << 10;
+/// Each part has caches of its own, which more parts would fill again and again.
+const MOST_PARTS: usize = 32;
 
 /// Every fault of the module `text`, in text order.
 pub(crate) fn check(text: &[u8]) -> Vec<Finding> {
-    let arena = Bump::new();
-    let module = Module::read(text, &arena);
+    check_on(&Pool::new(1), text)
+}
+
+/// Like [`check`], with the threads of `pool`.
+pub(crate) fn check_on(pool: &Pool, text: &[u8]) -> Vec<Finding> {
+    check_in_parts(pool, text, (text.len() / BYTES_PER_PART).clamp(1, MOST_PARTS))
+}
+
+fn check_in_parts(pool: &Pool, text: &[u8], count: usize) -> Vec<Finding> {
+    let (arena, mut arenas) = (Bump::new(), Vec::from_iter((0..count).map(|_| Bump::new())));
+    let module = Module::read_on(pool, text, &mut arenas, &arena);
     let facts = Facts::new(&module, attribute::summarize_groups(&module));
+    let share = text.len().div_ceil(count);
+    let stretches = Vec::from_iter((0..count).map(|index| index * share..(index + 1) * share));
+    let parts = pool.map(&stretches, text.len(), |stretch| {
+        let arena = Bump::new();
+        let cx = Context::new(&module, &facts, &arena);
+        let before = |offset| module.entities.partition_point(|one| one.span.start() < offset);
+        check_entities(&cx, &module.entities[before(stretch.start)..before(stretch.end)]);
+        node::check_definitions(&cx, module.metadata.nodes_in(stretch.clone()));
+        (cx.report.into_findings(), cx.seen.into_inner())
+    });
+
     let cx = Context::new(&module, &facts, &arena);
     module.syntax_errors.iter().for_each(|error| cx.report.syntax(error));
     module.faults.iter().for_each(|fault| cx.report.record(fault.clone()));
-    check_entities(&cx, &module.entities);
-    node::check_definitions(&cx, module.metadata.nodes());
+    for (report, seen) in parts {
+        cx.report.merge(report);
+        cx.seen.borrow_mut().merge(seen);
+    }
     check_whole(&cx);
     cx.report.finish(&module.entities)
 }
@@ -73,6 +101,22 @@ mod tests {
     use irstream_grammar::limits::MAX_NESTING;
 
     use super::*;
+
+    #[test]
+    fn parts_and_threads_change_no_finding() {
+        let function = |n: u32| {
+            format!(
+                "define i8 @f{n}() {{\n  call void @missing()\n  ret i8 %x{n}, !n !{n}\n}}\n\
+                 @s{n} = global [3 x i8] c\"\n@x\"\n!{n} = !DILocation(scope: !{n})\n@f{n} = 7\n"
+            )
+        };
+        let text: String = (0..20).map(function).collect();
+        let expected = check(text.as_bytes());
+        assert!(expected.len() > 60);
+        for parts in 2..MOST_PARTS {
+            assert_eq!(check_in_parts(&Pool::new(3).eager(), text.as_bytes(), parts), expected);
+        }
+    }
 
     #[test]
     fn the_deepest_nesting_fits_a_small_stack() {

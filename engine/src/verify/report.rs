@@ -15,11 +15,11 @@ use crate::report::Finding;
 /// The findings of one thread.
 pub(super) struct Report<'t> {
     text: &'t [u8],
-    state: RefCell<State>,
+    state: RefCell<Findings>,
 }
 
 #[derive(Default)]
-struct State {
+pub(super) struct Findings {
     findings: Vec<Finding>,
     /// The earliest finding with each message that is given only once.
     firsts: HashMap<String, Finding>,
@@ -30,7 +30,7 @@ struct State {
     is_truncated: bool,
 }
 
-impl State {
+impl Findings {
     fn keep_earliest(&mut self, finding: Finding) {
         match self.firsts.get_mut(&finding.message) {
             Some(first) if first.span <= finding.span => {}
@@ -104,10 +104,13 @@ impl<'t> Report<'t> {
         self.state.borrow().is_truncated
     }
 
+    pub(super) fn into_findings(self) -> Findings {
+        self.state.into_inner()
+    }
+
     /// Takes over what another thread has found. The order of these calls does not matter.
-    #[expect(dead_code, reason = "one thread checks the whole module")]
-    pub(super) fn merge(&self, other: Report<'_>) {
-        let (mut own, other) = (self.state.borrow_mut(), other.state.into_inner());
+    pub(super) fn merge(&self, other: Findings) {
+        let mut own = self.state.borrow_mut();
         own.findings.extend(other.findings);
         other.firsts.into_values().for_each(|finding| own.keep_earliest(finding));
         own.excused.extend(other.excused);
@@ -116,7 +119,7 @@ impl<'t> Report<'t> {
 
     /// The findings in text order, each with the function among `entities` that it lies in.
     pub(super) fn finish(&self, entities: &[Entity<'_>]) -> Vec<Finding> {
-        let State { mut findings, firsts, excused, is_truncated, .. } = self.state.take();
+        let Findings { mut findings, firsts, excused, is_truncated, .. } = self.state.take();
         findings.extend(firsts.into_values().filter(|one| !excused.contains(&one.message)));
         if is_truncated {
             let missing = |rule: &str| rule.starts_with("undefined-");

@@ -64,6 +64,11 @@ impl<'t> Reader<'t> {
         Self { text, offset: text.len() - skip_trivia(text).len() }
     }
 
+    /// The same reader, but it goes on at `offset`, where an entity starts.
+    pub fn at(self, offset: usize) -> Self {
+        Self { offset, ..self }
+    }
+
     /// The text from the next entity on. Its first byte tells metadata from the rest.
     pub fn rest(&self) -> &'t [u8] {
         &self.text[self.offset..]

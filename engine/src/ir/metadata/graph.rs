@@ -1,6 +1,7 @@
 //! How nodes are stored, and found by number or through named metadata.
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 
 use foldhash::HashMap;
@@ -118,8 +119,16 @@ impl<'m> Graph<'m> {
     }
 
     /// The numbered nodes in text order, with any that have a fault.
+    #[allow(dead_code)]
     pub(crate) fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
         self.records.iter().map(|&record| Node { graph: self, record })
+    }
+
+    /// The numbered nodes that start in `stretch` of the text.
+    pub(crate) fn nodes_in(&self, stretch: Range<usize>) -> impl Iterator<Item = Node<'_>> {
+        let before = |offset| self.records.partition_point(|one| one.span.start() < offset);
+        let records = &self.records[before(stretch.start)..before(stretch.end)];
+        records.iter().map(|&record| Node { graph: self, record })
     }
 
     /// Each definition of named metadata, in text order. LLVM joins those that have one name.

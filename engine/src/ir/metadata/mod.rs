@@ -10,7 +10,7 @@ mod schema;
 mod view;
 
 pub(crate) use dwarf::{operator, tag_name};
-pub(crate) use graph::{Graph, UNITS};
+pub(crate) use graph::{Graph, Record, UNITS};
 pub(crate) use lower::Lowering;
 pub(crate) use schema::{Class, Form};
 pub(crate) use view::{Item, Node};
