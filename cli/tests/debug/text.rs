@@ -74,10 +74,16 @@ fn a_file_is_named_by_its_path_and_the_working_directory() {
 }
 
 #[test]
-fn a_piped_module_is_named_by_its_id_and_counts_its_own_lines() {
+fn a_piped_module_is_not_named_as_its_source_and_counts_its_own_lines() {
     let output = irstream(&["--dwarf"], module("a") + &module("b")).silent();
-    assert_eq!(fields(&output, "DIFile", "filename"), ["\"a.id\"", "\"b.id\""]);
+    assert_eq!(fields(&output, "DIFile", "filename"), ["\"a.id.ll\"", "\"b.id.ll\""]);
     assert_eq!(fields(&output, "DILocation", "line"), ["4", "4"]);
+}
+
+#[test]
+fn a_piped_module_whose_id_names_ir_keeps_that_name() {
+    let output = irstream(&["--dwarf"], module("a").replace("a.id", "a.ll")).silent();
+    assert_eq!(fields(&output, "DIFile", "filename"), ["\"a.ll\""]);
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The control-flow graph of one function.
 
+use irstream_grammar::full::{Body, Ident};
+
 /// Edges between blocks, which are numbered in text order. Block 0 is the entry.
 ///
 /// An edge that is written twice, as a `switch` may do, is listed twice.
@@ -16,6 +18,20 @@ impl Cfg {
             successors: Adjacency::new(blocks, edges.iter().copied()),
             predecessors: Adjacency::new(blocks, edges.iter().map(|&(from, to)| (to, from))),
         }
+    }
+
+    /// The graph of `body`. `block_of` gives the block of a label, or None to leave its edge out.
+    pub(crate) fn of_body<'a>(
+        body: &Body<'a>,
+        mut block_of: impl FnMut(&'a Ident<'a>) -> Option<u32>,
+    ) -> Self {
+        let mut edges = Vec::new();
+        for (block, from) in body.blocks.iter().zip(0..) {
+            let Some(terminator) = block.terminator() else { continue };
+            let add = |label| edges.extend(block_of(label).map(|to| (from, to)));
+            terminator.operation.for_each_successor(add);
+        }
+        Self::from_edges(body.blocks.len(), &edges)
     }
 
     pub(crate) fn block_count(&self) -> usize {

@@ -24,5 +24,7 @@ pub(crate) mod rule;
 pub(crate) mod safepoint;
 pub(crate) mod symbol;
 pub(crate) mod types;
+mod whole;
 
 pub(crate) use module::Module;
+pub(crate) use whole::WholeModule;

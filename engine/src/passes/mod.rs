@@ -5,6 +5,8 @@ mod erase;
 mod structs;
 
 pub(crate) use debug::strip as strip_debug_info;
+#[allow(unused_imports, reason = "the linker is about to call it")]
+pub(crate) use debug::{Linkable, make_linkable};
 
 use crate::options::Options;
 use crate::report::{Context, Diagnostic, Result};

@@ -8,9 +8,11 @@ mod graph;
 mod lower;
 mod schema;
 mod view;
+mod walk;
 
 pub(crate) use dwarf::{operator, tag_name};
 pub(crate) use graph::{Graph, Record, UNITS};
 pub(crate) use lower::Lowering;
 pub(crate) use schema::{Class, Form};
 pub(crate) use view::{Item, Node};
+pub(crate) use walk::{NodeSet, Parents};

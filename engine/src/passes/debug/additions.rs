@@ -3,11 +3,13 @@
 use std::fmt::{Display, Write};
 
 use foldhash::HashSet;
-use irstream_grammar::full::{EntityKind, Function, Instruction, MetadataKind};
+use irstream_grammar::full::{EntityKind, Function, Instruction};
 use irstream_grammar::name::write_string;
 use irstream_grammar::scan::{self, Locals, SiteKind};
 
-use super::module::{FLAGS, Module, UNITS};
+use crate::ir::WholeModule;
+use crate::ir::flags::FLAGS;
+use crate::ir::metadata::{Item, UNITS};
 use crate::text::edit::Edits;
 
 /// A module flag, with the merge behaviour that clang gives it.
@@ -29,9 +31,9 @@ impl Flag {
 }
 
 /// Edits that add to a module. New nodes go at its end, so no line before them moves.
-pub(super) struct Additions<'m, 'a> {
+pub(super) struct Additions<'a> {
     pub(super) edits: Edits,
-    module: &'m Module<'a>,
+    module: &'a WholeModule<'a>,
     line_break: &'static str,
     ids: Option<FreshIds>,
     nodes: String,
@@ -40,8 +42,8 @@ pub(super) struct Additions<'m, 'a> {
     untyped_signature: Option<u32>,
 }
 
-impl<'m, 'a> Additions<'m, 'a> {
-    pub(super) fn to(module: &'m Module<'a>) -> Self {
+impl<'a> Additions<'a> {
+    pub(super) fn to(module: &'a WholeModule<'a>) -> Self {
         let first_line = memchr::memchr(b'\n', module.text).map(|end| &module.text[..end]);
         Self {
             edits: Edits::default(),
@@ -104,16 +106,18 @@ impl<'m, 'a> Additions<'m, 'a> {
     /// Sets the only version of debug info that LLVM keeps. Tells whether that took a change.
     pub(super) fn set_version(&mut self) -> bool {
         let Flag { key, value: version, .. } = Flag::VERSION;
-        let Some(written) = self.module.flag(key) else {
+        let module = self.module;
+        let Some(flag) = module.flag(key) else {
             self.default_flag(Flag::VERSION);
             return true;
         };
-        let is_right = matches!(written.kind,
-            MetadataKind::Value(operand) if operand.value.integer() == Some(version.into()));
-        if !is_right {
-            self.edits.replace(written.span, format!("i32 {version}"));
+        if flag.value.integer() == Some(version.into()) {
+            return false;
         }
-        !is_right
+        let mut nodes = module.metadata.listed(FLAGS).filter_map(Item::node);
+        let syntax = nodes.find(|node| node.span() == flag.span).and_then(|one| module.syntax(one));
+        let written = syntax.and_then(|syntax| syntax.operands.last());
+        written.inspect(|value| self.edits.replace(value.span, format!("i32 {version}"))).is_some()
     }
 
     pub(super) fn attach_subprogram(&mut self, function: &Function, id: u32) {
@@ -134,7 +138,9 @@ impl<'m, 'a> Additions<'m, 'a> {
         let mut new_lists = String::new();
         for (name, ids) in self.entries {
             let ids = ids.iter().map(|id| format!("!{id}")).collect::<Vec<_>>().join(", ");
-            match self.module.lists(name).last() {
+            let mut lists = self.module.metadata.lists().iter();
+            let list = lists.rfind(|list| *list.name == *name.as_bytes());
+            match list.map(|list| (list.span, list.operands)) {
                 Some((_, [.., last])) => self.edits.insert(last.span.end(), format!(", {ids}")),
                 Some((list, [])) => self.edits.insert(list.end() - "}".len(), ids),
                 None => new_lists += &format!("!{name} = !{{{ids}}}{}", self.line_break),
@@ -142,7 +148,7 @@ impl<'m, 'a> Additions<'m, 'a> {
         }
         if !new_lists.is_empty() || !self.nodes.is_empty() {
             // After some summary entries, LLVM's lexer no longer reads the name of a field.
-            let mut entities = self.module.syntax.entities.iter();
+            let mut entities = self.module.entities.iter();
             let summary = entities.find(|entity| matches!(entity.kind, EntityKind::Summary));
             let end = summary.map_or(self.module.text.len(), |summary| summary.span.start());
             if !self.module.text[..end].ends_with(b"\n") {

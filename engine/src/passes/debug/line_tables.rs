@@ -1,13 +1,14 @@
 //! `--dwarf`: line tables that point into the IR's own text.
 
 use std::env;
-use std::path::Path;
+use std::path::PathBuf;
 
-use irstream_grammar::full::{Body, EntityKind, Function, Node, NodeKind};
+use irstream_grammar::full::{Body, EntityKind, Function, NodeKind};
 
 use super::additions::{Additions, Flag, quoted};
-use super::module::{Module, dbg, debug_call, string_field};
+use super::query::{dbg, debug_call, nodes_of};
 use super::{skip, strip};
+use crate::ir::{Module, WholeModule};
 use crate::report::Context;
 use crate::text::edit::Edits;
 use crate::text::position::Position;
@@ -15,10 +16,10 @@ use crate::text::source::Source;
 
 const PRODUCER: &str = "irstream";
 
-pub(super) fn edits(module: &Module, source: &Source, context: &mut Context) -> Edits {
+pub(super) fn edits(module: &WholeModule, source: &Source, context: &mut Context) -> Edits {
     let mut additions = Additions::to(module);
     let is_skipped = skip::decide(module, source, &mut additions, context);
-    let bare: Vec<_> = (module.syntax.definitions())
+    let bare: Vec<_> = (module.definitions.iter().copied())
         .filter(|(function, _)| !is_skipped && dbg(function.symbol.attachments).is_none())
         .collect();
     context.stats.add("dwarf_functions", "functions given a line table", bare.len());
@@ -46,20 +47,19 @@ pub(super) fn edits(module: &Module, source: &Source, context: &mut Context) -> 
 
 /// Whether `module` has been through this pass, and has no debug info from anywhere else.
 pub(super) fn is_sole_producer(module: &Module) -> bool {
-    let is_own =
-        |unit: &Node| string_field(unit, "producer").is_some_and(|by| *by == *PRODUCER.as_bytes());
-    let mut units = module.nodes_of(NodeKind::CompileUnit).peekable();
-    (units.peek().is_some() || skip::is_marked(module)) && units.all(|(_, unit)| is_own(unit))
+    let mut units = nodes_of(module, NodeKind::CompileUnit).peekable();
+    (units.peek().is_some() || skip::is_marked(module))
+        && units.all(|(_, unit)| unit.get("producer").text() == Some(PRODUCER.as_bytes()))
 }
 
-struct Table<'m, 'a> {
-    source: &'m Source,
-    additions: Additions<'m, 'a>,
+struct Table<'a> {
+    source: &'a Source,
+    additions: Additions<'a>,
     file: u32,
     unit: u32,
 }
 
-impl Table<'_, '_> {
+impl Table<'_> {
     fn describe(&mut self, function: &Function, body: Body) {
         let scope = self.subprogram(function);
         self.additions.attach_subprogram(function, scope);
@@ -96,18 +96,24 @@ impl Table<'_, '_> {
 
 /// A relative name gets the working directory, so that a debugger finds it from anywhere.
 fn define_file(source: &Source, additions: &mut Additions) -> u32 {
-    let path = match (&source.path, source.name()) {
-        (Some(path), _) => path,
-        // LLVM throws away a unit whose file has no name.
-        (None, "") => Path::new("<stdin>"),
-        (None, name) => Path::new(name),
-    };
+    let path = source.path.clone().unwrap_or_else(|| name_in_pipe(source.name()));
     let directory = env::current_dir().ok().filter(|_| path.is_relative()).unwrap_or_default();
     additions.file(path.as_os_str().as_encoded_bytes(), directory.as_os_str().as_encoded_bytes())
 }
 
+/// A piped module goes by the name of what it was compiled from. A debugger would show lines of
+/// that file for lines of the IR.
+fn name_in_pipe(name: &str) -> PathBuf {
+    match name {
+        // LLVM throws away a unit whose file has no name.
+        "" | "<stdin>" => "<stdin>".into(),
+        _ if name.ends_with(".ll") => name.into(),
+        _ => format!("{name}.ll").into(),
+    }
+}
+
 fn targets_msvc(module: &Module) -> bool {
-    let triple = module.syntax.entities.iter().rev().find_map(|entity| match entity.kind {
+    let triple = module.entities.iter().rev().find_map(|entity| match entity.kind {
         EntityKind::Triple(triple) => Some(triple.bytes()),
         _ => None,
     });

@@ -1,9 +1,9 @@
 //! Debug info: strip it, mend it, add it.
 
 mod additions;
-mod graph;
 mod line_tables;
-mod module;
+mod linkable;
+mod query;
 mod repair;
 mod skip;
 mod strip;
@@ -11,7 +11,8 @@ mod strip;
 use irstream_grammar::full::Bump;
 use memchr::memmem;
 
-use self::module::Module;
+pub(crate) use self::linkable::{Linkable, make_linkable};
+use crate::ir::WholeModule;
 use crate::report::{Context, Diagnostic, Finding, Severity};
 use crate::text::edit::Edits;
 use crate::text::source::Source;
@@ -33,14 +34,14 @@ pub(crate) fn strip(source: &mut Source, context: &mut Context) -> Outcome {
 pub(super) fn repair(source: &mut Source, context: &mut Context) -> Outcome {
     rewrite(source, |module, _| repair::edits(module, &mut context.stats))?;
     // Line tables replace the debug info of some functions, and with it their faults.
-    if !context.options.dwarf && may_have_debug_info(source) {
+    if !context.options.dwarf && may_have_debug_info(source.text()) {
         report_faults(source, context);
     }
     Ok(())
 }
 
 pub(super) fn add_line_tables(source: &mut Source, context: &mut Context) -> Outcome {
-    let may_have_faults = may_have_debug_info(source);
+    let may_have_faults = may_have_debug_info(source.text());
     rewrite(source, |module, source| line_tables::edits(module, source, context))?;
     if may_have_faults {
         report_faults(source, context);
@@ -48,8 +49,8 @@ pub(super) fn add_line_tables(source: &mut Source, context: &mut Context) -> Out
     Ok(())
 }
 
-fn may_have_debug_info(source: &Source) -> bool {
-    ["!DI", "dbg"].iter().any(|word| memmem::find(source.text(), word.as_bytes()).is_some())
+fn may_have_debug_info(text: &[u8]) -> bool {
+    ["!DI", "dbg"].iter().any(|word| memmem::find(text, word.as_bytes()).is_some())
 }
 
 /// Warns of what is still wrong with the debug info, unless verification is about to say it.
@@ -67,11 +68,11 @@ fn report_faults(source: &Source, context: &mut Context) {
 }
 
 /// Parses `source`, and makes the edits that `pass` asks for.
-fn rewrite(source: &mut Source, pass: impl FnOnce(&Module, &Source) -> Edits) -> Outcome {
+fn rewrite(source: &mut Source, pass: impl FnOnce(&WholeModule, &Source) -> Edits) -> Outcome {
     let edits = {
         let arena = Bump::new();
-        let module =
-            Module::parse(source.text(), &arena).map_err(|error| source.diagnose(error.into()))?;
+        let module = WholeModule::parse(source.text(), &arena)
+            .map_err(|error| source.diagnose(error.into()))?;
         pass(&module, source)
     };
     source.apply(edits);

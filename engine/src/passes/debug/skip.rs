@@ -5,19 +5,18 @@ use irstream_grammar::full::EntityKind;
 use irstream_grammar::outline;
 
 use super::additions::{Additions, quoted};
-use super::module::{Module, string};
+use super::query::string;
+use crate::ir::Module;
+use crate::ir::metadata::{Item, Node};
 use crate::report::Context;
 use crate::text::source::Source;
 
-/// Named metadata with the patterns under which a part of a linked module was left out. Linking
-/// loses the parts' names, so without it a second run would give that part line tables after all.
+/// Named metadata with the patterns of the run that a module has been through. Linking loses the
+/// names of the parts, so without it a second run would give a skipped part line tables after all.
 pub(super) const MARK: &str = "irstream.dwarf.skip";
 
-const SEEN: &str = "dwarf_modules_matched_against";
-const SKIPPED: &str = "dwarf_modules_skipped";
-
-/// Whether to leave `module` out. Adds the [`MARK`] once it is known to be needed: when some
-/// module is left out and there are two or more.
+/// Whether to leave `module` out. One that is left out stays byte for byte as it is, so the
+/// [`MARK`] goes on the others.
 pub(super) fn decide(
     module: &Module,
     source: &Source,
@@ -34,12 +33,13 @@ pub(super) fn decide(
             || Pattern::new(pattern).is_ok_and(|glob| names.iter().any(|name| matches(&glob, name)))
     });
 
-    let needs_mark =
-        |context: &Context| context.stats.get(SEEN) > 1 && context.stats.get(SKIPPED) > 0;
-    let has_mark = needs_mark(context);
-    context.stats.add(SEEN, "modules tested against --dwarf-skip", 1);
-    context.stats.add(SKIPPED, "modules left without line tables", is_skipped.into());
-    if needs_mark(context) && !has_mark {
+    context.stats.add("dwarf_modules_matched_against", "modules tested against --dwarf-skip", 1);
+    context.stats.add(
+        "dwarf_modules_skipped",
+        "modules left without line tables",
+        is_skipped.into(),
+    );
+    if !is_skipped {
         for pattern in patterns {
             let id = additions.node(format_args!("!{{!{}}}", quoted(pattern.as_bytes())));
             additions.list(MARK, id);
@@ -49,11 +49,12 @@ pub(super) fn decide(
 }
 
 pub(super) fn is_marked(module: &Module) -> bool {
-    module.lists(MARK).next().is_some()
+    module.metadata.listed(MARK).next().is_some()
 }
 
 fn is_marked_with(module: &Module, pattern: &str) -> bool {
-    let mut marks = module.listed(MARK).flat_map(|node| node.operands).filter_map(string);
+    let nodes = module.metadata.listed(MARK).filter_map(Item::node);
+    let mut marks = nodes.flat_map(Node::operands).filter_map(string);
     marks.any(|mark| *mark == *pattern.as_bytes())
 }
 
@@ -62,7 +63,7 @@ fn names(module: &Module, source: &Source) -> Vec<String> {
     let lossy = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let mut names = vec![source.name().to_owned()];
     names.extend(module_id(module.text).map(lossy));
-    names.extend(module.syntax.entities.iter().filter_map(|entity| match entity.kind {
+    names.extend(module.entities.iter().filter_map(|entity| match entity.kind {
         EntityKind::SourceFilename(name) => Some(lossy(&name.bytes())),
         _ => None,
     }));

@@ -3,70 +3,72 @@
 //! LLVM minds only a call whose callee has a body with debug info, but linking may give any
 //! callee one.
 
-use irstream_grammar::full::{Body, Call, Metadata, Node, NodeKind, Op, ValueKind};
+use irstream_grammar::full::{Body, Call, NodeKind, Op, ValueKind};
 
-use super::{Mend, Repairer};
-use crate::passes::debug::module::{dbg, debug_call, line_field};
+use crate::ir::WholeModule;
+use crate::ir::metadata::Node;
+use crate::passes::debug::additions::Additions;
+use crate::passes::debug::query::{dbg, debug_call};
 
-impl<'a> Repairer<'_, 'a> {
-    /// Mends `body`, whose `subprogram` has the number `id`.
-    pub(super) fn locate_calls(&mut self, body: Body<'a>, id: u32, subprogram: &'a Node<'a>) {
-        let mut entry = None;
-        for block in body.blocks {
-            let mut previous = None;
-            for instruction in block.instructions {
-                let record = debug_call(instruction);
-                if let Some(own) = dbg(instruction.attachments) {
-                    // A record's location is where its variable was declared, not where code runs.
-                    if record.is_none() && self.has_line(own) {
-                        previous = Some(own);
-                    }
-                    continue;
-                }
-                if !matches!(instruction.operation.op, Op::Call(_)) {
-                    continue;
-                }
-
-                // LLVM wants a record's location in the subprogram of its variable.
-                let home = record.and_then(|call| self.subprogram_of_record(call));
-                let previous =
-                    previous.filter(|&one| home.is_none_or(|home| self.lies_in(one, home)));
-                if let Some(previous) = previous {
-                    self.additions.attach_location(instruction, &self.module.text[previous.span]);
-                } else if home.is_none_or(|home| home.span == subprogram.span) {
-                    let entry = entry.get_or_insert_with(|| self.entry_location(id, subprogram));
-                    self.additions.attach_location(instruction, entry);
-                } else {
-                    continue;
-                }
-                self.count(Mend::CallLocation);
+/// Mends `body`, which `subprogram` describes. Returns the number of calls that it mended.
+pub(super) fn locate<'a>(
+    module: &'a WholeModule<'a>,
+    body: Body<'a>,
+    subprogram: Node<'a>,
+    additions: &mut Additions,
+) -> usize {
+    let Some(id) = subprogram.id() else { return 0 };
+    let (mut entry, mut count) = (None, 0);
+    for block in body.blocks {
+        let mut previous = None;
+        for instruction in block.instructions {
+            let record = debug_call(instruction);
+            if let Some(own) = dbg(instruction.attachments) {
+                // A record's location is where its variable was declared, not where code runs.
+                let location = module.node(own).filter(|&node| record.is_none() && has_line(node));
+                previous = location.map(|location| (own.span, location)).or(previous);
+                continue;
             }
+            if !matches!(instruction.operation.op, Op::Call(_)) {
+                continue;
+            }
+
+            // LLVM wants a record's location in the subprogram of its variable.
+            let home = record.and_then(|call| subprogram_of_record(module, call));
+            let previous = previous.filter(|(_, one)| home.is_none() || one.subprogram() == home);
+            if let Some((written, _)) = previous {
+                additions.attach_location(instruction, &module.text[written]);
+            } else if home.is_none_or(|home| home == subprogram) {
+                let line = first_line(subprogram);
+                let entry = *entry.get_or_insert_with(|| {
+                    additions.node(format_args!("!DILocation(line: {line}, scope: !{id})"))
+                });
+                additions.attach_location(instruction, format!("!{entry}"));
+            } else {
+                continue;
+            }
+            count += 1;
         }
     }
+    count
+}
 
-    /// Never at line 0, with which a frame that is inlined there loses its file and line.
-    fn entry_location(&mut self, id: u32, subprogram: &Node) -> String {
-        let line = line_field(subprogram, "line").or(line_field(subprogram, "scopeLine"));
-        let line = line.unwrap_or(1);
-        format!("!{}", self.additions.node(format_args!("!DILocation(line: {line}, scope: !{id})")))
-    }
+/// Never 0, with which a frame that is inlined there loses its file and line.
+fn first_line(subprogram: Node) -> u64 {
+    let lines = ["line", "scopeLine"].map(|field| subprogram.number(field));
+    lines.into_iter().find(|&line| line != 0).unwrap_or(1)
+}
 
-    fn has_line(&self, location: &Metadata<'a>) -> bool {
-        let location = self.module.node_of(NodeKind::Location, location);
-        location.is_some_and(|location| line_field(location, "line").is_some())
-    }
+fn has_line(location: Node) -> bool {
+    location.kind() == Some(NodeKind::Location) && location.number("line") != 0
+}
 
-    fn lies_in(&mut self, location: &Metadata<'a>, subprogram: &Node) -> bool {
-        self.module.node(location).is_some_and(|location| self.scopes.is_in(location, subprogram))
-    }
-
-    /// The subprogram of the variable or label that a call to `llvm.dbg.*` describes.
-    fn subprogram_of_record(&mut self, call: &Call<'a>) -> Option<&'a Node<'a>> {
-        let subject = call.arguments.iter().find_map(|argument| {
-            let ValueKind::Metadata(metadata) = argument.operand.value.kind else { return None };
-            let node = self.module.node(metadata)?;
-            matches!(node.kind, Some(NodeKind::LocalVariable | NodeKind::Label)).then_some(node)
-        })?;
-        self.scopes.subprogram_of(subject)
-    }
+/// The subprogram of the variable or label that a call to `llvm.dbg.*` describes.
+fn subprogram_of_record<'a>(module: &'a WholeModule<'a>, call: &Call<'a>) -> Option<Node<'a>> {
+    let subject = call.arguments.iter().find_map(|argument| {
+        let ValueKind::Metadata(metadata) = argument.operand.value.kind else { return None };
+        let node = module.node(metadata)?;
+        matches!(node.kind(), Some(NodeKind::LocalVariable | NodeKind::Label)).then_some(node)
+    })?;
+    subject.subprogram()
 }

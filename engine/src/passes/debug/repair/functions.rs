@@ -1,28 +1,24 @@
 //! Pairs each function with its subprogram.
 
-use foldhash::HashMap;
-use irstream_grammar::Span;
-use irstream_grammar::full::{Body, EntityKind, Function, Node, NodeKind};
+use irstream_grammar::full::{Body, Function, NodeKind};
 
-use super::nodes::is_definition;
-use super::{Mend, Repairer};
-use crate::passes::debug::graph::NodeSet;
-use crate::passes::debug::module::{dbg, is_named, string_field};
+use super::{Mend, Repairer, calls};
+use crate::ir::WholeModule;
+use crate::ir::metadata::{Node, NodeSet};
+use crate::passes::debug::query::{dbg, is_named, string};
 use crate::passes::erase;
 
 impl<'a> Repairer<'_, 'a> {
     /// Takes the subprogram of a definition off each `declare`, where it describes no code.
     pub(super) fn declarations(&mut self) {
-        for entity in &self.module.syntax.entities {
-            let EntityKind::Function(Function { body: None, symbol, .. }) = entity.kind else {
-                continue;
-            };
-            for attachment in symbol.attachments.iter().filter(|one| is_named(one, "dbg")) {
-                let subprogram = self.module.node_of(NodeKind::Subprogram, &attachment.node);
-                if subprogram.is_some_and(|one| one.distinct || is_definition(one)) {
-                    erase::attachment(&mut self.additions.edits, attachment);
-                    self.count(Mend::Detachment);
-                }
+        let module = self.module;
+        let declarations = module.functions().filter(|head| head.body.is_none());
+        let attachments = declarations.flat_map(|head| head.symbol.attachments);
+        for attachment in attachments.filter(|one| is_named(one, "dbg")) {
+            let subprogram = module.node(&attachment.node).filter(is_subprogram);
+            if subprogram.is_some_and(|one| one.is_distinct() || is_definition(one) == Some(true)) {
+                erase::attachment(&mut self.additions.edits, attachment);
+                self.count(Mend::Detachment, 1);
             }
         }
     }
@@ -30,48 +26,53 @@ impl<'a> Repairer<'_, 'a> {
     /// Mends every `define`, and gives the subprograms that are then attached to one.
     pub(super) fn functions(&mut self) -> NodeSet<'a> {
         let module = self.module;
-        let subprogram_of = |function: &Function<'a>| {
-            module.node_of(NodeKind::Subprogram, dbg(function.symbol.attachments)?)
-        };
         let mut attached: NodeSet =
-            module.syntax.definitions().filter_map(|(one, _)| subprogram_of(one)).collect();
-        let ids: HashMap<Span, u32> =
-            module.nodes_of(NodeKind::Subprogram).map(|(id, node)| (node.span, id)).collect();
-
-        for (function, body) in module.syntax.definitions() {
-            let is_bare = dbg(function.symbol.attachments).is_none();
-            let found = if is_bare {
-                self.implied_subprogram(function, body)
-            } else {
-                subprogram_of(function)
+            module.definitions.iter().filter_map(|(head, _)| subprogram_of(module, head)).collect();
+        for &(head, body) in &module.definitions {
+            let subprogram = match dbg(head.symbol.attachments) {
+                Some(_) => subprogram_of(module, head),
+                None => implied_subprogram(module, head, body).and_then(|implied| {
+                    let id = implied.id().filter(|_| attached.insert(implied))?;
+                    self.additions.attach_subprogram(head, id);
+                    self.count(Mend::Attachment, 1);
+                    Some(implied)
+                }),
             };
-            let Some((subprogram, &id)) = found.and_then(|one| Some((one, ids.get(&one.span)?)))
-            else {
-                continue;
-            };
-            if is_bare {
-                if !attached.insert(subprogram) {
-                    continue;
-                }
-                self.additions.attach_subprogram(function, id);
-                self.count(Mend::Attachment);
+            if let Some(subprogram) = subprogram {
+                let located = calls::locate(module, body, subprogram, &mut self.additions);
+                self.count(Mend::CallLocation, located);
             }
-            self.locate_calls(body, id, subprogram);
         }
         attached
     }
+}
 
-    /// The subprogram that a function's own locations all lie in, if it bears the function's
-    /// name. The name matters: code that was inlined at a call with no location looks the same.
-    fn implied_subprogram(&mut self, function: &Function, body: Body<'a>) -> Option<&'a Node<'a>> {
-        let module = self.module;
-        let mut locations = (body.instructions())
-            .filter_map(|one| module.node_of(NodeKind::Location, dbg(one.attachments)?))
-            .filter(|location| module.follow(location, "inlinedAt").is_none());
-        let subprogram = self.scopes.subprogram_of(locations.next()?)?;
-        let name = string_field(subprogram, "linkageName").or(string_field(subprogram, "name"))?;
-        let is_own = name == function.symbol.name.name.bytes()
-            && locations.all(|location| self.scopes.is_in(location, subprogram));
-        is_own.then_some(subprogram)
-    }
+pub(super) fn subprogram_of<'a>(module: &'a WholeModule, head: &Function) -> Option<Node<'a>> {
+    module.node(dbg(head.symbol.attachments)?).filter(is_subprogram)
+}
+
+/// None if its flags hold a word that is not known, as then nothing can be said of them.
+pub(super) fn is_definition(subprogram: Node) -> Option<bool> {
+    (!subprogram.get("spFlags").is_unknown()).then(|| subprogram.is_definition())
+}
+
+fn is_subprogram(node: &Node) -> bool {
+    node.kind() == Some(NodeKind::Subprogram)
+}
+
+/// The subprogram that a function's own locations all lie in, if it bears the function's name.
+/// The name matters: code that was inlined at a call with no location looks the same.
+fn implied_subprogram<'a>(
+    module: &'a WholeModule,
+    head: &Function,
+    body: Body,
+) -> Option<Node<'a>> {
+    let mut locations = (body.instructions())
+        .filter_map(|one| module.node(dbg(one.attachments)?))
+        .filter(|one| one.kind() == Some(NodeKind::Location) && one.follow("inlinedAt").is_none());
+    let subprogram = locations.next()?.subprogram()?;
+    let name = string(subprogram.get("linkageName")).or(string(subprogram.get("name")))?;
+    let is_own = name == head.symbol.name.name.bytes()
+        && locations.all(|location| location.subprogram() == Some(subprogram));
+    is_own.then_some(subprogram)
 }

@@ -3,15 +3,14 @@
 mod calls;
 mod functions;
 mod nodes;
-mod scopes;
 
 use foldhash::HashSet;
 use irstream_grammar::Span;
 use irstream_grammar::full::NodeKind;
 
-use self::scopes::Scopes;
 use super::additions::Additions;
-use super::module::Module;
+use super::query::nodes_of;
+use crate::ir::WholeModule;
 use crate::report::Stats;
 use crate::text::edit::Edits;
 
@@ -48,19 +47,20 @@ impl Mend {
 }
 
 struct Repairer<'m, 'a> {
-    module: &'m Module<'a>,
-    additions: Additions<'m, 'a>,
-    scopes: Scopes<'m, 'a>,
+    module: &'a WholeModule<'a>,
+    additions: Additions<'a>,
     /// The nodes that had no field, and have been given one.
     filled: HashSet<Span>,
     stats: &'m mut Stats,
 }
 
 impl Repairer<'_, '_> {
-    fn count(&mut self, mend: Mend) {
-        let (key, label) = mend.counter();
-        self.count_total(1);
-        self.stats.add(key, label, 1);
+    fn count(&mut self, mend: Mend, amount: usize) {
+        if amount > 0 {
+            let (key, label) = mend.counter();
+            self.count_total(amount);
+            self.stats.add(key, label, amount);
+        }
     }
 
     fn count_total(&mut self, amount: usize) {
@@ -68,17 +68,28 @@ impl Repairer<'_, '_> {
     }
 }
 
-pub(super) fn edits(module: &Module, stats: &mut Stats) -> Edits {
-    let (additions, scopes) = (Additions::to(module), Scopes::new(module));
-    let mut repairer = Repairer { module, additions, scopes, filled: HashSet::default(), stats };
+/// The one mend that linking needs: a location for each call in a function with a subprogram.
+pub(super) fn call_locations(module: &WholeModule) -> Edits {
+    let mut additions = Additions::to(module);
+    for &(head, body) in &module.definitions {
+        if let Some(subprogram) = functions::subprogram_of(module, head) {
+            calls::locate(module, body, subprogram, &mut additions);
+        }
+    }
+    additions.finish()
+}
+
+pub(super) fn edits(module: &WholeModule, stats: &mut Stats) -> Edits {
+    let additions = Additions::to(module);
+    let mut repairer = Repairer { module, additions, filled: HashSet::default(), stats };
     repairer.count_total(0);
     repairer.declarations();
     let attached = repairer.functions();
     repairer.units();
     let made_unit = repairer.subprograms(&attached);
-    let has_unit = made_unit || module.nodes_of(NodeKind::CompileUnit).next().is_some();
+    let has_unit = made_unit || nodes_of(module, NodeKind::CompileUnit).next().is_some();
     if has_unit && repairer.additions.set_version() {
-        repairer.count(Mend::Version);
+        repairer.count(Mend::Version, 1);
     }
     repairer.additions.finish()
 }

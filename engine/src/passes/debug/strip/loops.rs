@@ -1,10 +1,11 @@
 //! The locations inside `!llvm.loop` metadata.
 
 use foldhash::HashMap;
-use irstream_grammar::full::{Attachment, Node, NodeKind};
+use irstream_grammar::full::{Attachment, NodeKind};
 
-use crate::passes::debug::graph::{NodeSet, Parents};
-use crate::passes::debug::module::Module;
+use super::tuples::for_each_tuple;
+use crate::ir::WholeModule;
+use crate::ir::metadata::{Node, NodeSet, Parents};
 use crate::passes::erase;
 use crate::text::edit::Edits;
 
@@ -16,48 +17,54 @@ pub(super) struct Loops<'a> {
 }
 
 impl<'a> Loops<'a> {
-    pub(super) fn of(module: &Module<'a>, attachments: &[&Attachment<'a>]) -> Self {
-        let is_tuple = |node: &&Node| node.kind.is_none();
-        let roots = attachments.iter().filter_map(|one| module.node(&one.node)).filter(is_tuple);
-        let tuples = NodeSet::reachable(roots, |tuple| module.children(tuple).filter(is_tuple));
-        let parents = Parents::among(&tuples, |tuple| module.children(tuple));
+    /// Deletes the locations that the loops with these `attachments` hold.
+    pub(super) fn strip(
+        module: &'a WholeModule<'a>,
+        attachments: &[&'a Attachment<'a>],
+        edits: &mut Edits,
+    ) -> Self {
+        let roots = attachments.iter().map(|one| &one.node);
+        let loops = Self::find(roots.clone().filter_map(|root| module.node(root)));
+        for_each_tuple(module, &loops.tuples, roots, |tuple, operands| {
+            erase::operands(edits, operands, |operand| {
+                module.node(operand).is_some_and(|child| loops.drops(tuple, child))
+            });
+        });
+        loops
+    }
+
+    fn find(roots: impl Iterator<Item = Node<'a>>) -> Self {
+        let is_tuple = |node: &Node| node.kind().is_none();
+        let tuples =
+            NodeSet::reachable(roots.filter(is_tuple), |tuple| tuple.children().filter(is_tuple));
+        let parents = Parents::among(&tuples, Node::children);
 
         // A loop's reference to itself only makes it unique, and is no reason to keep it.
-        let payload = |tuple: &'a Node<'a>| {
-            let own = module.children(tuple).filter(|child| child.span == tuple.span).count();
-            (tuple.span, tuple.operands.len() - own)
+        let payload = |tuple: Node<'a>| {
+            tuple.operands().filter(|operand| operand.any_node() != Some(tuple)).count()
         };
-        let mut remaining: HashMap<_, _> = tuples.iter().map(payload).collect();
-        let children = tuples.iter().flat_map(|tuple| module.children(tuple));
-        let locations = children.filter(|child| child.kind == Some(NodeKind::Location));
+        // Only a tuple that is partly spent needs a count.
+        let mut remaining = HashMap::default();
+        let children = tuples.iter().flat_map(Node::children);
+        let locations = children.filter(|child| child.kind() == Some(NodeKind::Location));
         let spent = NodeSet::reachable(locations, |node| {
-            let mut emptied = Vec::new();
-            for parent in parents.of(node).filter(|parent| parent.span != node.span) {
-                if let Some(count) = remaining.get_mut(&parent.span) {
-                    *count -= 1;
-                    emptied.extend((*count == 0).then_some(parent));
-                }
-            }
-            emptied
+            let is_emptied = |&parent: &Node<'a>| {
+                let left = remaining.remove(&parent.span()).unwrap_or_else(|| payload(parent)) - 1;
+                remaining.extend((left > 0).then_some((parent.span(), left)));
+                left == 0
+            };
+            parents.of(node).filter(|&parent| parent != node).filter(is_emptied).collect::<Vec<_>>()
         });
         Self { tuples, spent }
     }
 
     /// Whether nothing is left of `node` without locations.
-    pub(super) fn is_spent(&self, node: &Node) -> bool {
+    pub(super) fn is_spent(&self, node: Node) -> bool {
         self.spent.contains(node)
     }
 
     /// Whether `parent` loses its reference to `child`.
-    pub(super) fn drops(&self, parent: &Node, child: &Node) -> bool {
-        self.tuples.contains(parent) && self.is_spent(child) && parent.span != child.span
-    }
-
-    pub(super) fn erase_locations(&self, module: &Module<'a>, edits: &mut Edits) {
-        for tuple in self.tuples.iter() {
-            erase::operands(edits, tuple.operands, |operand| {
-                module.node(operand).is_some_and(|child| self.drops(tuple, child))
-            });
-        }
+    pub(super) fn drops(&self, parent: Node<'a>, child: Node<'a>) -> bool {
+        self.tuples.contains(parent) && self.is_spent(child) && parent != child
     }
 }

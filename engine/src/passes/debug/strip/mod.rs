@@ -2,18 +2,22 @@
 
 mod loops;
 mod sweep;
+mod tuples;
 
 use irstream_grammar::Span;
 use irstream_grammar::full::{
-    Attachment, Body, EntityKind, Instruction, Metadata, Node, UseListOrder, Value, ValueKind,
+    Attachment, Body, EntityKind, Instruction, Metadata, UseListOrder, Value, ValueKind,
 };
 use irstream_grammar::name::unescape;
 
 use self::loops::Loops;
 use self::sweep::{Reference, Sweep};
 use super::additions::Flag;
-use super::module::{FLAGS, Module, debug_call, is_debug_intrinsic, is_named, string};
+use super::query::{debug_call, is_debug_intrinsic, is_named, string};
 use super::skip;
+use crate::ir::WholeModule;
+use crate::ir::flags::FLAGS;
+use crate::ir::metadata::{Item, Node};
 use crate::passes::erase;
 use crate::report::Stats;
 use crate::text::edit::Edits;
@@ -30,11 +34,11 @@ const DEBUG_FLAGS: [&str; 6] = [
     "debug-info-assignment-tracking",
 ];
 
-pub(super) fn edits(module: &Module, stats: &mut Stats) -> Edits {
+pub(super) fn edits(module: &WholeModule, stats: &mut Stats) -> Edits {
     let mut edits = Edits::default();
     let mut stripper = Stripper::new(module, &mut edits);
     stripper.entities();
-    let loops = stripper.bodies(module.syntax.definitions().map(|(_, body)| body));
+    let loops = stripper.bodies(module.definitions.iter().map(|&(_, body)| body));
     let Stripper { kept, dropped, attachments, records, .. } = stripper;
     let nodes = Sweep::new(module, &loops, kept).erase_unused(dropped, &mut edits);
 
@@ -46,7 +50,7 @@ pub(super) fn edits(module: &Module, stats: &mut Stats) -> Edits {
 
 /// Takes debug info out of some functions' instructions, and leaves the module's nodes defined.
 pub(super) fn clear_bodies<'a>(
-    module: &Module<'a>,
+    module: &'a WholeModule<'a>,
     bodies: impl Iterator<Item = Body<'a>>,
     edits: &mut Edits,
 ) {
@@ -55,17 +59,17 @@ pub(super) fn clear_bodies<'a>(
 
 /// Goes through all that refers to metadata and is not itself a node.
 struct Stripper<'m, 'a> {
-    module: &'m Module<'a>,
+    module: &'a WholeModule<'a>,
     edits: &'m mut Edits,
     kept: Vec<Reference<'a>>,
-    dropped: Vec<&'a Node<'a>>,
+    dropped: Vec<Node<'a>>,
     loop_attachments: Vec<&'a Attachment<'a>>,
     attachments: usize,
     records: usize,
 }
 
 impl<'m, 'a> Stripper<'m, 'a> {
-    fn new(module: &'m Module<'a>, edits: &'m mut Edits) -> Self {
+    fn new(module: &'a WholeModule<'a>, edits: &'m mut Edits) -> Self {
         Self {
             module,
             edits,
@@ -80,7 +84,7 @@ impl<'m, 'a> Stripper<'m, 'a> {
     fn entities(&mut self) {
         let text = self.module.text;
         let mut previous_end = 0;
-        for entity in &self.module.syntax.entities {
+        for entity in &self.module.entities {
             match entity.kind {
                 EntityKind::NamedMetadata(name, operands) => {
                     self.named_metadata(entity.span, &unescape(name), operands);
@@ -120,13 +124,12 @@ impl<'m, 'a> Stripper<'m, 'a> {
 
     /// Whether `flag` is about debug info, or requires a flag that is.
     fn is_debug_flag(&self, flag: &Metadata<'a>) -> bool {
-        let is_debug_key = |key: &Metadata| {
+        let is_debug_key = |key: Item| {
             string(key).is_some_and(|key| DEBUG_FLAGS.iter().any(|own| own.as_bytes() == &*key))
         };
-        let Some(Node { operands: [_, key, value], .. }) = self.module.node(flag) else {
-            return false;
-        };
-        let required = self.module.node(value).and_then(|pair| pair.operands.first());
+        let operands = self.module.node(flag).into_iter().flat_map(Node::operands);
+        let [_, key, value] = operands.take(4).collect::<Vec<_>>()[..] else { return false };
+        let required = value.any_node().and_then(|pair| pair.operands().next());
         is_debug_key(key) || required.is_some_and(is_debug_key)
     }
 
@@ -134,11 +137,10 @@ impl<'m, 'a> Stripper<'m, 'a> {
         for instruction in bodies.flat_map(|body| body.instructions()) {
             self.instruction(instruction);
         }
-        let loops = Loops::of(self.module, &self.loop_attachments);
-        loops.erase_locations(self.module, self.edits);
+        let loops = Loops::strip(self.module, &self.loop_attachments, self.edits);
         for attachment in std::mem::take(&mut self.loop_attachments) {
             // LLVM crashes on an empty loop node in a module with no version flag.
-            let is_empty = |node: &Node| node.operands.is_empty() || loops.is_spent(node);
+            let is_empty = |node: Node| node.operands().len() == 0 || loops.is_spent(node);
             if self.module.node(&attachment.node).is_some_and(is_empty) {
                 self.drop_attachment(attachment);
             } else {
@@ -192,7 +194,7 @@ impl<'m, 'a> Stripper<'m, 'a> {
     fn drop_all(&mut self, references: impl IntoIterator<Item = &'a Metadata<'a>>) {
         let nodes = references.into_iter().filter_map(|one| self.module.node(one));
         // The sweep finds debug nodes by their kind. It needs telling only of tuples.
-        self.dropped.extend(nodes.filter(|node| node.kind.is_none()));
+        self.dropped.extend(nodes.filter(|node| node.kind().is_none()));
     }
 }
 

@@ -5,11 +5,12 @@
 //! a debug node that leads to one is cut.
 
 use foldhash::HashSet;
-use irstream_grammar::full::{Attachment, EntityKind, Metadata, Node, NodeKind};
+use irstream_grammar::full::{Attachment, Metadata, NodeKind};
 
 use super::loops::Loops;
-use crate::passes::debug::graph::NodeSet;
-use crate::passes::debug::module::Module;
+use super::tuples::for_each_tuple;
+use crate::ir::WholeModule;
+use crate::ir::metadata::{Node, NodeSet};
 use crate::passes::erase;
 use crate::text::edit::Edits;
 
@@ -37,7 +38,7 @@ impl<'a> Reference<'a> {
 }
 
 pub(super) struct Sweep<'m, 'a> {
-    module: &'m Module<'a>,
+    module: &'a WholeModule<'a>,
     loops: &'m Loops<'a>,
     references: Vec<Reference<'a>>,
     leading_to_unit: NodeSet<'a>,
@@ -45,12 +46,12 @@ pub(super) struct Sweep<'m, 'a> {
 
 impl<'m, 'a> Sweep<'m, 'a> {
     pub(super) fn new(
-        module: &'m Module<'a>,
+        module: &'a WholeModule<'a>,
         loops: &'m Loops<'a>,
         references: Vec<Reference<'a>>,
     ) -> Self {
         let mut sweep = Self { module, loops, references, leading_to_unit: NodeSet::default() };
-        let is_unit = |node: &Node| node.kind == Some(NodeKind::CompileUnit);
+        let is_unit = |node: Node| node.kind() == Some(NodeKind::CompileUnit);
         sweep.leading_to_unit =
             NodeSet::leading_to(is_unit, sweep.roots(), |node| sweep.children(node));
         sweep
@@ -58,32 +59,25 @@ impl<'m, 'a> Sweep<'m, 'a> {
 
     /// Deletes the nodes that served only debug info, and counts them. `dropped` are the tuples
     /// that lost a reference.
-    pub(super) fn erase_unused(&self, dropped: Vec<&'a Node<'a>>, edits: &mut Edits) -> usize {
+    pub(super) fn erase_unused(&self, dropped: Vec<Node<'a>>, edits: &mut Edits) -> usize {
         let roots = self.roots().chain(self.bystanders(dropped));
         let staying = NodeSet::reachable(roots, |node| self.children(node));
         self.cut_references(&staying, edits);
-        let mut count = 0;
-        for entity in &self.module.syntax.entities {
-            if matches!(entity.kind, EntityKind::Metadata(_, node) if !staying.contains(node)) {
-                erase::item(edits, self.module.text, entity.span);
-                count += 1;
-            }
-        }
-        count
+        let unused = self.module.metadata.nodes().filter(|&node| !staying.contains(node));
+        unused.map(|node| erase::item(edits, self.module.text, node.span())).count()
     }
 
     /// The nodes that have nothing to do with debug info. They stay even if nothing uses them.
-    fn bystanders(&self, dropped: Vec<&'a Node<'a>>) -> Vec<&'a Node<'a>> {
-        let module = self.module;
-        let is_debug = |node: &Node| node.kind.is_some();
-        let numbered = || module.nodes().map(|(_, node)| node);
-        let debug_info = numbered().filter(|node| is_debug(node)).chain(dropped);
-        let held = NodeSet::reachable(debug_info, |node| module.children(node));
-        let others = || numbered().filter(|node| !held.contains(node));
+    fn bystanders(&self, dropped: Vec<Node<'a>>) -> Vec<Node<'a>> {
+        let is_debug = |node: Node| node.kind().is_some();
+        let numbered = || self.module.metadata.nodes();
+        let debug_info = numbered().filter(|&node| is_debug(node)).chain(dropped);
+        let held = NodeSet::reachable(debug_info, Node::children);
+        let others = || numbered().filter(|&node| !held.contains(node));
         let holders = NodeSet::leading_to(is_debug, others(), |node| {
-            module.children(node).take_while(move |_| !is_debug(node))
+            node.children().take_while(move |_| !is_debug(node))
         });
-        others().filter(|node| !holders.contains(node)).collect()
+        others().filter(|&node| !holders.contains(node)).collect()
     }
 
     fn cut_references(&self, staying: &NodeSet<'a>, edits: &mut Edits) {
@@ -101,29 +95,30 @@ impl<'m, 'a> Sweep<'m, 'a> {
                 _ => {}
             }
         }
-        for tuple in staying.iter() {
-            for operand in tuple.operands {
+        let targets = self.references.iter().flat_map(Reference::targets);
+        for_each_tuple(self.module, staying, targets, |tuple, operands| {
+            for operand in operands {
                 let child = self.module.node(operand);
                 if child.is_some_and(|child| self.is_cut(child) && !self.loops.drops(tuple, child))
                 {
                     edits.replace(operand.span, "null");
                 }
             }
-        }
+        });
     }
 
-    fn roots(&self) -> impl Iterator<Item = &'a Node<'a>> {
+    fn roots(&self) -> impl Iterator<Item = Node<'a>> {
         let targets = self.references.iter().flat_map(Reference::targets);
-        targets.filter_map(|target| self.module.node(target)).filter(|node| !self.is_cut(node))
+        targets.filter_map(|target| self.module.node(target)).filter(|&node| !self.is_cut(node))
     }
 
     /// What `node` will still refer to.
-    fn children(&self, node: &'a Node<'a>) -> impl Iterator<Item = &'a Node<'a>> {
-        let stays = move |child: &&Node| !self.is_cut(child) && !self.loops.drops(node, child);
-        self.module.children(node).filter(stays)
+    fn children(&self, node: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+        let stays = move |&child: &Node<'a>| !self.is_cut(child) && !self.loops.drops(node, child);
+        node.children().filter(stays)
     }
 
-    fn is_cut(&self, node: &Node) -> bool {
-        node.kind.is_some() && self.leading_to_unit.contains(node)
+    fn is_cut(&self, node: Node) -> bool {
+        node.kind().is_some() && self.leading_to_unit.contains(node)
     }
 }

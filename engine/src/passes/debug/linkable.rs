@@ -1,0 +1,180 @@
+//! Keeps one module's debug info from spoiling that of the others.
+//!
+//! At one fault LLVM throws away all debug info of a module, and after linking that module is the
+//! whole program. `llvm-link` checks each input by itself, and so loses only the faulty one's.
+
+use irstream_grammar::Span;
+use irstream_grammar::full::{Bump, NodeKind};
+
+use super::query::{dbg, nodes_of};
+use super::{may_have_debug_info, repair, strip};
+use crate::ir::WholeModule;
+use crate::ir::metadata::{Item, Node, NodeSet};
+use crate::ir::rule::Rule;
+use crate::report::{Finding, Severity, Stats};
+use crate::verify;
+
+/// What [`make_linkable`] made of a module.
+#[allow(dead_code, reason = "the linker is about to read it")]
+#[derive(Debug, Default)]
+pub(crate) struct Linkable {
+    /// The text to link in its place, if it had to change.
+    pub(crate) text: Option<Vec<u8>>,
+    /// The warning, if its debug info was stripped. The spans are in the text that was given.
+    pub(crate) finding: Option<Finding>,
+}
+
+/// Makes the debug info of the module `text` safe to merge with any other.
+///
+/// Each call in a function with a subprogram gets a location, since a later module may define its
+/// callee. Any other fault strips the module. Text that does not parse is left as it is.
+#[allow(dead_code, reason = "the linker is about to call it")]
+pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
+    if !may_have_debug_info(text) {
+        return Linkable::default();
+    }
+    let arena = Bump::new();
+    let Ok(module) = &WholeModule::parse(text, &arena) else { return Linkable::default() };
+    let edits = repair::call_locations(module);
+    let located = (!edits.is_empty()).then(|| edits.apply_mapped(text));
+
+    // A field or a constant that is not known may come from a newer LLVM or a fork. An LLVM that
+    // does not know it either refuses the text outright, so nothing is lost in silence.
+    let is_known = module.metadata.nodes().all(Node::is_sound);
+    let fault = || match &located {
+        None => first_fault(text),
+        Some((edited, map)) => first_fault(edited).map(|mut fault| {
+            let notes = fault.notes.iter_mut().map(|(span, _)| span);
+            for span in notes.chain([&mut fault.span]) {
+                *span = Span::new(map.before(span.start()), map.before(span.end()));
+            }
+            fault
+        }),
+    };
+    match is_known.then(|| fault().or_else(|| undeclared_method(module))).flatten() {
+        None => Linkable { text: located.map(|(edited, _)| edited), finding: None },
+        Some(fault) => {
+            let message = format!("the debug info of this module is dropped: {}", fault.message);
+            Linkable {
+                text: Some(strip::edits(module, &mut Stats::default()).apply(text)),
+                finding: Some(Finding { severity: Severity::Warning, message, ..fault }),
+            }
+        }
+    }
+}
+
+fn first_fault(text: &[u8]) -> Option<Finding> {
+    let mut findings = verify::check(text).into_iter();
+    findings.find(|one| one.severity == Severity::Error && one.rule.starts_with("debug-"))
+}
+
+/// LLVM's linker and `opt` keep one copy of each type that has an identifier, which may be that of
+/// another unit. So a method of it must be declared in the type, and only defined in its unit.
+fn undeclared_method(module: &WholeModule) -> Option<Finding> {
+    let is_undeclared = |method: &Node| {
+        let owner = method.get("scope").of_kind(NodeKind::CompositeType);
+        let identifier = owner.and_then(|owner| owner.get("identifier").text());
+        identifier.is_some_and(|identifier| !identifier.is_empty())
+            && method.is_definition()
+            && method.get("declaration").is_null()
+    };
+    let subprograms = nodes_of(module, NodeKind::Subprogram).map(|(_, node)| node);
+    let mut methods = subprograms.filter(is_undeclared).peekable();
+    methods.peek()?;
+    let used = used_nodes(module);
+    let method = methods.find(|&method| used.contains(method))?;
+    let message = "a method of a type with an `identifier` needs a `declaration`";
+    Some(Rule::DebugScope.at(method.span_of("scope"), message))
+}
+
+/// LLVM's verifier does not see a node that nothing leads to.
+fn used_nodes<'g>(module: &'g WholeModule<'g>) -> NodeSet<'g> {
+    let symbols = module.entities.iter().filter_map(|entity| entity.symbol());
+    let instructions = || module.definitions.iter().flat_map(|(_, body)| body.instructions());
+    let references = (symbols.flat_map(|symbol| symbol.attachments).map(|one| &one.node))
+        .chain(instructions().filter_map(|one| dbg(one.attachments)))
+        .chain(instructions().flat_map(|one| one.records).flat_map(|record| record.operands));
+    let lists = module.metadata.lists().iter().flat_map(|list| module.metadata.items(list));
+    let roots = references.filter_map(|one| module.node(one));
+    NodeSet::reachable(roots.chain(lists.filter_map(Item::any_node)), Node::children)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SOUND: &str = r#"declare void @later()
+define void @f() !dbg !4 {
+  call void @later(), !dbg !5
+  ret void, !dbg !6
+}
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+!0 = distinct !DICompileUnit(language: DW_LANG_D, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "f.d", directory: ".")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!3 = !DISubroutineType(types: !{null})
+!4 = distinct !DISubprogram(name: "f", scope: !1, file: !1, line: 7, type: !3, unit: !0)
+!5 = !DILocation(line: 8, scope: !4)
+!6 = !DILocation(line: 9, scope: !4)
+!7 = !DICompositeType(tag: DW_TAG_class_type, name: "Box", identifier: "C3Box")
+!8 = distinct !DISubprogram(name: "unused", scope: !7, type: !3, unit: !0)
+!9 = !DISubprogram(name: "f", scope: !7, type: !3, spFlags: 0)
+"#;
+
+    const STRIPPED: &str =
+        "declare void @later()\ndefine void @f() {\n  call void @later()\n  ret void\n}\n";
+
+    fn linkable(text: &str) -> (Option<String>, Option<Finding>) {
+        let Linkable { text, finding } = make_linkable(text.as_bytes());
+        (text.map(|text| String::from_utf8(text).unwrap()), finding)
+    }
+
+    /// Requires a warning of `rule` at the text `shown`.
+    #[track_caller]
+    fn assert_stripped(text: &str, rule: &str, shown: &str) {
+        let (new, finding) = linkable(text);
+        let finding = finding.unwrap();
+        assert_eq!((finding.severity, finding.rule), (Severity::Warning, rule));
+        assert_eq!(&text[finding.span.range()], shown);
+        assert_eq!(new.unwrap(), STRIPPED);
+    }
+
+    #[test]
+    fn sound_debug_info_stays_as_it_is() {
+        assert_eq!(linkable(SOUND), (None, None));
+        assert_eq!(linkable(STRIPPED), (None, None));
+    }
+
+    #[test]
+    fn a_call_gets_a_location_though_its_callee_is_only_declared() {
+        let located =
+            SOUND.replace("!dbg !5", "!dbg !10") + "!10 = !DILocation(line: 7, scope: !4)\n";
+        assert_eq!(linkable(&SOUND.replace(", !dbg !5", "")), (Some(located), None));
+    }
+
+    #[test]
+    fn any_other_fault_strips_the_module_and_is_shown_where_it_was_written() {
+        let faulty = SOUND.replace("line: 9, scope: !4", "line: 9, scope: !8");
+        let faulty = faulty.replace("\"unused\", scope: !7", "\"other\"");
+        assert_stripped(&faulty, "debug-scope", "!dbg !6");
+        assert_stripped(&faulty.replace(", !dbg !5", ""), "debug-scope", "!dbg !6");
+        let version = "!2 = !{i32 2, !\"Debug Info Version\", i32 1}";
+        assert_stripped(&SOUND.replace("i32 3", "i32 1"), "debug-version", version);
+    }
+
+    #[test]
+    fn a_method_of_an_identified_type_needs_a_declaration() {
+        let method = SOUND.replace("scope: !1", "scope: !7");
+        assert_stripped(&method, "debug-scope", "scope: !7");
+        assert_eq!(linkable(&method.replace("line: 7", "declaration: !9")), (None, None));
+        assert_eq!(linkable(&method.replace("C3Box", "")), (None, None));
+    }
+
+    #[test]
+    fn text_that_is_not_understood_keeps_its_debug_info() {
+        let unlocated = SOUND.replace(", !dbg !5", "");
+        assert_eq!(linkable(&unlocated.replace("ret void", "leave void")), (None, None));
+        assert_eq!(linkable(&SOUND.replace("line: 7", "vendor: 7")), (None, None));
+    }
+}
