@@ -1,5 +1,7 @@
 //! `--split-structs`: what it keeps, its bounds, and that programs do the same after it.
 
+#[path = "structs/idioms.rs"]
+mod idioms;
 mod support;
 
 use std::fmt::Write;
@@ -73,6 +75,62 @@ fn a_global_that_lost_its_inline_function_stays_as_it_is() {
     let module = "source_filename = \"a\"\n@g = internal global { i8, i8 } zeroinitializer\n\
         define linkonce_odr ptr @get() { ret ptr @g }\n";
     assert_eq!(split(&module.repeat(2)).0.matches("global { i8, i8 }").count(), 2);
+}
+
+#[test]
+fn metadata_that_holds_an_address_keeps_its_object() {
+    let text = "@g = internal global { i8, i8 } zeroinitializer\n!n = !{!0}\n!0 = !{ptr @g}\n";
+    assert_kept(text, "holds its address");
+}
+
+#[test]
+fn tokens_need_no_space_between_them() {
+    let (output, kept) = split(
+        "@g = internal global{ i32, i32 }{ i32 42, i32 1 }\n\
+         define i32 @f() {%v=load i32,ptr@g ret i32%v}\n",
+    );
+    assert!(kept.is_empty() && output.contains("@g.0 = internal global i32 42,"), "{output}");
+}
+
+#[test]
+fn strings_in_fields_stay_strings() {
+    let (output, _) = split(&format!(
+        "{LAYOUT}%t = type {{ i8, [2 x i8] }}\n@g = internal global [2 x %t] \
+         [%t {{ i8 97, [2 x i8] c\"b\\00\" }}, %t {{ i8 99, [2 x i8] c\"de\" }}]\n"
+    ));
+    assert!(output.contains("@g.0 = internal global [2 x i8] c\"ac\""), "{output}");
+    assert!(output.contains("[[2 x i8] c\"b\\00\", [2 x i8] c\"de\"]"), "{output}");
+}
+
+/// A load from the first field of a `ty`, at the index that `%n` gives through `operation`.
+fn indexed(ty: &str, operation: &str, element: &str) -> String {
+    format!(
+        "{LAYOUT}define i32 @f(i64 %n) {{\n  %s = alloca {ty}\n  %i = {operation}\n  \
+         %at = getelementptr inbounds {element}, i64 %i\n  %v = load i32, ptr %at\n  ret i32 %v\n}}\n"
+    )
+}
+
+#[test]
+fn a_bare_pointer_into_an_array_field_needs_a_proved_bound() {
+    let walk = |operation| indexed("{ [4 x i32], i32 }", operation, "i32, ptr %s");
+    for unbounded in ["add i64 %n, 0", "and i64 %n, 4", "urem i64 %n, 5", "srem i64 %n, 5"] {
+        assert_kept(&walk(unbounded), "a variable index");
+    }
+    for bounded in ["and i64 %n, 3", "urem i64 %n, 4"] {
+        assert_eq!(split(&walk(bounded)).1.len(), 0, "{bounded}");
+    }
+}
+
+#[test]
+fn a_subscript_is_trusted_unless_its_array_ends_a_struct_with_room_behind_it() {
+    let subscript = |object: &str, head: &str, field: u32| {
+        indexed(object, "add i64 %n, 0", &format!("{head}, ptr %s, i64 0, i32 {field}"))
+    };
+    let (leading, trailing) = ("{ [2 x i32], i32 }", "{ i32, [2 x i32] }");
+    assert_eq!(split(&subscript(&format!("{{ {leading}, i64 }}"), leading, 0)).1.len(), 0);
+    assert_eq!(split(&subscript(trailing, trailing, 1)).1.len(), 0);
+    assert_kept(&subscript(&format!("{{ {trailing}, i32 }}"), trailing, 1), "a variable index");
+    assert_kept(&subscript(&format!("[2 x {trailing}]"), trailing, 1), "a variable index");
 }
 
 #[test]
@@ -196,4 +254,30 @@ fn optimised_programs_with_typed_pointers() {
 #[ignore = "needs LLVM"]
 fn optimised_programs_with_opaque_pointers() {
     programs_print_the_same(22, &["-O1", "-fno-inline", "-g"], false);
+}
+
+/// `IRSTREAM_SEEDS=N` tries that many programs.
+#[test]
+#[ignore = "needs LLVM"]
+fn random_idioms_print_the_same() {
+    const OBJECTS: usize = 60;
+    let compilers: [(u32, &[&str]); 5] = [
+        (14, &["-O0"]),
+        (22, &["-O0"]),
+        (14, &["-O2", "-fno-inline"]),
+        (22, &["-O1", "-fno-inline", "-fno-unroll-loops"]),
+        (22, &["-O2"]),
+    ];
+    let seeds = std::env::var("IRSTREAM_SEEDS").map_or(1, |count| count.parse().unwrap());
+    for (seed, (version, flags)) in (0..seeds * 5).zip(compilers.iter().cycle()) {
+        let emit = ["-w", "-fno-strict-aliasing", "-S", "-emit-llvm", "-o", "-", "-x", "c", "-"];
+        let source = idioms::program(seed, OBJECTS);
+        let before = tool(format!("clang-{version}"), &[flags, &emit[..]].concat(), source).ok();
+        let (after, kept) = split(&before);
+        let printed = |text| tool(format!("lli-{version}"), &["-O0"], text).ok();
+        assert_eq!(printed(&after), printed(&before), "seed {seed}");
+        if flags == &["-O0"] {
+            assert!((OBJECTS / 10..OBJECTS * 9 / 10).contains(&kept.len()), "{}", kept.len());
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Deletions that leave no stray comma or empty line.
 
-use irstream_grammar::Span;
 use irstream_grammar::full::{Attachment, Metadata};
+use irstream_grammar::{Span, lex};
 
 use crate::text::edit::Edits;
 
@@ -13,6 +13,10 @@ pub(super) fn item(edits: &mut Edits, text: &[u8], span: Span) {
     edits.delete(match (&text[..start], &text[end..]) {
         ([] | [.., b'\n'], [b'\r', b'\n', ..]) => Span::new(start, end + 2),
         ([] | [.., b'\n'], [b'\n', ..]) => Span::new(start, end + 1),
+        // Its neighbours must not become one token.
+        _ if text[..span.start()].last().is_some_and(|&byte| lex::is_name_byte(byte)) => {
+            return edits.replace(span, " ");
+        }
         _ => span,
     });
 }

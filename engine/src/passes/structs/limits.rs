@@ -20,3 +20,12 @@ pub(super) const MAX_ADDED_ELEMENTS: usize = 1 << 16;
 
 /// How often the view of one pointer may narrow before it settles.
 pub(super) const MAX_NARROWINGS: u32 = 1024;
+
+/// How often it may narrow before it is taken to walk in a loop, and so to use up its array.
+pub(super) const PATIENT_NARROWINGS: u32 = 32;
+
+/// How many instructions deep the range of an index is followed.
+pub(super) const MAX_PROOF_DEPTH: u32 = 6;
+
+/// How many edges may lie between the use of a counter and the tests that bound it.
+pub(super) const MAX_PROOF_BLOCKS: u32 = 64;

@@ -13,12 +13,13 @@ mod shape;
 mod trace;
 mod unused_types;
 
-use irstream_grammar::full::{Bump, Module};
+use irstream_grammar::full::Bump;
 
 use self::plan::Plan;
 use self::program::Program;
 use self::shape::Catalog;
 use self::trace::{Graph, Storage};
+use crate::ir::WholeModule;
 use crate::report::{Context, Diagnostic, Finding, KeptObject, Stats};
 use crate::text::edit::Edits;
 use crate::text::source::Source;
@@ -35,16 +36,15 @@ pub(super) fn split(source: &mut Source, context: &mut Context) -> Result<(), Bo
 
 fn edits(source: &Source, stats: &mut Stats) -> Result<Edits, Box<Finding>> {
     let arena = Bump::new();
-    let syntax = Module::parse(source.text(), &arena)
-        .map_err(|error| Finding::error("syntax", error.span, error.problem.to_string()))?;
-    let program = Program::new(source.text(), syntax)?;
-    let mut catalog = Catalog::new(&program, &arena);
+    let module = WholeModule::parse(source.text(), &arena).map_err(Finding::from)?;
+    let program = Program::new(&module)?;
+    let mut catalog = Catalog::new(&module, &arena);
     let graph = trace::trace(&program, &mut catalog, &arena);
     let plan = plan::plan(&program, &graph, &mut catalog);
     count(&graph, &plan, stats);
     stats.kept_objects.extend(plan.kept.iter().map(|(label, obstacle)| KeptObject {
         name: label.to_string(),
-        function: label.function.map(|id| program.functions[id].0.symbol.name.name.to_string()),
+        function: label.function.map(|id| program.definitions[id].0.symbol.name.name.to_string()),
         reason: obstacle.reason.to_string(),
         place: source.place(obstacle.span),
     }));

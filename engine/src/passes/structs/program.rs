@@ -1,72 +1,42 @@
 //! The module in hand, and the facts about it that every phase needs.
 
-use foldhash::HashMap;
-use irstream_grammar::full::{
-    AddressSpace, Attribute, AttributeKind, Body, EntityKind, Function, Module, Type, TypeKind,
-    Variable,
-};
+use std::ops::Deref;
+
+use irstream_grammar::full::{AddressSpace, EntityKind, Type, TypeKind, Variable};
 use irstream_grammar::{Span, lex};
 
+use crate::ir::WholeModule;
 use crate::ir::data_layout::DataLayout;
 use crate::report::Finding;
 
-/// The place of a function among [`Program::functions`].
+/// The place of a function among the module's `definitions`.
 pub(crate) type FunctionId = usize;
 
 pub(crate) struct Program<'a> {
-    pub(crate) text: &'a [u8],
-    pub(crate) syntax: Module<'a>,
-    /// The definitions, in text order.
-    pub(crate) functions: Vec<(&'a Function<'a>, Body<'a>)>,
-    pub(crate) groups: HashMap<u32, &'a [Attribute<'a>]>,
-    pub(crate) data: DataLayout,
-    /// Whether the module gives its data layout. If not, the back end will choose one.
-    pub(crate) has_data_layout: bool,
+    pub(crate) module: &'a WholeModule<'a>,
+    pub(crate) data: &'a DataLayout,
     pub(crate) has_typed_pointers: bool,
 }
 
+impl<'a> Deref for Program<'a> {
+    type Target = WholeModule<'a>;
+
+    fn deref(&self) -> &WholeModule<'a> {
+        self.module
+    }
+}
+
 impl<'a> Program<'a> {
-    pub(crate) fn new(text: &'a [u8], syntax: Module<'a>) -> Result<Self, Box<Finding>> {
-        let written = syntax.entities.iter().rev().find_map(|entity| match entity.kind {
-            EntityKind::DataLayout(layout) if !layout.escaped.is_empty() => Some(layout),
-            _ => None,
-        });
-        let data = match written {
-            Some(layout) => DataLayout::parse(&layout.bytes())
-                .map_err(|error| Finding::error("data-layout", layout.span, error.to_string()))?,
-            None => DataLayout::default(),
-        };
-        let groups = syntax.entities.iter().filter_map(|entity| match entity.kind {
-            EntityKind::AttributeGroup(id, attributes) => Some((id, attributes)),
-            _ => None,
-        });
-        Ok(Self {
-            text,
-            groups: groups.collect(),
-            functions: syntax.definitions().collect(),
-            syntax,
-            data,
-            has_data_layout: written.is_some(),
-            has_typed_pointers: has_typed_pointers(text),
-        })
+    pub(crate) fn new(module: &'a WholeModule<'a>) -> Result<Self, Box<Finding>> {
+        let data = module.checked_layout()?;
+        Ok(Self { module, data, has_typed_pointers: has_typed_pointers(module.text) })
     }
 
     /// Each global variable, with the span of its whole definition.
     pub(crate) fn variables(&self) -> impl Iterator<Item = (Span, &'a Variable<'a>)> {
-        self.syntax.entities.iter().filter_map(|entity| match entity.kind {
+        self.entities.iter().filter_map(|entity| match entity.kind {
             EntityKind::Variable(variable) => Some((entity.span, variable)),
             _ => None,
-        })
-    }
-
-    /// The `attributes`, with those of each group in its place.
-    pub(crate) fn expand(
-        &self,
-        attributes: &'a [Attribute<'a>],
-    ) -> impl Iterator<Item = &'a Attribute<'a>> {
-        attributes.iter().flat_map(|attribute| match attribute.kind {
-            AttributeKind::Group(id) => self.groups.get(&id).copied().unwrap_or_default(),
-            _ => std::slice::from_ref(attribute),
         })
     }
 

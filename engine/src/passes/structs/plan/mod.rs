@@ -53,7 +53,7 @@ pub(super) fn plan<'a, 'g>(
 ) -> Plan<'a, 'g> {
     let count = graph.roots.len();
     let (views, sharing) = (vec![None; count], vec![None; count]);
-    let (classes, has_data_layout) = (Classes::new(graph), program.has_data_layout);
+    let (classes, has_data_layout) = (Classes::new(graph), program.has_data_layout());
     let mut planner = Planner { graph, has_data_layout, classes, views, sharing };
     planner.view_objects(catalog);
     let constants = planner.cut_initializers(program.data.big_endian);
@@ -104,7 +104,7 @@ impl<'a> Planner<'a, '_> {
     fn keep(&mut self, root: RootId, reason: Reason, span: Span) {
         let obstacle = match (reason, self.sharing[root]) {
             // The step would have been fine in the view that the root had before.
-            (Reason::Steps | Reason::Index, Some(shared)) => Reason::MeetsOtherMemory.at(shared),
+            (Reason::Steps, Some(shared)) => Reason::MeetsOtherMemory.at(shared),
             _ => reason.at(span),
         };
         self.classes.keep(root, obstacle);

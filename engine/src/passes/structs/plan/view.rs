@@ -2,34 +2,38 @@
 //!
 //! A root's [`View`] is the largest part of an object that is the same wherever the root points.
 //! An address is placed by walking down from its root's view along its constant offset. Each array
-//! on the way takes the variable indices that are sure to stay inside it.
+//! on the way takes the variable indices whose ranges stay inside it.
 
-use irstream_grammar::full::{Flags, Operand};
+use irstream_grammar::full::Operand;
 
 use crate::passes::structs::reason::Reason;
 use crate::passes::structs::shape::{Origin, Shape, ShapeKind, fields_from};
-use crate::passes::structs::trace::{Address, Bounds};
+use crate::passes::structs::trace::{Address, Range, Term};
 
 #[derive(Clone, Copy)]
 pub(crate) struct View<'a> {
     pub(crate) shape: &'a Shape<'a>,
     /// Where in `shape` the pointer is.
     pub(crate) offset: u64,
-    room: Room,
-    /// Counted from the start of `shape`.
-    bounds: Bounds,
+    around: Surroundings,
 }
 
-/// What lies around a view, from the least room to the most.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Room {
-    /// Other fields.
-    Alone,
-    /// An array of the same shape, which ends at most `reach` bytes after the view's start.
-    Array { reach: u64 },
-    /// The same shape up to both ends of the object, so that any step is safe.
-    Whole,
+/// What lies around a view. Its *run* is the copies of its shape that lie side by side with it.
+/// They still do after splitting, so a pointer may step within the run, and nowhere else.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Surroundings {
+    /// How many bytes of the run are sure to come before the view. [`ENDLESS`] if the run starts
+    /// the object, as a step back then stays in the run or has no meaning.
+    before: u64,
+    /// The same for the bytes after the view, and a run that ends the object.
+    after: u64,
+    /// Whether the run may be more than the view.
+    is_repeated: bool,
+    /// Whether it may lie in a union, where the code may see other structs than the shape has.
+    is_in_union: bool,
 }
+
+const ENDLESS: u64 = u64::MAX;
 
 /// A constant plus multiples of variables.
 #[derive(Clone)]
@@ -50,10 +54,10 @@ pub(crate) struct Site<'a> {
 
 struct Walk<'a> {
     site: Site<'a>,
-    /// Where it began.
-    top: &'a Shape<'a>,
-    /// The variables that no array has taken yet, with their strides and bounds.
-    terms: Vec<(&'a Operand<'a>, u64, Bounds)>,
+    /// The variables that no array has taken yet.
+    terms: Vec<Term<'a>>,
+    /// Whether the view is the last member of a struct.
+    is_last_member: bool,
 }
 
 impl Index<'_> {
@@ -66,11 +70,47 @@ impl Index<'_> {
     }
 }
 
+impl Surroundings {
+    /// Those of an element that starts `first` bytes into the view at the earliest, and ends `last`
+    /// bytes before its end at the latest. None if it may lie outside the run.
+    fn of_element(self, first: i128, last: i128) -> Option<Self> {
+        let moved = |room: u64, by: i128| match room {
+            ENDLESS => Some(ENDLESS),
+            _ => u64::try_from(by.saturating_add(room.into()).min(i64::MAX.into())).ok(),
+        };
+        Some(Self { before: moved(self.before, first)?, after: moved(self.after, last)?, ..self })
+    }
+
+    /// Those of a field that has `first` bytes of its struct before it, and `last` after it.
+    fn of_field(self, first: u64, last: u64) -> Self {
+        if first + last == 0 {
+            return self;
+        }
+        let room = |room, gap| match room == ENDLESS && gap == 0 && !self.is_repeated {
+            true => ENDLESS,
+            false => 0,
+        };
+        let (before, after) = (room(self.before, first), room(self.after, last));
+        Self { before, after, is_repeated: false, ..self }
+    }
+
+    /// What holds for a pointer that may have either.
+    fn or(self, other: Self) -> Self {
+        Self {
+            before: self.before.min(other.before),
+            after: self.after.min(other.after),
+            is_repeated: self.is_repeated | other.is_repeated,
+            is_in_union: self.is_in_union | other.is_in_union,
+        }
+    }
+}
+
 impl<'a> View<'a> {
-    /// `is_named` says that a pointer to a field of the object would have named that field.
-    pub(super) fn of_object(shape: &'a Shape<'a>, is_named: bool) -> Self {
-        let bounds = if is_named { Bounds::named(0, shape.size) } else { Bounds::VAGUE };
-        Self { shape, offset: 0, room: Room::Whole, bounds }
+    /// `is_repeated` is for an `alloca` with a count.
+    pub(super) fn of_object(shape: &'a Shape<'a>, is_repeated: bool) -> Self {
+        let around =
+            Surroundings { before: ENDLESS, after: ENDLESS, is_repeated, is_in_union: false };
+        Self { shape, offset: 0, around }
     }
 
     fn is_like(&self, other: &Self) -> bool {
@@ -78,23 +118,22 @@ impl<'a> View<'a> {
     }
 
     pub(super) fn is_same(&self, other: &Self) -> bool {
-        self.is_like(other) && (self.room, self.bounds) == (other.room, other.bounds)
+        self.is_like(other) && self.around == other.around
     }
 
     /// The smallest part that holds the `length` bytes at `address`. If they run over several
     /// elements of an array, it is the first of those.
     pub(super) fn locate(self, address: &Address<'a>, length: u64) -> Result<Site<'a>, Reason> {
         let mut walk = Walk::start(self, address)?;
-        let View { shape, offset, room, .. } = walk.site.view;
-        let steps = walk.site.indices[0].constant;
-        let end =
-            i128::from(steps) * i128::from(shape.size) + i128::from(offset) + i128::from(length);
-        match room {
-            Room::Alone if end > shape.size.into() => return Err(Reason::Steps),
-            Room::Array { reach } if end > reach.into() => return Err(Reason::Steps),
-            _ => while walk.descend(length.max(1)) {},
+        while walk.descend(length.max(1)) {}
+        let View { shape, offset, around } = walk.site.view;
+        if !walk.terms.is_empty() {
+            Err(Reason::Index)
+        } else if offset + length > around.after.saturating_add(shape.size) {
+            Err(Reason::Steps)
+        } else {
+            Ok(walk.site)
         }
-        if walk.terms.is_empty() { Ok(walk.site) } else { Err(Reason::Index) }
     }
 
     /// The largest view that `address` can give to another root.
@@ -116,12 +155,18 @@ impl<'a> View<'a> {
             let [one, other] = walks.each_ref().map(|walk| walk.site.view);
             // An array is not a view: its elements are, and then know what lies around them.
             if one.is_like(&other) && !matches!(one.shape.kind, ShapeKind::Array { .. }) {
-                let (room, bounds) = (one.room.min(other.room), one.bounds.or(other.bounds));
-                return Some(Self { room, bounds, ..one });
+                return Some(Self { around: one.around.or(other.around), ..one });
             }
             let rank = |view: Self| (view.shape.size, view.shape.height);
             walks[usize::from(rank(one) < rank(other))].descend(1).then_some(())?;
         }
+    }
+
+    /// The view with no room left on any side where it has less than `old` had.
+    pub(super) fn exhausted(mut self, old: &Self) -> Self {
+        self.around.before *= u64::from(self.around.before >= old.around.before);
+        self.around.after *= u64::from(self.around.after >= old.around.after);
+        self
     }
 
     /// The view of a root that may also point to memory that is not split. Only the start of a
@@ -136,52 +181,14 @@ impl<'a> View<'a> {
 impl<'a> Walk<'a> {
     fn at(view: View<'a>) -> Self {
         let site = Site { view, first_leaf: 0, indices: Vec::new() };
-        Self { site, top: view.shape, terms: Vec::new() }
+        Self { site, terms: Vec::new(), is_last_member: false }
     }
 
     /// Begins at the copy of `view` that `address` lies in.
     fn start(view: View<'a>, address: &Address<'a>) -> Result<Self, Reason> {
-        let (size, origin) = (view.shape.size, view.offset as i64);
-        let position = origin + address.constant;
-        let steps = position.checked_div_euclid(size as i64).ok_or(Reason::Steps)?;
-        let may_step = match view.room {
-            Room::Alone => false,
-            // Counting in bytes is also how `container_of` leaves an array.
-            Room::Array { .. } if address.counts_bytes => {
-                steps > 0 && address.constant % size as i64 == 0
-            }
-            Room::Array { .. } => steps > 0 || !view.bounds.is_vague,
-            Room::Whole => true,
-        };
-        if steps != 0 && !may_step {
-            return Err(Reason::Steps);
-        }
-        let placed = |own: Option<Bounds>| own.map_or(view.bounds, |own| own.shifted(origin));
-        let mut walk = Self::at(View { bounds: placed(address.bounds), ..view });
-        for term in address.terms {
-            let mut bounds = placed(term.bounds);
-            // The constant has to lead to the array that a vague index is for. It does if the
-            // index and all that is added later go forward, or if it never left that array.
-            let goes_forward = term.flags.contains(Flags::NUW) && address.constant >= term.anchor;
-            if bounds.is_vague && !term.flags.contains(Flags::INBOUNDS) {
-                // An optimiser drops the flag when it turns `a[i - 5]` into `(a - 5)[i]`.
-                bounds = bounds.or(Bounds::named(steps * size as i64, size));
-            } else if bounds.is_vague && !goes_forward {
-                bounds = bounds.or(Bounds::named(origin + term.anchor, 1));
-            }
-            walk.terms.push((term.index, term.stride, bounds));
-        }
-        walk.take_index(steps, size, |_, stride| match view.room {
-            Room::Alone => false,
-            Room::Array { .. } => !view.bounds.is_vague || stride == size,
-            Room::Whole => true,
-        });
-        walk.move_by(steps * size as i64);
-        walk.site.view.offset = (position - steps * size as i64) as u64;
-        if view.room != Room::Alone {
-            walk.for_all_bounds(|bounds| bounds.clipped(size));
-        }
-        Ok(walk)
+        let mut walk = Self { terms: address.terms.to_vec(), ..Self::at(view) };
+        let position = view.offset as i64 + address.constant;
+        if walk.enter(view.shape, position, false) { Ok(walk) } else { Err(Reason::Steps) }
     }
 
     /// Goes as far as it must to place every variable.
@@ -201,89 +208,70 @@ impl<'a> Walk<'a> {
 
     /// Enters the field or the array that holds `length` bytes from the offset on, if one does.
     fn descend(&mut self, length: u64) -> bool {
-        let View { shape, offset, room, .. } = self.site.view;
-        let (inner, start, room) = match shape.kind {
-            _ if length > shape.size - offset => return false,
-            ShapeKind::Scalar(_) => return false,
+        let View { shape, offset, around } = self.site.view;
+        match shape.kind {
+            _ if length > shape.size - offset => false,
+            ShapeKind::Scalar(_) => false,
             ShapeKind::Struct { fields, origin } => {
                 let field = fields_from(fields, offset)[0];
                 if offset + length > field.end() {
                     return false;
                 }
-                if origin == Origin::Union {
-                    // A pointer that names no member may be one to a longer member.
-                    let whole = Bounds::named(0, shape.size);
-                    self.for_all_bounds(|b| if b.is_vague { b.or(whole) } else { b });
-                }
+                let mut around = around.of_field(field.offset, shape.size - field.end());
+                around.is_in_union |= origin == Origin::Union;
+                self.is_last_member = shape.is_last_member(&field);
                 self.site.first_leaf += field.first_leaf;
-                let fills = field.shape.size == shape.size;
-                (field.shape, field.offset, if fills { room } else { Room::Alone })
+                self.site.view = View { shape: field.shape, offset: offset - field.offset, around };
+                true
             }
-            ShapeKind::Array { element, .. } => {
-                (element, offset - offset % element.size, self.enter_array(element))
+            ShapeKind::Array { length, element } => {
+                let has_own_end = !std::mem::take(&mut self.is_last_member) && !around.is_in_union;
+                self.site.view.around.is_repeated |= length > 1;
+                self.enter(element, offset as i64, has_own_end)
             }
-        };
-        self.move_by(start as i64);
-        if matches!(shape.kind, ShapeKind::Array { .. }) && room == Room::Whole {
-            self.for_all_bounds(|bounds| bounds.clipped(inner.size));
         }
-        self.site.view = View { shape: inner, offset: offset - start, room, ..self.site.view };
+    }
+
+    /// Moves to the `element` at `position` in the view's run, with the variables that keep it in
+    /// that run. `has_own_end` says that the view is an array which no idiom runs past.
+    fn enter(&mut self, element: &'a Shape<'a>, position: i64, has_own_end: bool) -> bool {
+        let View { shape, around, .. } = self.site.view;
+        let Some(constant) = position.checked_div_euclid(element.size as i64) else { return false };
+        let start = constant * element.size as i64;
+        let range = |term: &Term| match term.subscript {
+            Some(array)
+                if around.after == ENDLESS
+                    || has_own_end && !array.may_be_flexible && array.size == shape.size =>
+            {
+                let high = (array.size / term.stride).max(1) - 1;
+                term.range.within(Range { low: 0, high: high.into() })
+            }
+            // An idiom may run past the end of such an array, but none runs past its start.
+            Some(array) if array.size == shape.size => {
+                term.range.within(Range { low: 0, ..term.range })
+            }
+            _ => term.range,
+        };
+        let reaching = |terms: &mut dyn Iterator<Item = &Term>| {
+            let (mut first, mut last) = (i128::from(start), i128::from(start));
+            for term in terms {
+                first += range(term).low * i128::from(term.stride);
+                last += range(term).high * i128::from(term.stride);
+            }
+            around.of_element(first, i128::from(shape.size) - last - i128::from(element.size))
+        };
+        let is_multiple = |term: &Term| term.stride.is_multiple_of(element.size);
+        let with_terms = reaching(&mut self.terms.iter().filter(|term| is_multiple(term)));
+        let Some(mut around) = with_terms.or_else(|| reaching(&mut [].iter())) else {
+            return false;
+        };
+        let taken = self.terms.extract_if(.., |term| with_terms.is_some() && is_multiple(term));
+        let terms = taken.map(|term| (term.index, term.stride / element.size)).collect();
+        let index = Index { constant, terms };
+        // An optimiser may step out of an object, and then come back in by a variable.
+        around.is_repeated |= !index.is_zero();
+        self.site.indices.push(index);
+        self.site.view = View { shape: element, offset: (position - start) as u64, around };
         true
-    }
-
-    /// Takes the index into the array in view, and gives the room that its element has.
-    fn enter_array(&mut self, element: &Shape) -> Room {
-        let (View { shape, offset, room, bounds }, top) = (self.site.view, self.top);
-        // Optimisers move constants across variables, so the offset alone does not tell which
-        // array a vague index is for. And any struct may be read as bytes.
-        let stays_inside = |bounds: Bounds, stride| {
-            let is_only_fit =
-                || stride == element.size && stride > 1 && arrays_of(top, stride) == 1;
-            room == Room::Whole
-                || bounds.is_within(shape.size) && (!bounds.is_vague || is_only_fit())
-        };
-        let index = offset / element.size;
-        self.take_index(index as i64, element.size, stays_inside);
-        let start = index * element.size;
-        self.for_all_bounds(|bounds| match bounds.is_within(shape.size) {
-            true => bounds.shifted(-(start as i64)).clipped(element.size).shifted(start as i64),
-            false => bounds,
-        });
-        match room {
-            Room::Whole => Room::Whole,
-            _ if !stays_inside(bounds, element.size) => Room::Alone,
-            Room::Array { reach } => Room::Array { reach: reach.max(shape.size) - start },
-            Room::Alone => Room::Array { reach: shape.size - start },
-        }
-    }
-
-    /// Adds an index over elements of `size` bytes, with each variable that may be part of it.
-    fn take_index(&mut self, constant: i64, size: u64, accepts: impl Fn(Bounds, u64) -> bool) {
-        let taken = self.terms.extract_if(.., |&mut (_, stride, bounds)| {
-            stride % size == 0 && accepts(bounds, stride)
-        });
-        let terms = taken.map(|(variable, stride, _)| (variable, stride / size)).collect();
-        self.site.indices.push(Index { constant, terms });
-    }
-
-    fn move_by(&mut self, bytes: i64) {
-        self.for_all_bounds(|bounds| bounds.shifted(-bytes));
-    }
-
-    fn for_all_bounds(&mut self, change: impl Fn(Bounds) -> Bounds) {
-        self.site.view.bounds = change(self.site.view.bounds);
-        self.terms.iter_mut().for_each(|(.., bounds)| *bounds = change(*bounds));
-    }
-}
-
-/// How many arrays in `shape` have elements of `size` bytes.
-fn arrays_of(shape: &Shape, size: u64) -> usize {
-    match shape.kind {
-        _ if shape.size < size => 0,
-        ShapeKind::Scalar(_) => 0,
-        ShapeKind::Array { element, .. } => {
-            usize::from(element.size == size) + arrays_of(element, size)
-        }
-        ShapeKind::Struct { fields, .. } => fields.iter().map(|f| arrays_of(f.shape, size)).sum(),
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::Planner;
 use super::view::View;
-use crate::passes::structs::limits::{MAX_LEAVES, MAX_NARROWINGS};
+use crate::passes::structs::limits::{MAX_LEAVES, MAX_NARROWINGS, PATIENT_NARROWINGS};
 use crate::passes::structs::reason::Reason;
 use crate::passes::structs::shape::{Catalog, Hints, respell};
 use crate::passes::structs::trace::{Address, Flow, FlowSource, RootId, Storage};
@@ -21,18 +21,16 @@ impl<'a> Planner<'a, '_> {
                 hints.entry(self.classes.of(root)).or_default().add(shape);
             }
         }
-        let unoptimized = (0..graph.roots.len()).filter(|&root| graph.roots[root].is_unoptimized);
-        let unoptimized: HashSet<_> = unoptimized.map(|root| self.classes.of(root)).collect();
         for (root, object) in graph.objects() {
             let class = self.classes.of(root);
             self.views[root] = hints.get(&class).map(|hints| match object.storage {
-                // Constant folding drops the `getelementptr` to a global's first field.
                 Storage::Global(_) => {
                     let shape = Some(respell(object.shape, hints, catalog));
                     let shape = shape.filter(|shape| shape.leaf_count <= MAX_LEAVES);
                     View::of_object(shape.unwrap_or(object.shape), false)
                 }
-                _ => View::of_object(object.shape, unoptimized.contains(&class)),
+                Storage::Stack(_, alloca) => View::of_object(object.shape, alloca.count.is_some()),
+                Storage::ByValue(_) => View::of_object(object.shape, false),
             });
         }
     }
@@ -55,7 +53,7 @@ impl<'a> Planner<'a, '_> {
         while let Some(root) = pending.pop_front() {
             is_pending[root] = false;
             for &(&Flow { target, value, .. }, address) in &outgoing[root] {
-                match self.narrow(target, address) {
+                match self.narrow(target, address, narrowings[target]) {
                     Ok(false) => {}
                     Ok(true) if narrowings[target] == MAX_NARROWINGS => {
                         self.keep(root, Reason::MeetsOtherLayout, value.span);
@@ -66,20 +64,28 @@ impl<'a> Planner<'a, '_> {
                             pending.push_back(target);
                         }
                     }
-                    Err(reason) => self.keep(root, reason, value.span),
+                    Err(reason) => self.classes.keep(root, reason.at(value.span)),
                 }
             }
         }
     }
 
     /// Makes the view of `target` hold for `address` too, and tells whether that changed it.
-    fn narrow(&mut self, target: RootId, address: &Address<'a>) -> Result<bool, Reason> {
+    fn narrow(
+        &mut self,
+        target: RootId,
+        address: &Address<'a>,
+        narrowings: u32,
+    ) -> Result<bool, Reason> {
         let Some(source) = self.open_view(address.root) else { return Ok(false) };
         if address.counts_bytes {
             self.require_layout(source)?;
         }
         let (old, offered) = (self.views[target], source.offered(address)?);
         let mut view = old.unwrap_or(offered).meet(offered).ok_or(Reason::MeetsOtherLayout)?;
+        if let Some(old) = old.filter(|_| narrowings >= PATIENT_NARROWINGS) {
+            view = view.exhausted(&old);
+        }
         self.sharing[target] = self.sharing[target].or(self.sharing[address.root]);
         if self.sharing[target].is_some() {
             view = view.shared().ok_or(Reason::MeetsOtherMemory)?;

@@ -181,13 +181,13 @@ impl Code<'_, '_, '_> {
     pub(super) fn insert_before(self) {
         if !self.lines.is_empty() {
             let text = self.text() + NEXT_LINE;
-            self.rewriter.edits.insert(self.statement.instruction.span.start(), to_bytes(&text));
+            self.rewriter.replace(Span::at(self.statement.instruction.span.start()), &text);
         }
     }
 
     /// Puts the code first in its function.
     pub(super) fn insert_at_entry(self) {
-        let (head, body) = self.rewriter.program.functions[self.statement.function];
+        let (head, body) = self.rewriter.program.definitions[self.statement.function];
         let after_label = body.blocks[0].label.map(|label| label.span.end());
         let at = after_label.or(head.body.map(|body| body.start() + 1));
         if let Some(at) = at.filter(|_| !self.lines.is_empty()) {

@@ -3,76 +3,55 @@
 //! A field of an array of structs is no one fragment, and a split pointer has no one value. A
 //! debugger shows those as optimised out.
 
-use foldhash::HashMap;
 use irstream_grammar::Span;
-use irstream_grammar::full::{EntityKind, Metadata, MetadataKind, Node, Variable};
-use irstream_grammar::name::decimal;
+use irstream_grammar::full::{Metadata, Variable};
 
 use super::Rewriter;
 use super::code::{NEXT_LINE, Pointer};
+use crate::ir::WholeModule;
+use crate::ir::metadata::{Item, Node};
 use crate::passes::structs::limits::MAX_HEIGHT;
-use crate::passes::structs::program::Program;
 use crate::passes::structs::shape::Leaf;
 use crate::passes::structs::trace::{Address, Declaration, Mention, RootKind};
 
 pub(super) struct DebugInfo<'a> {
-    nodes: HashMap<u32, &'a Node<'a>>,
+    module: &'a WholeModule<'a>,
     /// Where the search for an unused id goes on.
     next_id: u32,
 }
 
 impl<'a> DebugInfo<'a> {
-    pub(super) fn new(program: &Program<'a>) -> Self {
-        let nodes = program.syntax.entities.iter().filter_map(|entity| match entity.kind {
-            EntityKind::Metadata(id, node) => Some((id, node)),
-            _ => None,
-        });
-        let nodes: HashMap<_, _> = nodes.collect();
-        Self { next_id: nodes.len() as u32, nodes }
+    pub(super) fn new(module: &'a WholeModule<'a>) -> Self {
+        Self { module, next_id: module.metadata.nodes().len() as u32 }
     }
 
     fn new_id(&mut self) -> u32 {
-        while self.nodes.contains_key(&self.next_id) {
+        while self.module.metadata.get(self.next_id).is_some() {
             self.next_id += 1;
         }
         self.next_id += 1;
         self.next_id - 1
     }
+}
 
-    fn node(&self, reference: &Metadata<'a>) -> Option<&'a Node<'a>> {
-        match reference.kind {
-            MetadataKind::Id(id) => self.nodes.get(&id).copied(),
-            MetadataKind::Node(node) => Some(node),
-            _ => None,
-        }
+/// The size of a variable's type, through typedefs and qualifiers.
+fn bits_of(variable: Node) -> Option<u64> {
+    let chain = std::iter::successors(variable.follow("type"), |ty| ty.follow("baseType"));
+    match chain.take(MAX_HEIGHT).map(|ty| ty.get("size")).find(|size| !size.is_null())? {
+        Item::Number(bits) => Some(bits),
+        _ => None,
     }
+}
 
-    /// The size of a variable's type, through typedefs and qualifiers.
-    fn bits_of(&self, variable: &Metadata<'a>) -> Option<u64> {
-        let follow = |node: &Node<'a>, field| self.node(&node.field(field)?.value);
-        let ty = follow(self.node(variable)?, "type");
-        let chain = std::iter::successors(ty, |ty| follow(ty, "baseType"));
-        match chain.take(MAX_HEIGHT).find_map(|ty| ty.field("size"))?.value.kind {
-            MetadataKind::Literal(digits) => decimal(digits),
-            _ => None,
-        }
-    }
-
-    /// The expression that places `leaf` in `variable`, where `whole` placed the object.
-    fn fragment(
-        &self,
-        variable: &Metadata<'a>,
-        whole: &Metadata<'a>,
-        leaf: &Leaf,
-    ) -> Option<String> {
-        let (start, bits, all) = (leaf.offset * 8, leaf.size() * 8, self.bits_of(variable)?);
-        if !self.node(whole)?.operands.is_empty() || !leaf.is_contiguous() || start + bits > all {
-            None
-        } else if bits == all {
-            Some("!DIExpression()".to_owned())
-        } else {
-            Some(format!("!DIExpression(DW_OP_LLVM_fragment, {start}, {bits})"))
-        }
+/// The expression that places `leaf` in `variable`, where `whole` placed the object.
+fn fragment(variable: Node, whole: Node, leaf: &Leaf) -> Option<String> {
+    let (start, bits, all) = (leaf.offset * 8, leaf.size() * 8, bits_of(variable)?);
+    if whole.operands().len() > 0 || !leaf.is_contiguous() || start + bits > all {
+        None
+    } else if bits == all {
+        Some("!DIExpression()".to_owned())
+    } else {
+        Some(format!("!DIExpression(DW_OP_LLVM_fragment, {start}, {bits})"))
     }
 }
 
@@ -80,9 +59,9 @@ impl<'a> Rewriter<'a, '_> {
     /// The attachments for one leaf of `variable`, each with its comma.
     pub(super) fn describe_global(&mut self, variable: &Variable<'a>, leaf: &Leaf) -> String {
         let describe = |whole: &Metadata<'a>| {
-            let whole = self.debug.node(whole)?;
-            let (source, expression) = (&whole.field("var")?.value, &whole.field("expr")?.value);
-            let fragment = self.debug.fragment(source, expression, leaf)?;
+            let whole = self.debug.module.node(whole)?;
+            let source = whole.follow("var")?;
+            let fragment = fragment(source, whole.follow("expr")?, leaf)?;
             let (id, source) = (self.debug.new_id(), source.id()?);
             let node = format!("!DIGlobalVariableExpression(var: !{source}, expr: {fragment})");
             self.additions += &format!("!{id} = {node}\n");
@@ -123,8 +102,8 @@ impl<'a> Rewriter<'a, '_> {
                 Some((self.slot_pointer(root, leaf), self.copy(expression.span)))
             }
             _ => {
-                let fragment =
-                    self.debug.fragment(variable, expression, &view?.shape.leaf(leaf))?;
+                let [variable, whole] = [variable, expression].map(|one| self.program.node(one));
+                let fragment = fragment(variable?, whole?, &view?.shape.leaf(leaf))?;
                 Some((self.leaf_pointer(root, leaf), fragment))
             }
         };

@@ -11,8 +11,8 @@ mod pointers;
 mod signatures;
 
 use foldhash::{HashMap, HashSet};
-use irstream_grammar::Span;
 use irstream_grammar::full::{EntityKind, LocalId, Type, TypeKind};
+use irstream_grammar::{Span, lex};
 
 use self::code::Pointer;
 use self::debug::DebugInfo;
@@ -55,9 +55,9 @@ pub(super) fn edits<'a>(program: &Program<'a>, graph: &Graph<'a>, plan: &Plan<'a
         numbering: Numbering::new(program, &removed_numbers(graph, &split, &derived)),
         names: Names::new(program),
         leaf_names: HashMap::default(),
-        debug: DebugInfo::new(program),
+        debug: DebugInfo::new(program.module),
         groups: HashMap::default(),
-        first_new_group: program.groups.keys().max().map_or(0, |&last| u64::from(last) + 1),
+        first_new_group: program.groups.iter().map(|(id, _)| u64::from(id) + 1).max().unwrap_or(0),
         additions: String::new(),
     };
     rewriter.name_leaves(&split);
@@ -148,9 +148,9 @@ impl<'a> Rewriter<'a, '_> {
     }
 
     fn finish(mut self) -> Edits {
-        let (program, entities) = (self.program, &self.program.syntax.entities);
+        let (program, entities) = (self.program, &self.program.entities);
         // An order of uses is wrong once their number changes, which it may for any constant.
-        let inner = program.functions.iter().flat_map(|(_, body)| body.use_list_orders);
+        let inner = program.definitions.iter().flat_map(|(_, body)| body.use_list_orders);
         let outer = entities.iter().filter(|one| matches!(one.kind, EntityKind::UseListOrder(_)));
         for span in inner.map(|order| order.span).chain(outer.map(|entity| entity.span)) {
             self.replace_item(span, "");
@@ -168,8 +168,21 @@ impl<'a> Rewriter<'a, '_> {
         self.numbering.copy(span)
     }
 
+    /// Replaces whole tokens by others. Their neighbours may have needed no space before, as in
+    /// `ptr@g`.
     fn replace(&mut self, span: Span, text: &str) {
-        self.edits.replace(span, to_bytes(text));
+        let (source, mut text) = (self.program.text, to_bytes(text));
+        let touch = |left: &[u8], right: &[u8]| {
+            [left.last(), right.first()].iter().all(|b| b.is_some_and(|&b| lex::is_name_byte(b)))
+        };
+        let (left, right) = (&source[..span.start()], &source[span.end()..]);
+        if touch(left, &text) {
+            text.insert(0, b' ');
+        }
+        if touch(if text.is_empty() { left } else { &text }, right) {
+            text.push(b' ');
+        }
+        self.edits.replace(span, text);
     }
 
     /// Replaces an instruction or an entity. With no text, its line goes too.

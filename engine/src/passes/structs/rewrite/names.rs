@@ -68,12 +68,12 @@ impl<'a, 'p> Names<'a, 'p> {
 impl Scope {
     fn of(program: &Program, function: Option<FunctionId>) -> Self {
         let mut ids: Vec<LocalId> = Vec::new();
-        if let Some((head, body)) = function.map(|id| program.functions[id]) {
+        if let Some((head, body)) = function.map(|id| program.definitions[id]) {
             ids.extend(head.parameters.iter().map(|parameter| parameter.id));
             ids.extend(body.blocks.iter().map(|block| block.id));
             ids.extend(body.instructions().filter_map(|instruction| instruction.id));
         } else {
-            let symbols = program.syntax.entities.iter().filter_map(|entity| entity.symbol());
+            let symbols = program.entities.iter().filter_map(|entity| entity.symbol());
             ids.extend(symbols.map(|symbol| LocalId::from(symbol.name.name)));
         }
         let names = ids.into_iter().filter_map(|id| match id {

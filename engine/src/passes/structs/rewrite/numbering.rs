@@ -28,9 +28,9 @@ impl<'a> Numbering<'a> {
         for (&scope, removed) in removed {
             if let Some(function) = scope {
                 let numbers = numbering.renumber_function(program, function, removed);
-                by_function.insert(program.functions[function].0.symbol.name.name, numbers);
+                by_function.insert(program.definitions[function].0.symbol.name.name, numbers);
             } else {
-                let symbols = program.syntax.entities.iter().filter_map(|entity| entity.symbol());
+                let symbols = program.entities.iter().filter_map(|entity| entity.symbol());
                 globals = close_gaps(symbols.map(|symbol| symbol.name.name.into()), removed);
             }
         }
@@ -68,7 +68,7 @@ impl<'a> Numbering<'a> {
         function: FunctionId,
         removed: &HashSet<u32>,
     ) -> Numbers {
-        let (head, body) = program.functions[function];
+        let (head, body) = program.definitions[function];
         let of_block = |block: &'a Block<'a>| {
             std::iter::once(block.id).chain(block.instructions.iter().filter_map(|one| one.id))
         };

@@ -1,5 +1,7 @@
 //! The objects that take the place of a struct, and their lifetime markers.
 
+use std::fmt::Write;
+
 use irstream_grammar::Span;
 use irstream_grammar::full::{Call, Operand, Variable};
 use irstream_grammar::lex;
@@ -32,17 +34,21 @@ impl<'a> Rewriter<'a, '_> {
         // The linkage, the thread-local mode, the address space and so on.
         let keywords =
             self.copy(Span::new(variable.symbol.name.span.end(), variable.ty.span.start()));
+        let gap = if keywords.ends_with(char::is_whitespace) { "" } else { " " };
         let properties = self.shared_properties(variable, span);
-        let mut lines = Vec::new();
+        let mut lines = String::new();
         for &index in &self.plan.leaves[root] {
             let leaf = self.plan.leaf(root, index);
             let value = self.plan.constants[&root][index].spell(&leaf, 0, &|span| self.copy(span));
             let (ty, align) = (leaf.ty(0), leaf_align(&leaf, align));
             let debug = self.describe_global(variable, &leaf);
             let name = &self.leaf_names[&(root, index)];
-            lines.push(format!("{name}{keywords}{ty} {value}{properties}, align {align}{debug}"));
+            _ = writeln!(
+                lines,
+                "{name}{keywords}{gap}{ty} {value}{properties}, align {align}{debug}"
+            );
         }
-        self.replace_item(span, &lines.join("\n"));
+        self.replace_item(span, lines.trim_end());
     }
 
     /// The properties after the initialiser that hold for each field as for the whole.

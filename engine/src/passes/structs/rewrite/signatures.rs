@@ -31,7 +31,7 @@ impl<'a> Rewriter<'a, '_> {
     fn parameters(&self, function: FunctionId) -> Vec<(&'a Parameter<'a>, Option<RootId>)> {
         let roots = self.graph.parameters[function].iter();
         let split = roots.map(|root| root.filter(|&root| self.plan.is_split(root)));
-        self.program.functions[function].0.parameters.iter().zip(split).collect()
+        self.program.definitions[function].0.parameters.iter().zip(split).collect()
     }
 
     fn copies_on_entry(&self, function: FunctionId) -> bool {
@@ -51,7 +51,7 @@ impl<'a> Rewriter<'a, '_> {
                 None => list.push(self.copy(parameter.span)),
             }
         }
-        let (head, _) = self.program.functions[function];
+        let (head, _) = self.program.definitions[function];
         self.replace(head.parameter_list, &format!("({})", list.join(", ")));
         if self.copies_on_entry(function) {
             self.allow_reading(head.attributes);
@@ -106,7 +106,7 @@ impl<'a> Rewriter<'a, '_> {
 
     /// A group like `id` that allows reading. None if it would be empty.
     fn reading_group(&mut self, id: u32) -> Option<u64> {
-        let attributes = self.program.groups.get(&id).copied().unwrap_or_default();
+        let attributes = self.program.groups.get(id).map_or(&[][..], |group| group.members);
         if !attributes.iter().any(denies_reading) {
             return Some(id.into());
         } else if let Some(&made) = self.groups.get(&id) {

@@ -1,16 +1,13 @@
 //! Makes the shape of each type, once.
 
 use foldhash::HashMap;
-use irstream_grammar::Name;
-use irstream_grammar::full::{Bump, EntityKind, FloatKind, Type, TypeKind};
+use irstream_grammar::full::{Bump, FloatKind, Type, TypeKind};
 
 use super::{Field, Origin, Scalar, ScalarKind, Shape, ShapeKind};
-use crate::ir::layout::Layouts;
+use crate::ir::Module;
+use crate::ir::types::{TableLayouts, TypeTable};
 use crate::passes::structs::limits::{MAX_HEIGHT, MAX_SIZE};
-use crate::passes::structs::program::{Program, to_chars};
-
-type Bodies<'a> = HashMap<Name<'a>, &'a Type<'a>>;
-type BodyOf<'a> = Box<dyn FnMut(Name<'a>) -> Option<&'a Type<'a>> + 'a>;
+use crate::passes::structs::program::to_chars;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Pattern {
@@ -22,26 +19,19 @@ enum Pattern {
 pub(crate) struct Catalog<'a> {
     text: &'a [u8],
     arena: &'a Bump,
-    bodies: Bodies<'a>,
-    layouts: Layouts<'a, BodyOf<'a>>,
+    types: &'a TypeTable<'a>,
+    layouts: TableLayouts<'a>,
     by_spelling: HashMap<&'a [u8], Option<&'a Shape<'a>>>,
     patterns: HashMap<Pattern, usize>,
 }
 
 impl<'a> Catalog<'a> {
-    pub(crate) fn new(program: &Program<'a>, arena: &'a Bump) -> Self {
-        let definitions = program.syntax.entities.iter().filter_map(|entity| match entity.kind {
-            EntityKind::Type(name, body) => Some((name.name, body?)),
-            _ => None,
-        });
-        let bodies: Bodies = definitions.collect();
-        let for_layouts = bodies.clone();
-        let body_of: BodyOf = Box::new(move |name| for_layouts.get(&name).copied());
+    pub(crate) fn new(module: &'a Module<'a>, arena: &'a Bump) -> Self {
         Self {
-            text: program.text,
+            text: module.text,
             arena,
-            bodies,
-            layouts: Layouts::new(program.data.clone(), body_of),
+            types: &module.type_table,
+            layouts: module.type_table.layouts(),
             by_spelling: HashMap::default(),
             patterns: HashMap::default(),
         }
@@ -65,7 +55,7 @@ impl<'a> Catalog<'a> {
     pub(crate) fn holds_struct(&self, ty: &Type<'a>) -> bool {
         let inner = |ty: &&Type<'a>| match ty.kind {
             TypeKind::Array { element, .. } => Some(element),
-            TypeKind::Named(name) => self.bodies.get(&name).copied(),
+            TypeKind::Named(name) => self.types.body(name),
             _ => None,
         };
         let mut layers = std::iter::successors(Some(ty), inner).take(MAX_HEIGHT);
@@ -81,7 +71,7 @@ impl<'a> Catalog<'a> {
             TypeKind::Named(name) => {
                 let is_union = name.bytes().starts_with(b"union.");
                 let origin = if is_union { Origin::Union } else { Origin::Named };
-                self.build(self.bodies.get(&name)?, origin, depth)
+                self.build(self.types.body(name)?, origin, depth)
             }
             TypeKind::Struct { packed: true, .. } => self.build(ty, Origin::PackedLiteral, depth),
             _ => self.build(ty, Origin::Literal, depth),

@@ -1,5 +1,7 @@
 //! Cuts the initialiser of a global into one constant per leaf, by byte offset.
 
+use std::borrow::Cow;
+
 use irstream_grammar::Span;
 use irstream_grammar::full::{Value, ValueKind};
 use irstream_grammar::name::{unescape, write_string};
@@ -8,15 +10,21 @@ use super::{Leaf, ScalarKind, Shape, ShapeKind};
 use crate::passes::structs::limits::MAX_ADDED_ELEMENTS;
 use crate::passes::structs::program::to_chars;
 
-/// A scalar that is not zero.
-#[derive(Clone, Copy)]
+/// A scalar that is not zero, or a string.
 struct Atom<'a> {
     offset: u64,
     size: u64,
-    /// Its type and text, unless it is a character of a string.
-    written: Option<(&'a str, Span)>,
-    /// Its bits, if it is an integer literal.
-    bits: Option<u128>,
+    content: Content<'a>,
+}
+
+enum Content<'a> {
+    /// Its type and text, and its bits if it is an integer literal.
+    Scalar {
+        ty: &'a str,
+        text: Span,
+        bits: Option<u128>,
+    },
+    String(Cow<'a, [u8]>),
 }
 
 /// The constant for a leaf.
@@ -61,12 +69,16 @@ impl<'a> Initializer<'a> {
         let Some(dimension) = dimensions.first() else { return self.scalar(leaf.scalar, offset) };
         let last: u64 = dimensions.iter().map(|d| (d.length - 1) * d.stride).sum();
         let end = offset + last + leaf.scalar.size;
+        let length = usize::try_from(dimension.length).ok()?;
+        if dimensions.len() == 1 && leaf.scalar.ty() == "i8" && self.are_bytes(offset, end) {
+            return self.string(offset, end, dimension.stride, length);
+        }
         // Only elements that an atom touches are visited: the array may be vast.
         let (mut found, mut index) = (Vec::new(), 0);
         while index < dimension.length
-            && let Some(atom) = self.next_atom(offset + index * dimension.stride, end)
+            && let Some(next) = self.next_atom(offset + index * dimension.stride, end)
         {
-            index = index.max(atom.offset.saturating_sub(offset) / dimension.stride);
+            index = index.max(next.saturating_sub(offset) / dimension.stride);
             match self.elements(leaf, depth + 1, offset + index * dimension.stride)? {
                 Constant::Zero => {}
                 constant => found.push((index as usize, constant)),
@@ -76,7 +88,6 @@ impl<'a> Initializer<'a> {
         if found.is_empty() {
             return Some(Constant::Zero);
         }
-        let length = usize::try_from(dimension.length).ok()?;
         self.budget = self.budget.checked_sub(length)?;
         let mut elements: Vec<_> = (0..length).map(|_| Constant::Zero).collect();
         found.into_iter().for_each(|(index, constant)| elements[index] = constant);
@@ -85,36 +96,70 @@ impl<'a> Initializer<'a> {
         Some(bytes.map_or(Constant::Array(elements), Constant::Bytes))
     }
 
-    fn atoms_from(&self, offset: u64) -> &[Atom<'a>] {
-        &self.atoms[self.atoms.partition_point(|atom| atom.offset + atom.size <= offset)..]
+    fn atoms_in(&self, start: u64, end: u64) -> impl Iterator<Item = &Atom<'a>> + use<'_, 'a> {
+        let first = self.atoms.partition_point(|atom| atom.offset + atom.size <= start);
+        self.atoms[first..].iter().take_while(move |atom| atom.offset < end)
     }
 
-    fn next_atom(&self, start: u64, end: u64) -> Option<Atom<'a>> {
-        self.atoms_from(start).first().copied().filter(|atom| atom.offset < end)
+    fn next_atom(&self, start: u64, end: u64) -> Option<u64> {
+        self.atoms_in(start, end).next().map(|atom| atom.offset)
+    }
+
+    /// Whether every byte from `start` to `end` is known.
+    fn are_bytes(&self, start: u64, end: u64) -> bool {
+        self.atoms_in(start, end).all(|atom| self.byte(atom, 0).is_some())
+    }
+
+    /// The `length` bytes from `start` on, which are `stride` apart. They need no constant each.
+    fn string(&mut self, start: u64, end: u64, stride: u64, length: usize) -> Option<Constant> {
+        let mut bytes = Vec::new();
+        for (at, byte) in self.bytes_in(start, end, stride) {
+            if bytes.is_empty() {
+                bytes = vec![0; Some(length).filter(|&length| length <= self.budget)?];
+            }
+            bytes[((at - start) / stride) as usize] = byte;
+        }
+        self.budget -= bytes.len();
+        Some(if bytes.is_empty() { Constant::Zero } else { Constant::Bytes(bytes) })
+    }
+
+    /// Every `stride`th byte from `start` to `end` that is known not to be zero, with its offset.
+    fn bytes_in(&self, start: u64, end: u64, stride: u64) -> impl Iterator<Item = (u64, u8)> {
+        self.atoms_in(start, end).flat_map(move |atom| {
+            let first = start + atom.offset.saturating_sub(start).next_multiple_of(stride);
+            let offsets = (first..end.min(atom.offset + atom.size)).step_by(stride as usize);
+            let byte = move |at| Some((at, self.byte(atom, at - atom.offset)?));
+            offsets.filter_map(byte).filter(|&(_, byte)| byte != 0)
+        })
     }
 
     fn scalar(&self, shape: &Shape, offset: u64) -> Option<Constant> {
         let (scalar, end) = (shape.scalar()?, offset + shape.size);
-        let Some(first) = self.next_atom(offset, end) else { return Some(Constant::Zero) };
-        match (first.written, first.bits) {
-            (_, Some(_)) if scalar.ty == "i8" => {}
-            (Some((ty, span)), _) if first.offset == offset && ty == scalar.ty => {
-                let is_alone = self.next_atom(offset + first.size, end).is_none();
-                return is_alone.then_some(Constant::Written(span));
-            }
-            _ => {}
+        let mut atoms = self.atoms_in(offset, end);
+        if let (Some(atom), None) = (atoms.next(), atoms.next())
+            && let Content::Scalar { ty, text, bits } = atom.content
+            && (atom.offset, ty) == (offset, scalar.ty)
+            && (ty != "i8" || bits.is_none())
+        {
+            return Some(Constant::Written(text));
+        }
+        self.are_bytes(offset, end).then_some(())?;
+        let mut bytes = self.bytes_in(offset, end, 1).peekable();
+        if bytes.peek().is_none() {
+            return Some(Constant::Zero);
         }
         let ScalarKind::Integer(width @ ..=128) = scalar.kind else { return None };
         (width == shape.size * 8).then_some(())?;
-        let mut bits = 0;
-        for atom in self.atoms_from(offset).iter().take_while(|atom| atom.offset < end) {
-            for at in atom.offset.max(offset)..end.min(atom.offset + atom.size) {
-                let byte = atom.bits? >> self.shift(at - atom.offset, atom.size) & 0xFF;
-                bits |= byte << self.shift(at - offset, shape.size);
-            }
+        let placed =
+            bytes.map(|(at, byte)| u128::from(byte) << self.shift(at - offset, shape.size));
+        Some(Constant::Integer((placed.sum::<u128>() << (128 - width)) as i128 >> (128 - width)))
+    }
+
+    fn byte(&self, atom: &Atom, index: u64) -> Option<u8> {
+        match &atom.content {
+            Content::Scalar { bits, .. } => Some(((*bits)? >> self.shift(index, atom.size)) as u8),
+            Content::String(bytes) => bytes.get(index as usize).copied(),
         }
-        let signed = (bits << (128 - width)) as i128 >> (128 - width);
-        Some(if signed == 0 { Constant::Zero } else { Constant::Integer(signed) })
     }
 
     /// Where the byte at `index` of an integer of `size` bytes lies among its bits.
@@ -137,12 +182,13 @@ fn flatten<'a>(
             let size = scalar.store_size;
             let is_bytes = matches!(scalar.kind, ScalarKind::Integer(w @ ..=128) if w == size * 8);
             let bits = value.integer().filter(|_| is_bytes).map(|number| number as u128);
-            atoms.push(Atom { offset, size, written: Some((scalar.ty, value.span)), bits });
+            let content = Content::Scalar { ty: scalar.ty, text: value.span, bits };
+            atoms.push(Atom { offset, size, content });
         }
         (ValueKind::String(escaped), ShapeKind::Array { .. }) => {
             let bytes = Some(unescape(escaped)).filter(|bytes| bytes.len() as u64 == shape.size)?;
-            for (offset, &byte) in (offset..).zip(&*bytes).filter(|&(_, &byte)| byte != 0) {
-                atoms.push(Atom { offset, size: 1, written: None, bits: Some(byte.into()) });
+            if bytes.iter().any(|&byte| byte != 0) {
+                atoms.push(Atom { offset, size: shape.size, content: Content::String(bytes) });
             }
         }
         (ValueKind::Aggregate(_, operands), ShapeKind::Array { length, element })

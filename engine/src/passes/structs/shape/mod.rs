@@ -119,6 +119,14 @@ impl<'a> Shape<'a> {
         fields.get(fields.partition_point(|field| field.member < index))
     }
 
+    /// Whether nothing but padding follows `field` in this struct.
+    pub(crate) fn is_last_member(&self, field: &Field) -> bool {
+        let ShapeKind::Struct { fields, .. } = self.kind else { return false };
+        fields_from(fields, field.end())
+            .iter()
+            .all(|later| later.is_padding || later.shape.size == 0)
+    }
+
     /// The type of a plain shape.
     pub(crate) fn ty(&self) -> String {
         match self.kind {

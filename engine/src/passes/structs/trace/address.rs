@@ -2,9 +2,10 @@
 
 use irstream_grammar::full::{Flags, Op, Opcode, Operand, Operation, Type, TypeKind};
 
+use super::range::{self, Range, Ranges};
 use super::{RootId, Tracer};
-use crate::passes::structs::limits::{MAX_LEAVES, MAX_SIZE, MAX_TERMS};
-use crate::passes::structs::shape::{Dimension, Field, Shape, ShapeKind};
+use crate::passes::structs::limits::{MAX_SIZE, MAX_TERMS};
+use crate::passes::structs::shape::{Shape, ShapeKind};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Address<'a> {
@@ -12,10 +13,10 @@ pub(crate) struct Address<'a> {
     /// In bytes.
     pub(crate) constant: i64,
     pub(crate) terms: &'a [Term<'a>],
-    /// None while it has those of its root.
-    pub(crate) bounds: Option<Bounds>,
     /// Whether some of `constant` was counted in bytes, which says nothing of fields.
     pub(crate) counts_bytes: bool,
+    /// Whether it was just named as the last member of a struct.
+    is_last_member: bool,
     changes_space: bool,
 }
 
@@ -24,59 +25,18 @@ pub(crate) struct Address<'a> {
 pub(crate) struct Term<'a> {
     pub(crate) index: &'a Operand<'a>,
     pub(crate) stride: u64,
-    /// Those of the pointer that it was added to.
-    pub(crate) bounds: Option<Bounds>,
-    /// The constant of the pointer that it was added to.
-    pub(crate) anchor: i64,
-    /// Those of its `getelementptr`.
-    pub(crate) flags: Flags,
+    /// What is proved of its value.
+    pub(crate) range: Range,
+    /// The array type that the program subscripts with it. None for a step of a bare pointer.
+    pub(crate) subscript: Option<Subscripted>,
 }
 
-/// What the text says of the part of an object that a pointer is meant to stay in.
-///
-/// One address may be that of a struct, of its first field and of that field's first element.
-/// Only a type in a `getelementptr` tells which, and optimised code often has none.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Bounds {
-    /// The start and end of the field or array that a type named.
-    pub(crate) named: Option<(i64, i64)>,
-    /// Whether the pointer may also come from where no type named any.
-    pub(crate) is_vague: bool,
-}
-
-impl Bounds {
-    pub(crate) const VAGUE: Self = Self { named: None, is_vague: true };
-
-    pub(crate) fn named(start: i64, size: u64) -> Self {
-        match size {
-            // An empty array is a flexible member or a marker: it does not say where it ends.
-            0 => Self::VAGUE,
-            _ => Self { named: Some((start, start + size as i64)), is_vague: false },
-        }
-    }
-
-    pub(crate) fn shifted(self, by: i64) -> Self {
-        Self { named: self.named.map(|(start, end)| (start + by, end + by)), ..self }
-    }
-
-    /// The bounds of a pointer that may have either.
-    pub(crate) fn or(self, other: Self) -> Self {
-        let hull = self.named.zip(other.named).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)));
-        Self {
-            named: hull.or(self.named).or(other.named),
-            is_vague: self.is_vague | other.is_vague,
-        }
-    }
-
-    /// Whether what is named lies in the first `size` bytes.
-    pub(crate) fn is_within(self, size: u64) -> bool {
-        self.named.is_none_or(|(start, end)| start >= 0 && end <= size as i64)
-    }
-
-    /// For a pointer that steps over elements of `size` bytes: no more than one is named.
-    pub(crate) fn clipped(self, size: u64) -> Self {
-        if self.is_within(size) { self } else { Self { named: Some((0, size as i64)), ..self } }
-    }
+#[derive(Clone, Copy)]
+pub(crate) struct Subscripted {
+    pub(crate) size: u64,
+    /// Whether it is written as an array that C programs run past, such as `int entry[1]` at the
+    /// end of a struct.
+    pub(crate) may_be_flexible: bool,
 }
 
 impl Address<'_> {
@@ -85,8 +45,8 @@ impl Address<'_> {
             root,
             constant: 0,
             terms: &[],
-            bounds: None,
             counts_bytes: false,
+            is_last_member: false,
             changes_space: false,
         }
     }
@@ -119,10 +79,8 @@ impl<'a> Tracer<'a, '_> {
         match operation.op {
             Op::GetElementPtr { source, indices, pointer } => {
                 let source = self.catalog.of(source)?;
-                let is_typed =
-                    matches!(pointer.ty.kind, TypeKind::Pointer { pointee: Some(_), .. });
-                let address = self.offset(base, source, indices, operation.flags, is_typed)?;
-                self.note_view(base.root, source, indices);
+                let address = self.offset(base, source, indices, operation.flags)?;
+                self.graph.views.extend((!source.is_plain).then_some((base.root, source)));
                 let space = self.program.pointer_space(&pointer.ty)?;
                 let index_bits = self.program.data.pointer(space).index_bits;
                 // An offset that wraps is not what it seems.
@@ -134,43 +92,30 @@ impl<'a> Tracer<'a, '_> {
         }
     }
 
-    fn note_view(&mut self, root: RootId, source: &'a Shape<'a>, indices: &[Operand]) {
-        if !source.is_plain {
-            self.graph.views.push((root, source));
-            self.graph.roots[root].is_unoptimized |=
-                indices.iter().all(|index| index.value.integer() == Some(0));
-        }
-    }
-
     fn offset(
         &self,
         mut address: Address<'a>,
         mut shape: &'a Shape<'a>,
         indices: &'a [Operand<'a>],
         flags: Flags,
-        is_typed: bool,
     ) -> Option<Address<'a>> {
         let Some((first, inner)) = indices.split_first() else { return Some(address) };
         address.counts_bytes |= shape.size == 1 && first.value.integer().is_some_and(|n| n != 0);
-        self.step(&mut address, first, shape.size, flags)?;
-        let mut entered = None;
+        self.step(&mut address, first, shape.size, flags, None)?;
         for index in inner {
-            let outer = shape;
-            shape = match outer.kind {
+            shape = match shape.kind {
                 ShapeKind::Struct { .. } => {
-                    let field = outer.member(index.value.integer()?.try_into().ok()?)?;
+                    let field = shape.member(index.value.integer()?.try_into().ok()?)?;
                     address.constant += field.offset as i64;
-                    address.bounds = Some(Bounds::named(address.constant, field.shape.size));
-                    entered = Some((outer, field));
+                    address.is_last_member = shape.is_last_member(field);
                     field.shape
                 }
-                ShapeKind::Array { element, .. } => {
-                    let is_vague = entered.is_some_and(|(parent, field)| {
-                        self.may_be_folded(parent, field, element, is_typed)
-                    });
-                    let named = Bounds::named(address.constant, outer.size);
-                    address.bounds = Some(if is_vague { Bounds::VAGUE } else { named });
-                    self.step(&mut address, index, element.size, flags)?;
+                ShapeKind::Array { length, element } => {
+                    let may_be_flexible = std::mem::take(&mut address.is_last_member) || length < 2;
+                    // An optimiser merges a step of a pointer into the subscript that made it.
+                    let array = Some(Subscripted { size: shape.size, may_be_flexible })
+                        .filter(|_| !self.is_optimized || !self.slot_names.is_empty());
+                    self.step(&mut address, index, element.size, flags, array)?;
                     element
                 }
                 ShapeKind::Scalar(_) => return None,
@@ -185,40 +130,25 @@ impl<'a> Tracer<'a, '_> {
         index: &'a Operand<'a>,
         stride: u64,
         flags: Flags,
+        subscript: Option<Subscripted>,
     ) -> Option<()> {
-        let TypeKind::Integer(bits @ ..=64) = index.ty.kind else { return None };
-        if let Some(number) = index.value.integer() {
-            let signed = (number as i64) << (64 - bits) >> (64 - bits);
-            let sum = signed.checked_mul(stride as i64)?.checked_add(address.constant)?;
+        let bits = range::width(&index.ty)?;
+        if let Some(number) = range::constant(&index.value, bits) {
+            let sum = (number as i64).checked_mul(stride as i64)?.checked_add(address.constant)?;
             address.constant = Some(sum).filter(|sum| sum.unsigned_abs() <= MAX_SIZE)?;
         } else if stride > 0 {
             (address.terms.len() < MAX_TERMS).then_some(())?;
-            let term =
-                Term { index, stride, bounds: address.bounds, anchor: address.constant, flags };
+            let ranges = self
+                .body
+                .map(|body| self.ranges.get_or_init(|| Ranges::new(body, &self.slot_names)));
+            let mut range = ranges.map_or(Range::of_width(bits), |r| r.of(&index.value, bits));
+            let is_signed = flags.contains(Flags::INBOUNDS) || flags.contains(Flags::NUSW);
+            if is_signed && flags.contains(Flags::NUW) {
+                range = range.within(Range { low: 0, ..range });
+            }
+            let term = Term { index, stride, range, subscript };
             address.terms = self.arena.alloc_slice_copy(&[address.terms, &[term]].concat());
         }
         Some(())
-    }
-
-    /// Whether a path from `parent` through `field` to an `element` may be one that LLVM made up.
-    ///
-    /// With typed pointers it writes a cast of a struct's address as the path to its first scalar,
-    /// and the optimiser writes the end of one array as the start of the next. Such text may since
-    /// have been made opaque, which matters for bytes, as any struct may be read as those.
-    fn may_be_folded(
-        &self,
-        parent: &'a Shape<'a>,
-        field: &Field,
-        element: &Shape,
-        is_typed: bool,
-    ) -> bool {
-        let Some(previous) = field.first_leaf.checked_sub(1) else {
-            return is_typed || element.size == 1;
-        };
-        let is_like = |dimension: &Dimension| dimension.stride == element.size;
-        is_typed
-            && self.may_be_optimized
-            && parent.leaf_count <= MAX_LEAVES
-            && parent.leaf(previous).dimensions.iter().any(is_like)
     }
 }

@@ -76,7 +76,7 @@ fn by_value<'a>(attributes: &[Attribute<'a>]) -> Option<&'a Type<'a>> {
 
 impl<'a> Tracer<'a, '_> {
     pub(super) fn define_parameters(&mut self) {
-        for (id, &(function, _)) in self.program.functions.iter().enumerate() {
+        for (id, &(function, _)) in self.program.definitions.iter().enumerate() {
             let may_change = function.symbol.is_local() && !function.variadic;
             let parameters = if may_change { function.parameters } else { &[] };
             let roots = parameters.iter().map(|parameter| {
@@ -94,7 +94,9 @@ impl<'a> Tracer<'a, '_> {
 
     /// Whether a function with these attributes knows its parameters by their positions.
     fn counts_parameters(&self, attributes: &'a [Attribute<'a>]) -> bool {
-        self.program.expand(attributes).any(|one| one.is("naked") || one.is("allocsize"))
+        ["naked", "allocsize"]
+            .iter()
+            .any(|word| self.program.groups.find(attributes, word).is_some())
     }
 
     pub(super) fn fix_signature(&mut self, function: FunctionId, obstacle: Obstacle) {
@@ -106,7 +108,7 @@ impl<'a> Tracer<'a, '_> {
     /// Gives the names of the parameters their meaning in the body.
     pub(super) fn bind_parameters(&mut self, function: FunctionId) {
         let roots = self.graph.parameters[function].clone();
-        for (parameter, root) in self.program.functions[function].0.parameters.iter().zip(roots) {
+        for (parameter, root) in self.program.definitions[function].0.parameters.iter().zip(roots) {
             let Some(root) = root else { continue };
             let named = match by_value(parameter.attributes) {
                 Some(ty) => self.define_copy(function, root, parameter, ty),
@@ -128,7 +130,7 @@ impl<'a> Tracer<'a, '_> {
         ty: &Type<'a>,
     ) -> Option<RootId> {
         let shape = self.object_shape(ty).ok()?;
-        let instruction = self.program.functions[function].1.instructions().next()?;
+        let instruction = self.program.definitions[function].1.instructions().next()?;
         let (label, space) = (self.graph.roots[root].label, self.graph.roots[root].space);
         (space == self.program.data.address_space(AddressSpace::Alloca)).then_some(())?;
         let align = attribute_align(parameter.attributes);
@@ -178,7 +180,7 @@ impl<'a> Tracer<'a, '_> {
         call: &'a Call<'a>,
         callee: FunctionId,
     ) -> Result<(), Reason> {
-        let (function, span) = (self.program.functions[callee].0, statement.instruction.span);
+        let (function, span) = (self.program.definitions[callee].0, statement.instruction.span);
         if function.variadic {
             return Err(Reason::PassedToVariadic);
         } else if !function.symbol.is_local() {

@@ -21,9 +21,10 @@ type Exits<'a> = HashMap<LocalId<'a>, Statement<'a>>;
 
 impl<'a> Tracer<'a, '_> {
     pub(super) fn trace_function(&mut self, function: FunctionId) {
-        let (_, body) = self.program.functions[function];
+        let (_, body) = self.program.definitions[function];
         let statement = |instruction| Statement { function, instruction };
-        (self.locals, self.slots) = Default::default();
+        (self.locals, self.slots, self.ranges) = Default::default();
+        self.body = Some(body);
         self.bind_parameters(function);
         self.define_slots(function, &body);
         body.instructions().for_each(|instruction| self.define_root(statement(instruction)));
@@ -38,7 +39,6 @@ impl<'a> Tracer<'a, '_> {
 
     fn define_slots(&mut self, function: FunctionId, body: &Body<'a>) {
         let found = slots::find(self.program, body);
-        self.may_be_optimized = found.is_empty();
         for instruction in body.instructions() {
             let Some((&id, slot)) = instruction.id.and_then(|id| found.get_key_value(&id)) else {
                 continue;
@@ -55,6 +55,7 @@ impl<'a> Tracer<'a, '_> {
                 self.slots.insert(id, root);
             }
         }
+        self.slot_names = found;
     }
 
     pub(super) fn slot(&self, value: &Value<'a>) -> Option<RootId> {

@@ -60,8 +60,6 @@ pub(crate) struct Root<'a> {
     pub(crate) kind: RootKind<'a>,
     /// The address space that it points to.
     pub(crate) space: u32,
-    /// Whether it is used as only unoptimised code does. Such code names even a first field.
-    pub(crate) is_unoptimized: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -165,8 +163,7 @@ pub(crate) struct Declaration<'a> {
 
 impl<'a> Graph<'a> {
     pub(super) fn add_root(&mut self, label: Label<'a>, kind: RootKind<'a>, space: u32) -> RootId {
-        let is_unoptimized = matches!(kind, RootKind::Slot(..));
-        self.roots.push(Root { label, kind, space, is_unoptimized });
+        self.roots.push(Root { label, kind, space });
         self.obstacles.push(None);
         self.roots.len() - 1
     }

@@ -4,16 +4,22 @@ mod address;
 mod calls;
 mod function;
 mod graph;
+mod range;
 mod slots;
 mod symbols;
 
+use std::cell::OnceCell;
+
 use foldhash::{HashMap, HashSet};
 use irstream_grammar::Name;
-use irstream_grammar::full::{Bump, LocalId, Type, Value, ValueKind};
+use irstream_grammar::full::{Body, Bump, LocalId, Type, Value, ValueKind};
+use irstream_grammar::keyword::UnnamedAddr;
 
-pub(crate) use self::address::{Address, Bounds};
+pub(crate) use self::address::{Address, Term};
 pub(crate) use self::calls::attribute_align;
 pub(crate) use self::graph::*;
+pub(crate) use self::range::Range;
+use self::range::Ranges;
 use super::limits::MAX_LEAVES;
 use super::program::{FunctionId, Program};
 use super::reason::{Obstacle, Reason};
@@ -32,12 +38,17 @@ struct Tracer<'a, 'p> {
     assembly_words: HashSet<Vec<u8>>,
     /// Whether any function may treat `null` as the address of memory.
     null_is_valid: bool,
-    /// The pointers of the function in hand.
+    /// Whether an optimiser has been over the module. Its work shows in functions with no slots.
+    is_optimized: bool,
+    /// The function in hand.
+    body: Option<Body<'a>>,
+    /// Its pointers.
     locals: HashMap<LocalId<'a>, Address<'a>>,
     /// Its slots that hold pointers, by each of their names.
     slots: HashMap<LocalId<'a>, RootId>,
-    /// Whether it has no slot of any kind, as no optimiser leaves one.
-    may_be_optimized: bool,
+    /// Each name of a slot of any kind, with that of its `alloca`.
+    slot_names: HashMap<LocalId<'a>, LocalId<'a>>,
+    ranges: OnceCell<Ranges<'a>>,
 }
 
 pub(super) fn trace<'a>(
@@ -45,7 +56,8 @@ pub(super) fn trace<'a>(
     catalog: &mut Catalog<'a>,
     arena: &'a Bump,
 ) -> Graph<'a> {
-    let names = program.functions.iter().map(|(function, _)| function.symbol.name.name);
+    let names = program.definitions.iter().map(|(function, _)| function.symbol.name.name);
+    let mut symbols = program.entities.iter().filter_map(|entity| entity.symbol());
     let mut tracer = Tracer {
         program,
         catalog,
@@ -56,14 +68,18 @@ pub(super) fn trace<'a>(
         functions: names.zip(0..).collect(),
         assembly_words: HashSet::default(),
         null_is_valid: memchr::memmem::find(program.text, b"null_pointer_is_valid").is_some(),
+        // Front ends leave `local_unnamed_addr` for the optimiser to infer.
+        is_optimized: symbols.any(|symbol| symbol.unnamed_addr == Some(UnnamedAddr::Local)),
+        body: None,
         locals: HashMap::default(),
         slots: HashMap::default(),
-        may_be_optimized: true,
+        slot_names: HashMap::default(),
+        ranges: OnceCell::new(),
     };
     tracer.define_globals();
     tracer.define_parameters();
     tracer.trace_top_level();
-    (0..program.functions.len()).for_each(|function| tracer.trace_function(function));
+    (0..program.definitions.len()).for_each(|function| tracer.trace_function(function));
     tracer.pin_assembly_names();
     tracer.pin_leftovers();
     tracer.graph

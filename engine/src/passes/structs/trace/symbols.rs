@@ -50,8 +50,7 @@ impl<'a> Tracer<'a, '_> {
     /// Pins each symbol that is named outside a function body. This goes by tokens, so that no
     /// kind of reference can be overlooked.
     pub(super) fn trace_top_level(&mut self) {
-        let text = self.program.text;
-        for entity in &self.program.syntax.entities {
+        for entity in &self.program.entities {
             let span = match entity.kind {
                 EntityKind::UseListOrder(_) => continue,
                 EntityKind::ModuleAsm(assembly) => {
@@ -62,11 +61,16 @@ impl<'a> Tracer<'a, '_> {
                 _ => entity.span,
             };
             let start = entity.symbol().map_or(span.start(), |symbol| symbol.name.span.end());
-            let rest = &text[start..span.end()];
-            if memchr::memchr(b'@', rest).is_some() {
-                for token in lex::tokens(rest).filter(|token| token.kind == Kind::Global) {
-                    self.pin(token.name(), Reason::Mentioned.at(Span::of(text, token.text)));
-                }
+            self.pin_mentioned(Span::new(start, span.end()));
+        }
+        self.program.module.metadata.nodes().for_each(|node| self.pin_mentioned(node.span()));
+    }
+
+    fn pin_mentioned(&mut self, span: Span) {
+        let text = self.program.text;
+        if memchr::memchr(b'@', &text[span]).is_some() {
+            for token in lex::tokens(&text[span]).filter(|token| token.kind == Kind::Global) {
+                self.pin(token.name(), Reason::Mentioned.at(Span::of(text, token.text)));
             }
         }
     }
@@ -83,7 +87,7 @@ impl<'a> Tracer<'a, '_> {
     /// Linking drops all but one copy of an inline function, and may so leave a global unused
     /// that the dropped copy kept whole. A run on the linked module must not split it then.
     pub(super) fn pin_leftovers(&mut self) {
-        let mut symbols = self.program.syntax.entities.iter().filter_map(|entity| entity.symbol());
+        let mut symbols = self.program.entities.iter().filter_map(|entity| entity.symbol());
         let may_have_won = |symbol: &Symbol| {
             symbol.comdat.is_some()
                 || symbol.linkage.is_some_and(|l| l.is_linkonce() || l.is_weak())
@@ -109,7 +113,7 @@ impl<'a> Tracer<'a, '_> {
         if self.assembly_words.is_empty() {
             return;
         }
-        for symbol in self.program.syntax.entities.iter().filter_map(|entity| entity.symbol()) {
+        for symbol in self.program.entities.iter().filter_map(|entity| entity.symbol()) {
             let name = symbol.name.name.bytes();
             let unmangled = name.strip_prefix(b"\x01").unwrap_or(&name);
             if !symbol.name.name.is_number() && self.assembly_words.contains(unmangled) {
