@@ -88,6 +88,103 @@ fn a_store_of_a_reference_is_examined_only_in_the_heap_or_a_global() {
     }
 }
 
+/// Requires that each body, with opaque pointers and `$` for a reference, has one fault or none.
+#[track_caller]
+fn assert_opaque_faults(cases: &[(&str, bool)]) {
+    for &(body, is_fault) in cases {
+        let module = format!(
+            "%object = type {{ i64, $, [4 x i64], [4 x $] }}\n@root = thread_local global $ null\n\
+             define void @f($ %old, ptr %out, i64 %n, <2 x i1> %mask, <2 x $> %two) gc \"cangjie\" \
+             {{\n{body}\nret void\n}}\n"
+        );
+        let found = reasons_in(&module.replace('$', "ptr addrspace(1)"));
+        assert_eq!(found, vec!["store"; is_fault.into()], "{body}");
+    }
+}
+
+#[test]
+fn a_global_is_followed_through_whatever_hands_its_address_on() {
+    let ways = [
+        "%to = call ptr @llvm.threadlocal.address.p0(ptr @root)",
+        "%to = call ptr @llvm.launder.invariant.group.p0(ptr @root)",
+        "%to = call ptr @llvm.ptrmask.p0.i64(ptr @root, i64 -8)",
+        "%to = call ptr @identity(i64 0, ptr returned @root)",
+        "%v = insertelement <2 x ptr> poison, ptr @root, i64 0\n\
+         %to = extractelement <2 x ptr> %v, i64 %n",
+        "%s = insertvalue { ptr } poison, ptr @root, 0\n%to = extractvalue { ptr } %s, 0",
+    ];
+    for way in ways {
+        let global = format!("{way}\nstore $ %old, ptr %to");
+        assert_opaque_faults(&[(&global, true), (&global.replace("@root", "%out"), false)]);
+    }
+}
+
+#[test]
+fn atomic_and_masked_writes_are_stores() {
+    let writes = [
+        "cmpxchg ptr @root, $ null, $ %old seq_cst seq_cst",
+        "atomicrmw xchg ptr @root, $ %old seq_cst",
+        "call void @llvm.masked.store.v2p1.p0(<2 x $> %two, ptr @root, i32 8, <2 x i1> %mask)",
+        "call void @llvm.masked.compressstore.v2p1(<2 x $> %two, ptr @root, <2 x i1> %mask)",
+        "call void @llvm.vp.store.v2p1.p0(<2 x $> %two, ptr @root, <2 x i1> %mask, i32 2)",
+        "%to = getelementptr $, ptr @root, <2 x i64> zeroinitializer\n\
+         call void @llvm.masked.scatter.v2p1.v2p0(<2 x $> %two, <2 x ptr> %to, <2 x i1> %mask)",
+    ];
+    for write in writes {
+        let stack = format!("%slot = alloca <2 x $>\n{}", write.replace("@root", "%slot"));
+        assert_opaque_faults(&[(write, true), (&stack, false)]);
+    }
+    assert_opaque_faults(&[
+        (
+            "call void @llvm.masked.scatter.v2p1.v2p1(<2 x $> %two, <2 x $> %two, <2 x i1> %mask)",
+            true,
+        ),
+        ("atomicrmw add $ %old, i64 1 seq_cst", false),
+    ]);
+}
+
+#[test]
+fn an_integer_store_is_a_fault_where_the_types_show_a_reference() {
+    for (offset, ty, is_fault) in [(0, "i64", false), (8, "i64", true), (7, "i16", true)] {
+        let body = format!(
+            "%typed = bitcast i8& %old to %record&
+             %bytes = bitcast %record& %typed to i8&
+             %at = getelementptr i8, i8& %bytes, i64 {offset}
+             %to = bitcast i8& %at to {ty}&
+             store {ty} 1, {ty}& %to"
+        );
+        assert_eq!(reasons(&body).len(), usize::from(is_fault), "{ty} at {offset}");
+    }
+    let cases = [
+        ("%to = bitcast %outer& %typed to i64&", false),
+        ("%to = getelementptr %outer, %outer& %typed, i64 %n, i32 2", false),
+        (
+            "%words = bitcast %outer& %typed to i64&\n%to = getelementptr i64, i64& %words, i64 %n",
+            true,
+        ),
+        (
+            "%field = getelementptr %outer, %outer& %typed, i64 0, i32 1, i64 %n, i32 1
+             %to = bitcast i8&& %field to i64&",
+            true,
+        ),
+    ];
+    for (way, is_fault) in cases {
+        for write in ["store i64 %n, i64& %to", "atomicrmw xchg i64& %to, i64 %n seq_cst"] {
+            let body = format!("%typed = bitcast i8& %old to %outer&\n{way}\n{write}");
+            assert_eq!(reasons(&body).len(), usize::from(is_fault), "{body}");
+        }
+    }
+    let through = |path| format!("%to = getelementptr %object, $ %old, {path}\nstore i64 0, $ %to");
+    assert_opaque_faults(&[
+        (&through("i64 0, i32 1"), true),
+        (&through("i64 0, i32 2, i64 %n"), false),
+        (&through("i64 %n, i32 3, i64 %n"), true),
+        ("store i64 %n, $ %old", false),
+        ("%bits = ptrtoint $ %old to i64\nstore i64 %bits, $ %old", true),
+        ("%raw = addrspacecast $ %old to ptr\nstore ptr %raw, ptr @root", true),
+    ]);
+}
+
 #[test]
 fn every_call_is_a_safepoint_but_those_to_leaves() {
     let leaves = [

@@ -9,9 +9,9 @@ use irstream_grammar::full::{Op, Opcode, Type, TypeKind};
 use super::fields::{Contents, Fields};
 use super::pointers::{Kind, Pointers};
 
-/// How many pointers are looked at for one copy. It keeps many copies along one chain linear, and
+/// How many pointers are looked at for one write. It keeps many writes along one chain linear, and
 /// ends the walk round a loop that moves a pointer.
-const MAX_VIEWS: usize = 256;
+pub(super) const MAX_VIEWS: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct View {
@@ -55,14 +55,18 @@ pub(super) fn of_copy<'a>(
             continue;
         }
         if let Kind::Derived(operation) = pointer.kind {
-            if let Op::GetElementPtr { source, indices, .. } = operation.op {
-                offset =
-                    offset.and_then(|at| at.checked_add(fields.displacement(source, indices)?));
-            }
+            offset = match operation.op {
+                Op::GetElementPtr { source, indices, .. } => {
+                    offset.and_then(|at| at.checked_add(fields.displacement(source, indices)?))
+                }
+                // An intrinsic may move the pointer that it hands on.
+                Op::Call(_) => None,
+                _ => offset,
+            };
             // Past a variable index, a cast hides which of the old type's bytes are meant.
             if let (None, Opcode::BitCast, Op::Cast { value, .. }) =
                 (offset, operation.opcode, operation.op)
-                && pointee(&value.ty).is_some_and(|ty| fields.types.holds_reference(ty))
+                && pointee(&value.ty).is_some_and(|ty| fields.references.are_in(ty))
             {
                 contents = Contents::Unknown;
             }
@@ -74,7 +78,7 @@ pub(super) fn of_copy<'a>(
 }
 
 /// What a typed pointer says of its memory. `i8*` says nothing.
-fn pointee<'a>(pointer: &Type<'a>) -> Option<&'a Type<'a>> {
+pub(super) fn pointee<'a>(pointer: &Type<'a>) -> Option<&'a Type<'a>> {
     match pointer.kind {
         TypeKind::Pointer { pointee: Some(ty), .. } if !matches!(ty.kind, TypeKind::Integer(8)) => {
             Some(ty)

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use irstream_grammar::Name;
 use irstream_grammar::full::{Operand, Type, TypeKind};
 
-use super::types::Types;
-use crate::ir::layout::Layouts;
+use super::references::References;
+use crate::ir::types::TableLayouts;
 
 /// What a range of bytes holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,18 +15,25 @@ pub(super) enum Contents {
     Unknown,
 }
 
-type BodyOf<'a> = Box<dyn FnMut(Name<'a>) -> Option<&'a Type<'a>> + 'a>;
-
 /// Measures the types that one function mentions.
 pub(super) struct Fields<'a> {
-    pub(super) types: &'a Types<'a>,
-    layouts: Layouts<'a, BodyOf<'a>>,
+    pub(super) references: &'a References<'a>,
+    layouts: TableLayouts<'a>,
 }
 
 impl<'a> Fields<'a> {
-    pub(super) fn new(types: &'a Types<'a>) -> Self {
-        let body_of: BodyOf<'a> = Box::new(|name| types.body(name));
-        Self { types, layouts: Layouts::new(types.data.clone(), body_of) }
+    pub(super) fn new(references: &'a References<'a>) -> Self {
+        Self { references, layouts: references.table.layouts() }
+    }
+
+    /// The bytes that a store of `ty` writes at each address in `destination`. If that is not
+    /// known, it is the first byte.
+    pub(super) fn stored(&mut self, ty: &Type<'a>, destination: &Type<'a>) -> i128 {
+        let ty = match (ty.kind, destination.kind) {
+            (TypeKind::Vector { element, .. }, TypeKind::Vector { .. }) => element,
+            _ => ty,
+        };
+        self.layouts.of(ty).map_or(1, |layout| layout.store_size.into())
     }
 
     /// What `bytes` of a `ty` hold. Bytes outside it are unknown, unless it ends in an array of
@@ -45,7 +51,7 @@ impl<'a> Fields<'a> {
         while let Some((ty, bytes)) = pending.pop() {
             let size = self.size(&ty)?;
             let bytes = bytes.start.max(0)..bytes.end.min(size);
-            if bytes.is_empty() || !self.types.holds_reference(&ty) {
+            if bytes.is_empty() || !self.references.are_in(&ty) {
                 continue;
             }
             match self.resolve(ty)?.kind {
@@ -71,10 +77,28 @@ impl<'a> Fields<'a> {
         indices: &[Operand<'_>],
     ) -> Option<i64> {
         let Some((first, rest)) = indices.split_first() else { return Some(0) };
-        let mut total = self.size(source)?.checked_mul(signed(first)?)?;
-        let mut ty = *source;
-        for index in rest {
-            let index = signed(index)?;
+        let outer = self.size(source)?.checked_mul(signed(first)?)?;
+        self.descend(source, rest.iter().map(signed))?.checked_add(outer)?.try_into().ok()
+    }
+
+    /// Where in a `source` a `getelementptr` points. The first element of an array stands for any.
+    pub(super) fn place_in_element(
+        &mut self,
+        source: &Type<'a>,
+        indices: &[Operand<'_>],
+    ) -> Option<i64> {
+        let inner = indices.iter().skip(1).map(|index| signed(index).or(Some(0)));
+        self.descend(source, inner)?.try_into().ok()
+    }
+
+    fn descend(
+        &mut self,
+        source: &Type<'a>,
+        indices: impl Iterator<Item = Option<i128>>,
+    ) -> Option<i128> {
+        let (mut total, mut ty) = (0i128, *source);
+        for index in indices {
+            let index = index?;
             let (step, inner) = match self.resolve(ty)?.kind {
                 TypeKind::Struct { packed, fields } => {
                     let field = usize::try_from(index).ok()?;
@@ -87,7 +111,7 @@ impl<'a> Fields<'a> {
             };
             (total, ty) = (total.checked_add(step)?, *inner);
         }
-        total.try_into().ok()
+        Some(total)
     }
 
     /// Queues `bytes` of an array as bytes of its element. Two neighbours stand for all.
@@ -121,7 +145,7 @@ impl<'a> Fields<'a> {
     /// The body of a named type, or any other type itself.
     fn resolve(&self, ty: Type<'a>) -> Option<Type<'a>> {
         match ty.kind {
-            TypeKind::Named(name) => self.types.body(name).copied(),
+            TypeKind::Named(name) => self.references.table.body(name).copied(),
             _ => Some(ty),
         }
     }

@@ -24,16 +24,18 @@
 
 mod carry;
 mod contents;
+mod disguise;
 mod fields;
 mod flow;
 mod module;
 mod pointers;
+mod references;
 mod report;
 mod runtime;
 #[cfg(test)]
 mod tests;
-mod types;
 mod verdict;
+mod writes;
 
 pub use report::{Function, Reason, Write};
 

@@ -5,7 +5,7 @@ use irstream_grammar::Span;
 use irstream_grammar::full::{LocalId, Op, Opcode, Operand, Operation, Type, Value, ValueKind};
 
 use super::flow::{Flow, Local};
-use super::runtime::Runtime;
+use super::runtime::{Runtime, forwarded};
 use crate::ir::cfg::Cfg;
 use crate::ir::safepoint::Site;
 
@@ -24,7 +24,7 @@ pub(super) struct Pointer<'a> {
 pub(super) enum Kind<'a> {
     /// The write itself, whose one input is its destination.
     Write,
-    /// A cast, GEP, phi or select of its inputs.
+    /// It points into the memory that one of its inputs points to. See [`for_each_input`].
     Derived(&'a Operation<'a>),
     Stack,
     Allocation,
@@ -66,7 +66,7 @@ impl<'a> Pointers<'a> {
         let mut next = 0;
         while let Some(pointer) = walk.all.get(next as usize) {
             if let Kind::Derived(operation) = pointer.kind {
-                walk.add_inputs(operation, next);
+                for_each_input(operation, |value, ty| walk.add_input(value, ty, next));
             }
             next += 1;
         }
@@ -129,19 +129,6 @@ struct Walk<'a, 'w> {
 }
 
 impl<'a> Walk<'a, '_> {
-    fn add_inputs(&mut self, operation: &Operation<'a>, user: u32) {
-        match operation.op {
-            Op::Phi { ty, incoming } => {
-                incoming.iter().for_each(|one| self.add_input(&one.value, ty, user));
-            }
-            Op::Select([_, arms @ ..]) => arms.iter().for_each(|arm| self.add_operand(arm, user)),
-            Op::Cast { value: input, .. }
-            | Op::GetElementPtr { pointer: input, .. }
-            | Op::Unary(input) => self.add_operand(input, user),
-            _ => {}
-        }
-    }
-
     fn add_operand(&mut self, operand: &'a Operand<'a>, user: u32) {
         self.add_input(&operand.value, &operand.ty, user);
     }
@@ -182,15 +169,38 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn classify(&self, operation: &'a Operation<'a>) -> Kind<'a> {
-        use Opcode::{
-            AddrSpaceCast, BitCast, Freeze, GetElementPtr, IntToPtr, Phi, PtrToInt, Select,
-        };
-        match (operation.opcode, operation.op) {
-            (BitCast | AddrSpaceCast | PtrToInt | IntToPtr | Freeze, _)
-            | (GetElementPtr | Phi | Select, _) => Kind::Derived(operation),
-            (_, Op::Alloca(_)) => Kind::Stack,
-            (_, Op::Call(call)) if self.runtime.is_allocation(call) => Kind::Allocation,
+        let mut has_input = false;
+        for_each_input(operation, |_, _| has_input = true);
+        match operation.op {
+            Op::Call(call) if self.runtime.is_allocation(call) => Kind::Allocation,
+            Op::Alloca(_) => Kind::Stack,
+            _ if has_input => Kind::Derived(operation),
             _ => Kind::Unknown,
         }
     }
+}
+
+/// Visits the operands whose address `operation` hands on, in order, each with its type.
+pub(super) fn for_each_input<'a>(
+    operation: &Operation<'a>,
+    mut visit: impl FnMut(&'a Value<'a>, &'a Type<'a>),
+) {
+    use Opcode::{AddrSpaceCast, BitCast, Freeze, IntToPtr, PtrToInt};
+    let inputs = match (operation.opcode, operation.op) {
+        (_, Op::Phi { ty, incoming }) => {
+            return incoming.iter().for_each(|one| visit(&one.value, ty));
+        }
+        (AddrSpaceCast | BitCast | IntToPtr | PtrToInt, Op::Cast { value: input, .. })
+        | (Freeze, Op::Unary(input))
+        | (_, Op::GetElementPtr { pointer: input, .. })
+        | (_, Op::ExtractElement([input, _]) | Op::ExtractValue { aggregate: input, .. }) => {
+            [Some(input), None]
+        }
+        (_, Op::Select([_, one, other]) | Op::ShuffleVector([one, other, _]))
+        | (_, Op::InsertElement([one, other, _]))
+        | (_, Op::InsertValue { aggregate: one, element: other, .. }) => [Some(one), Some(other)],
+        (_, Op::Call(call)) => [forwarded(call), None],
+        _ => return,
+    };
+    inputs.into_iter().flatten().for_each(|input| visit(&input.value, &input.ty));
 }

@@ -26,7 +26,7 @@ pub enum Reason {
     Heap,
     /// A copy into a global variable.
     Global,
-    /// A `store` into the heap or a global variable.
+    /// A store into the heap or a global variable: a plain, atomic or masked one.
     Store,
 }
 

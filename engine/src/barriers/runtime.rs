@@ -1,10 +1,10 @@
 //! What a call means to the collector.
 
-use foldhash::{HashMap, HashSet};
 use irstream_grammar::Name;
-use irstream_grammar::full::{Attribute, AttributeKind, Call, Function, Op, Opcode, ValueKind};
+use irstream_grammar::full::{Attribute, Call, Op, Opcode, Operand, ValueKind};
 
 use super::Options;
+use crate::ir::Module;
 
 const ALLOCATOR_PREFIX: &[u8] = b"CJ_MCC_New";
 const ALLOCATOR_KINDS: &[&str] = &[
@@ -21,28 +21,27 @@ const ALLOCATOR_KINDS: &[&str] = &[
 const COPY_INTRINSICS: &[&str] = &["memcpy", "memmove"];
 const OTHER_LEAF_INTRINSICS: &[&str] =
     &["memset", "dbg", "lifetime", "cj.gcwrite", "cj.array.copy", "cj.atomic", "cj.memset"];
-const LEAF_ATTRIBUTES: &[&[u8]] = &[b"gc-leaf-function", b"cj_fast_call"];
+const LEAF_ATTRIBUTES: &[&str] = &["gc-leaf-function", "cj_fast_call"];
+/// These return a pointer into the memory that their first argument points to.
+const FORWARDING_INTRINSICS: &[&str] = &[
+    "threadlocal.address",
+    "launder.invariant.group",
+    "strip.invariant.group",
+    "ptrmask",
+    "ptr.annotation",
+    "ssa.copy",
+    "preserve.array.access.index",
+    "preserve.struct.access.index",
+    "preserve.union.access.index",
+];
 
 /// The runtime's functions, as one module declares them.
 pub(super) struct Runtime<'a> {
-    options: &'a Options,
-    leaf_groups: HashSet<u32>,
-    leaf_functions: HashSet<Name<'a>>,
+    pub(super) options: &'a Options,
+    pub(super) module: &'a Module<'a>,
 }
 
-impl<'a> Runtime<'a> {
-    pub(super) fn new(
-        options: &'a Options,
-        functions: &[&Function<'a>],
-        groups: &HashMap<u32, &[Attribute<'_>]>,
-    ) -> Self {
-        let marked = groups.iter().filter(|(_, group)| marks_leaf(group, &HashSet::default()));
-        let leaf_groups = marked.map(|(&id, _)| id).collect();
-        let marked = functions.iter().filter(|head| marks_leaf(head.attributes, &leaf_groups));
-        let leaf_functions = marked.map(|head| head.symbol.name.name).collect();
-        Self { options, leaf_groups, leaf_functions }
-    }
-
+impl Runtime<'_> {
     pub(super) fn is_allocation(&self, call: &Call<'_>) -> bool {
         call.direct_callee().map(Name::bytes).is_some_and(|name| {
             let kind = name.strip_prefix(ALLOCATOR_PREFIX);
@@ -54,18 +53,35 @@ impl<'a> Runtime<'a> {
     pub(super) fn is_safepoint(&self, call: &Call<'_>) -> bool {
         let is_leaf = |callee: Name<'_>| {
             let name = callee.bytes();
-            self.leaf_functions.contains(&callee)
+            let head = self.module.find(callee).and_then(|global| global.function());
+            head.is_some_and(|head| self.marks_leaf(head.attributes))
                 || is_intrinsic(&name, COPY_INTRINSICS)
                 || is_intrinsic(&name, OTHER_LEAF_INTRINSICS)
                 || is_listed(&name, &self.options.leaves)
         };
-        !marks_leaf(call.attributes, &self.leaf_groups) && !callee(call).is_some_and(is_leaf)
+        !self.marks_leaf(call.attributes) && !callee(call).is_some_and(is_leaf)
+    }
+
+    fn marks_leaf(&self, attributes: &[Attribute<'_>]) -> bool {
+        LEAF_ATTRIBUTES.iter().any(|key| self.module.groups.string(attributes, key).is_some())
     }
 }
 
 /// Whether `call` is a `memcpy` or a `memmove`.
 pub(super) fn is_copy(call: &Call<'_>) -> bool {
-    callee(call).is_some_and(|name| is_intrinsic(&name.bytes(), COPY_INTRINSICS))
+    calls_intrinsic(call, COPY_INTRINSICS)
+}
+
+/// The argument that the result of `call` derives from, if one is known to.
+pub(super) fn forwarded<'a>(call: &Call<'a>) -> Option<&'a Operand<'a>> {
+    let first = call.arguments.first().filter(|_| calls_intrinsic(call, FORWARDING_INTRINSICS));
+    let mut arguments = call.arguments.iter();
+    let returned = || arguments.find(|one| one.attributes.iter().any(|it| it.is("returned")));
+    first.or_else(returned).map(|argument| &argument.operand)
+}
+
+pub(super) fn calls_intrinsic(call: &Call<'_>, families: &[&str]) -> bool {
+    callee(call).is_some_and(|name| is_intrinsic(&name.bytes(), families))
 }
 
 /// The function that is called, behind any `bitcast` that typed pointers call for.
@@ -80,14 +96,6 @@ fn callee<'a>(call: &Call<'a>) -> Option<Name<'a>> {
         ValueKind::Global(name) => Some(name),
         _ => None,
     }
-}
-
-fn marks_leaf(attributes: &[Attribute<'_>], leaf_groups: &HashSet<u32>) -> bool {
-    attributes.iter().any(|attribute| match attribute.kind {
-        AttributeKind::String(key, _) => LEAF_ATTRIBUTES.contains(&&*key.bytes()),
-        AttributeKind::Group(id) => leaf_groups.contains(&id),
-        _ => false,
-    })
 }
 
 /// Whether `name` is `llvm.FAMILY` or `llvm.FAMILY.*` for one of `families`.

@@ -1,14 +1,15 @@
 //! Decides, for each write of a function, whether it needs a barrier.
 
 use irstream_grammar::Span;
-use irstream_grammar::full::{Op, Opcode, Operand, TypeKind};
+use irstream_grammar::full::{Opcode, Type, TypeKind};
 
 use super::fields::{self, Contents, Fields};
 use super::flow::Flow;
 use super::pointers::{Kind, Pointers, Spread};
-use super::runtime::{self, Runtime};
-use super::types::Types;
-use super::{Reason, carry, contents};
+use super::references::References;
+use super::runtime::Runtime;
+use super::writes::{Candidate, Payload, candidates};
+use super::{Reason, carry, contents, disguise};
 use crate::ir::safepoint::{Allocation, Search, Site};
 
 #[derive(Debug)]
@@ -23,38 +24,38 @@ pub(super) struct Verdict {
     pub(super) path: Vec<u32>,
 }
 
-/// A write that may put references in memory.
-#[derive(Clone, Copy)]
-struct Candidate<'a> {
-    site: Site,
-    destination: &'a Operand<'a>,
-    /// None for a `store`.
-    length: Option<&'a Operand<'a>>,
-}
-
 /// The verdict on each examined write, in text order.
 pub(super) fn judge<'a>(
     flow: &Flow<'a>,
     runtime: &Runtime<'_>,
-    types: &'a Types<'a>,
+    references: &'a References<'a>,
     with_paths: bool,
 ) -> Vec<Verdict> {
-    let candidates = candidates(flow, types);
+    let candidates = candidates(flow);
     let pointers =
         Pointers::new(flow, runtime, candidates.iter().map(|one| (one.site, one.destination)));
-    let origins = Origins::new(&pointers, types);
-    let mut fields = Fields::new(types);
-    let by_origin = |(candidate, write): (&Candidate<'_>, u32)| {
+    let origins = Origins::new(&pointers, references);
+    let mut fields = Fields::new(references);
+    let by_origin = |(candidate, write): (&Candidate<'a>, u32)| {
         let (mut reason, origin) = origins.of(&pointers, write);
-        let contents = match candidate.length.map(fields::signed) {
-            None if origin.is_none() => return None,
-            None => {
+        let contents = match candidate.payload {
+            Payload::Value(value) => {
+                origin?;
                 reason = Reason::Store;
-                Contents::References
+                let is_reference = references.are_in(&value.ty)
+                    || disguise::is_cast_reference(flow, references, value);
+                if is_reference {
+                    Contents::References
+                } else {
+                    let length = fields.stored(&value.ty, &candidate.destination.ty);
+                    disguise::overwritten(&pointers, &mut fields, write, length)
+                }
             }
-            Some(Some(0)) => Contents::Plain,
-            Some(Some(length @ 1..)) => contents::of_copy(&pointers, &mut fields, write, length),
-            Some(_) => Contents::Unknown,
+            Payload::Bytes(length) => match fields::signed(length) {
+                Some(0) => Contents::Plain,
+                Some(length @ 1..) => contents::of_copy(&pointers, &mut fields, write, length),
+                _ => Contents::Unknown,
+            },
         };
         (contents != Contents::Plain).then(|| Verdict {
             write: candidate.site,
@@ -70,21 +71,6 @@ pub(super) fn judge<'a>(
     verdicts.into_iter().flatten().collect()
 }
 
-fn candidates<'a>(flow: &Flow<'a>, types: &Types<'a>) -> Vec<Candidate<'a>> {
-    let found = flow.instructions().filter_map(|(site, one)| match one.operation.op {
-        Op::Store { value, pointer, .. } if types.holds_reference(&value.ty) => {
-            Some(Candidate { site, destination: pointer, length: None })
-        }
-        Op::Call(call) if runtime::is_copy(call) => {
-            let [destination, _, length, ..] = call.arguments else { return None };
-            let (destination, length) = (&destination.operand, Some(&length.operand));
-            Some(Candidate { site, destination, length })
-        }
-        _ => None,
-    });
-    found.collect()
-}
-
 /// The pointers that may point to each kind of memory.
 struct Origins {
     old: Spread,
@@ -94,16 +80,13 @@ struct Origins {
 }
 
 impl Origins {
-    fn new(pointers: &Pointers<'_>, types: &Types<'_>) -> Self {
+    fn new(pointers: &Pointers<'_>, references: &References<'_>) -> Self {
         let all = |is_seed: fn(Kind<'_>) -> bool| {
             pointers.iter().filter(move |(_, one)| is_seed(one.kind)).map(|(number, _)| number)
         };
         let unknown = pointers.spread(all(|kind| matches!(kind, Kind::Unknown)));
-        // A pointer from elsewhere is to the heap once it is typed so. An integer may be anything.
-        let heap = unknown.members.iter().copied().filter(|&number| {
-            let ty = pointers.get(number).ty;
-            types.is_reference(ty) || !matches!(ty.kind, TypeKind::Pointer { .. })
-        });
+        let is_heap = |&number: &u32| may_point_to_heap(pointers.get(number).ty, references);
+        let heap = unknown.members.iter().copied().filter(is_heap);
         let old = pointers.spread(all(|kind| matches!(kind, Kind::Global)).chain(heap));
         let allocated = pointers.spread(all(|kind| matches!(kind, Kind::Allocation)));
         let stack = pointers.spread(all(|kind| matches!(kind, Kind::Stack)));
@@ -123,6 +106,17 @@ impl Origins {
             (None, Some(_)) => (Reason::Stack, None),
             (None, None) => (Reason::Unmanaged, None),
         }
+    }
+}
+
+/// A pointer from elsewhere is to the heap once it is typed so. An integer may be anything.
+fn may_point_to_heap(ty: &Type<'_>, references: &References<'_>) -> bool {
+    match ty.kind {
+        TypeKind::Pointer { .. } => references.is_reference(ty),
+        TypeKind::Vector { element, .. } => may_point_to_heap(element, references),
+        // What is taken out of an aggregate is judged by its own type.
+        TypeKind::Struct { .. } | TypeKind::Array { .. } | TypeKind::Named(_) => false,
+        _ => true,
     }
 }
 

@@ -2,26 +2,26 @@
 
 use foldhash::{HashMap, HashSet};
 use irstream_grammar::Name;
-use irstream_grammar::full::{Type, TypeKind};
+use irstream_grammar::full::{EntityKind, Ident, Type, TypeKind};
 
-use crate::ir::data_layout::DataLayout;
+use crate::ir::Module;
+use crate::ir::types::TypeTable;
 
 const REFERENCE_SPACE: u32 = 1;
 
-/// The types of one module.
-pub(super) struct Types<'a> {
-    pub(super) data: DataLayout,
-    bodies: HashMap<Name<'a>, &'a Type<'a>>,
+pub(super) struct References<'a> {
+    pub(super) table: &'a TypeTable<'a>,
     /// The named types that hold a reference, however deep.
     holders: HashSet<Name<'a>>,
 }
 
-impl<'a> Types<'a> {
-    pub(super) fn new(data: DataLayout, bodies: HashMap<Name<'a>, &'a Type<'a>>) -> Self {
-        let mut types = Self { data, bodies, holders: HashSet::default() };
+impl<'a> References<'a> {
+    pub(super) fn new(module: &'a Module<'a>) -> Self {
+        let mut types = Self { table: &module.type_table, holders: HashSet::default() };
         let mut containers: HashMap<Name<'a>, Vec<Name<'a>>> = HashMap::default();
         let mut found = Vec::new();
-        for (&name, body) in &types.bodies {
+        for entity in &module.entities {
+            let EntityKind::Type(Ident { name, .. }, Some(body)) = entity.kind else { continue };
             for_each_leaf(body, &mut |leaf| match leaf.kind {
                 TypeKind::Named(inner) => containers.entry(inner).or_default().push(name),
                 _ if types.is_reference(leaf) => found.push(name),
@@ -36,16 +36,12 @@ impl<'a> Types<'a> {
         types
     }
 
-    pub(super) fn body(&self, name: Name<'a>) -> Option<&'a Type<'a>> {
-        self.bodies.get(&name).copied()
-    }
-
     pub(super) fn is_reference(&self, ty: &Type<'_>) -> bool {
         matches!(ty.kind, TypeKind::Pointer { address_space, .. }
-            if self.data.address_space(address_space) == REFERENCE_SPACE)
+            if self.table.layout.address_space(address_space) == REFERENCE_SPACE)
     }
 
-    pub(super) fn holds_reference(&self, ty: &Type<'a>) -> bool {
+    pub(super) fn are_in(&self, ty: &Type<'a>) -> bool {
         let mut holds = false;
         for_each_leaf(ty, &mut |leaf| {
             holds |= match leaf.kind {
