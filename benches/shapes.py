@@ -80,13 +80,44 @@ def one_huge_line(count: int) -> str:
     return each_module(2, "".join(entities) + "\n")
 
 
-# Each shape with its larger count.
-AXES: dict[str, tuple[Callable[[int], str], int]] = {
-    "tiny modules": (tiny_modules, 500_000),
-    "entries of `llvm.used`": (long_used_array, 400_000),
-    "operands of one named list": (long_named_list, 400_000),
-    "bodies for one type name": (many_bodies, 200_000),
-    "modules with one local name": (one_local_name, 200_000),
-    "duplicates of one comdat": (one_comdat, 200_000),
-    "entities on two huge lines": (one_huge_line, 400_000),
+def huge_comdat(count: int) -> str:
+    members = "".join(
+        f"@v{number} = linkonce_odr global i8 0, comdat($c)\n" for number in range(count // 2)
+    )
+    return each_module(2, f"$c = comdat any\n@c = linkonce_odr global i8 0, comdat\n{members}")
+
+
+def shared_attribute_group(count: int) -> str:
+    """`count` calls that share one group of a tenth as many attributes."""
+    calls = "  call void @f() #0\n" * count
+    group = " ".join(f'"a{number}"' for number in range(count // 10))
+    return f"define void @f() {{\n{calls}  ret void\n}}\nattributes #0 = {{ {group} }}\n"
+
+
+def chains_of_nodes(count: int) -> str:
+    """A chain of tuples in a loop's metadata and a chain of scopes, which meet at a location."""
+    links = "".join(
+        f"!{n} = !{{!{n + 2}}}\n!{n + 1} = distinct !DILexicalBlock(scope: !{n + 3})\n"
+        for n in range(0, count // 2 * 2, 2)
+    )
+    last = count // 2 * 2
+    return (
+        f"define void @f() !dbg !{last + 1} {{\n  br label %1, !llvm.loop !0\n1:\n  ret void\n}}\n"
+        f"{links}!{last} = !DILocation(line: 1, scope: !1)\n"
+        f'!{last + 1} = distinct !DISubprogram(name: "f")\n'
+    )
+
+
+# Each shape with its larger count, and the arguments that irstream gets before the file.
+AXES: dict[str, tuple[Callable[[int], str], int, list[str]]] = {
+    "tiny modules": (tiny_modules, 500_000, []),
+    "entries of `llvm.used`": (long_used_array, 400_000, []),
+    "operands of one named list": (long_named_list, 400_000, []),
+    "bodies for one type name": (many_bodies, 200_000, []),
+    "modules with one local name": (one_local_name, 200_000, []),
+    "duplicates of one comdat": (one_comdat, 200_000, []),
+    "members of one comdat": (huge_comdat, 400_000, []),
+    "entities on two huge lines": (one_huge_line, 400_000, []),
+    "calls with one attribute group, `verify`": (shared_attribute_group, 400_000, ["verify"]),
+    "nodes in two chains, `--strip-debug`": (chains_of_nodes, 1_000_000, ["--strip-debug"]),
 }

@@ -82,11 +82,12 @@ class Targets:
 
     def scale(self) -> None:
         def row(name: str) -> list[str]:
-            shape, count = AXES[name]
+            shape, count, arguments = AXES[name]
             files = [self.scratch / "small.ll", self.scratch / "large.ll"]
             for file, size in zip(files, (count // 10, count), strict=True):
                 file.write_text(shape(size))
-            small, large = paired_medians(self.runs, *([[*self.link, file]] for file in files))
+            command: Command = [self.irstream, *arguments, "--quiet"]
+            small, large = paired_medians(self.runs, *([[*command, file]] for file in files))
             self.require(large <= 12 * small, f"scale on {name}")
             return [f"{count:,} {name}", f"{large * 1000:.0f} ms", f"{large / small:.1f}"]
 
