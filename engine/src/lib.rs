@@ -17,8 +17,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`link_to_file`] replaces a file, [`verify`] reports every fault of each module, and
-//! [`barriers`] checks a garbage collector's write barriers.
+//! [`link_to_file`] replaces a file, [`verify`] reports every fault of each module,
+//! [`barriers`] checks a garbage collector's write barriers, and [`size`] shows what is big.
 
 pub mod barriers;
 mod blocking;
@@ -36,6 +36,7 @@ mod pipeline;
 #[allow(dead_code, reason = "the linker and the verifier are about to move onto it")]
 mod pool;
 mod report;
+pub mod size;
 mod text;
 mod verify;
 mod whole_file;

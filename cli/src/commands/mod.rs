@@ -6,6 +6,7 @@ pub(crate) mod check;
 pub(crate) mod generate;
 mod link;
 mod manual;
+pub(crate) mod size;
 pub(crate) mod verify;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -42,6 +43,8 @@ pub(crate) enum Command {
     Check(check::Arguments),
     /// Report every fault in each module
     Verify(verify::Arguments),
+    /// Show which definitions make the IR big
+    Size(size::Arguments),
     /// Find writes that need a garbage collector's barrier
     Barriers(barriers::Arguments),
     /// Write stress modules for `barriers`
@@ -60,6 +63,7 @@ pub(crate) fn run(cli: Cli, reporter: &mut Reporter) -> Outcome {
         None => link::run(&cli.link, reporter),
         Some(Command::Check(arguments)) => check::run(&arguments, reporter),
         Some(Command::Verify(arguments)) => verify::run(&arguments, reporter),
+        Some(Command::Size(arguments)) => size::run(&arguments, reporter),
         Some(Command::Barriers(arguments)) => barriers::run(&arguments, reporter),
         Some(Command::Gen(arguments)) => generate::run(&arguments, reporter),
         Some(Command::Completions { shell }) => manual::completions(Cli::command(), shell),

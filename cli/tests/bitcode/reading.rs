@@ -26,7 +26,9 @@ fn every_command_reads_bitcode_and_names_its_file() {
     let folder = folder_with_dis();
     let bad = packed("\n@a = global i8 0, !n !0\n@b = what");
     folder.write("bad.bc", &bad);
-    for command in [&[][..], &["verify"], &["check"], &["check", "--unchanged"], &["barriers"]] {
+    for command in
+        [&[][..], &["verify"], &["check"], &["check", "--unchanged"], &["barriers"], &["size"]]
+    {
         let run = |file| folder.irstream(&[command, &["--llvm-dis=./dis", file]].concat(), &bad);
         run("bad.bc").fails(1, "bad.bc:3:");
         run("-").fails(1, "<stdin>:3:");
