@@ -1,4 +1,4 @@
-"""Timing and memory of whole processes, for the other scripts here."""
+"""Timing and memory of whole processes."""
 
 import os
 import statistics
@@ -7,81 +7,107 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from resource import RUSAGE_CHILDREN, getrusage
 
-ROOT = Path(__file__).resolve().parent.parent
-LLVM = os.environ.get("LLVM_SUFFIX", "-22")
-MIB = 1 << 20
+# A command that is quicker than this runs again within its turn, as its times scatter more.
+SHORTEST_TURN = 0.2
 
 Command = Sequence[str | Path]
 
 
-def irstream_binary() -> Path:
-    """$IRSTREAM, or else a fresh release build, as `cargo install` would make it."""
-    if "IRSTREAM" in os.environ:
-        return Path(os.environ["IRSTREAM"]).resolve()
-    subprocess.run(["cargo", "build", "--quiet", "--release", "--locked"], cwd=ROOT, check=True)
-    return ROOT / "target/release/irstream"
+class CommandError(Exception):
+    """A command did not succeed."""
+
+    def __init__(self, command: Command) -> None:
+        super().__init__(f"`{' '.join(map(str, command)):.200}` failed")
 
 
-def modules(folder: Path) -> list[Path]:
-    files = sorted(folder.glob("*.ll"))
-    if not files:
-        raise SystemExit(f"{folder} has no .ll files")
-    return files
+@dataclass
+class Time:
+    """In seconds."""
+
+    wall: float
+    cpu: float
 
 
-def seconds(*pipeline: Command) -> float:
-    """The wall time of commands that are piped together, with the output thrown away."""
-    processes: list[subprocess.Popen[bytes]] = []
-    start = time.perf_counter()
-    for position, command in enumerate(pipeline, 1):
-        source = processes[-1].stdout if processes else None
-        sink = subprocess.DEVNULL if position == len(pipeline) else subprocess.PIPE
-        processes.append(subprocess.Popen(command, stdin=source, stdout=sink))
-        if source:
-            source.close()
-    for process in processes:
-        if process.wait():
-            raise SystemExit(f"{process.args!r:.200} failed")
-    return time.perf_counter() - start
+class Pipeline:
+    """Commands that are piped together. What the last one prints is thrown away."""
+
+    def __init__(
+        self, *commands: Command, stdout: Path | None = None, makes: Path | None = None
+    ) -> None:
+        """The file `stdout` or `makes` is removed before each run, outside the measured time."""
+        self.commands, self.stdout, self.result = commands, stdout, stdout or makes
+
+    def run(self) -> Time:
+        if self.result:
+            self.result.unlink(missing_ok=True)
+        processes: list[subprocess.Popen[bytes]] = []
+        wall, cpu = time.perf_counter(), children_cpu()
+        with open(self.stdout or os.devnull, "wb") as last:
+            for position, command in enumerate(self.commands, 1):
+                source = processes[-1].stdout if processes else None
+                sink = last if position == len(self.commands) else subprocess.PIPE
+                processes.append(subprocess.Popen(command, stdin=source, stdout=sink))
+                if source:
+                    source.close()
+        codes = [process.wait() for process in processes]
+        spent = Time(time.perf_counter() - wall, children_cpu() - cpu)
+        for command, code in zip(self.commands, codes, strict=True):
+            if code:
+                raise CommandError(command)
+        return spent
 
 
-def paired_medians(runs: int, *pipelines: Sequence[Command]) -> list[float]:
+def children_cpu() -> float:
+    usage = getrusage(RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def paired_medians(rounds: int, *pipelines: Pipeline) -> list[Time]:
     """The median time of each pipeline. They take turns, so that noise falls on all alike."""
-    rounds = [[seconds(*pipeline) for pipeline in pipelines] for _ in range(runs + 1)]
-    return [statistics.median(times) for times in zip(*rounds[1:], strict=True)]
+    samples: list[list[Time]] = [[] for _ in pipelines]
+    for _ in range(rounds):
+        for pipeline, times in zip(pipelines, samples, strict=True):
+            end = time.perf_counter() + SHORTEST_TURN
+            times.append(pipeline.run())
+            while time.perf_counter() < end:
+                times.append(pipeline.run())
+    median = statistics.median
+    return [Time(median(t.wall for t in times), median(t.cpu for t in times)) for times in samples]
 
 
-def peak_bytes(command: Command, stdin: Iterable[bytes] = ()) -> int:
+def peak_mebibytes(command: Command, stdin: Iterable[bytes] = ()) -> float:
     """Peak resident memory. GNU time measures it: a child of Python would inherit Python's."""
     with tempfile.NamedTemporaryFile("r") as report:
-        timed = ["time", "--format=%M", "--output", report.name, *command]
-        with subprocess.Popen(timed, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        feed(["time", "--format=%M", "--output", report.name, *command], stdin)
+        return int(report.read()) / 1024
+
+
+def feed(command: Command, stdin: Iterable[bytes] = ()) -> None:
+    try:
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
             assert process.stdin
             process.stdin.writelines(stdin)
-        if process.returncode:
-            raise SystemExit(f"{command!r:.200} failed")
-        return int(report.read()) * 1024
+    except BrokenPipeError as error:
+        raise CommandError(command) from error
+    if process.returncode:
+        raise CommandError(command)
 
 
 @contextmanager
-def stolen_time_reported() -> Iterator[None]:
-    """Says what share of the CPU time the host kept from this virtual machine meanwhile."""
+def conditions_reported() -> Iterator[None]:
+    """Says how long it took, and what share of the CPU time a virtual machine's host kept."""
 
     def ticks() -> tuple[int, int]:
         with open("/proc/stat") as counters:
             user, nice, system, *_, stolen = map(int, counters.readline().split()[1:9])
         return stolen, user + nice + system + stolen
 
-    before = ticks()
+    start, before = time.perf_counter(), ticks()
     yield
     stolen, wanted = (now - then for now, then in zip(ticks(), before, strict=True))
-    print(f"The host kept {stolen / max(wanted, 1):.0%} of the CPU time.\n", flush=True)
-
-
-def print_table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    print("| " + " | ".join(heading) + " |\n|" + "---|" * len(heading), flush=True)
-    for row in rows:
-        print("| " + " | ".join(row) + " |", flush=True)
-    print()
+    seconds, share = time.perf_counter() - start, stolen / max(wanted, 1)
+    print(f"\nThis took {seconds:.0f} s, and the host kept {share:.0%} of the CPU time.\n")
