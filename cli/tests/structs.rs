@@ -128,6 +128,11 @@ fn a_subscript_is_trusted_unless_its_array_ends_a_struct_with_room_behind_it() {
     };
     let (leading, trailing) = ("{ [2 x i32], i32 }", "{ i32, [2 x i32] }");
     assert_eq!(split(&subscript(&format!("{{ {leading}, i64 }}"), leading, 0)).1.len(), 0);
+    for inferred in ["local_unnamed_addr", "nofree"] {
+        let optimised =
+            subscript(leading, leading, 0).replace("%n) {", &format!("%n) {inferred} {{"));
+        assert_kept(&optimised, "a variable index");
+    }
     assert_eq!(split(&subscript(trailing, trailing, 1)).1.len(), 0);
     assert_kept(&subscript(&format!("{{ {trailing}, i32 }}"), trailing, 1), "a variable index");
     assert_kept(&subscript(&format!("[2 x {trailing}]"), trailing, 1), "a variable index");

@@ -60,21 +60,7 @@ impl<'m> Groups<'m> {
         self.search(attributes, Key::Keyword(word.as_bytes()))
     }
 
-    /// `attributes`, with the members of each group in its place. This walks the groups, so use
-    /// [`find`](Self::find) or [`string`](Self::string) to look for one attribute.
-    #[allow(dead_code)]
-    pub(crate) fn expand(
-        &self,
-        attributes: &'m [Attribute<'m>],
-    ) -> impl Iterator<Item = &'m Attribute<'m>> {
-        attributes.iter().flat_map(|attribute| match attribute.kind {
-            AttributeKind::Group(id) => self.get(id).map_or(&[][..], |group| group.members),
-            _ => std::slice::from_ref(attribute),
-        })
-    }
-
     /// The value of the string attribute `key`, still escaped. It is empty if none is written.
-    #[allow(dead_code)]
     pub(crate) fn string(&self, attributes: &'m [Attribute<'m>], key: &str) -> Option<&'m [u8]> {
         match self.search(attributes, Key::String(key.as_bytes()))?.kind {
             AttributeKind::String(_, Some(value)) => Some(value.escaped),

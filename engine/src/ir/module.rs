@@ -143,7 +143,6 @@ impl<'m> Module<'m> {
 }
 
 /// For the passes and analyses, which refuse text that they cannot read.
-#[allow(dead_code)]
 impl<'m> Module<'m> {
     /// Reads every entity, or gives the first syntax error outside a function body.
     pub(crate) fn parse(text: &'m [u8], arena: &'m Bump) -> Result<Self, SyntaxError> {

@@ -113,13 +113,11 @@ impl<'m> Graph<'m> {
     }
 
     /// The node that `metadata` names or spells out, even if it has a fault.
-    #[allow(dead_code)]
     pub(crate) fn node<'g>(&'g self, metadata: &Metadata<'_>, arena: &'g Bump) -> Option<Node<'g>> {
         self.item(Lowering::new(self.text, arena).reference(metadata)).any_node()
     }
 
     /// The numbered nodes in text order, with any that have a fault.
-    #[allow(dead_code)]
     pub(crate) fn nodes(&self) -> impl ExactSizeIterator<Item = Node<'_>> {
         self.records.iter().map(|&record| Node { graph: self, record })
     }

@@ -179,7 +179,6 @@ impl<'g> Node<'g> {
 
     /// The syntax of a numbered node, parsed again, for the spans that an edit needs. The syntax of
     /// a node that is written in place is a part of what holds it.
-    #[allow(dead_code)]
     pub(crate) fn syntax(self, arena: &'g Bump) -> Option<&'g full::Node<'g>> {
         self.id()?;
         match Entity::parse_at(self.graph.text, self.span().start(), arena).ok()?.kind {

@@ -102,13 +102,11 @@ impl<'m> TypeTable<'m> {
     }
 
     /// The body of the named type `name`, as it is written.
-    #[allow(dead_code)]
     pub(crate) fn body(&self, name: Name<'_>) -> Option<&'m Type<'m>> {
         self.named.get(&name)?.body
     }
 
     /// A calculator of sizes and offsets, with a cache of its own.
-    #[allow(dead_code)]
     pub(crate) fn layouts(&'m self) -> TableLayouts<'m> {
         Layouts::new(self.layout.clone(), Box::new(|name| self.body(name)))
     }

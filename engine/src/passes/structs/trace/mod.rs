@@ -12,7 +12,7 @@ use std::cell::OnceCell;
 
 use foldhash::{HashMap, HashSet};
 use irstream_grammar::Name;
-use irstream_grammar::full::{Body, Bump, LocalId, Type, Value, ValueKind};
+use irstream_grammar::full::{Body, Bump, Function, LocalId, Type, Value, ValueKind};
 use irstream_grammar::keyword::UnnamedAddr;
 
 pub(crate) use self::address::{Address, Term};
@@ -57,7 +57,6 @@ pub(super) fn trace<'a>(
     arena: &'a Bump,
 ) -> Graph<'a> {
     let names = program.definitions.iter().map(|(function, _)| function.symbol.name.name);
-    let mut symbols = program.entities.iter().filter_map(|entity| entity.symbol());
     let mut tracer = Tracer {
         program,
         catalog,
@@ -68,8 +67,7 @@ pub(super) fn trace<'a>(
         functions: names.zip(0..).collect(),
         assembly_words: HashSet::default(),
         null_is_valid: memchr::memmem::find(program.text, b"null_pointer_is_valid").is_some(),
-        // Front ends leave `local_unnamed_addr` for the optimiser to infer.
-        is_optimized: symbols.any(|symbol| symbol.unnamed_addr == Some(UnnamedAddr::Local)),
+        is_optimized: is_optimized(program),
         body: None,
         locals: HashMap::default(),
         slots: HashMap::default(),
@@ -83,6 +81,18 @@ pub(super) fn trace<'a>(
     tracer.pin_assembly_names();
     tracer.pin_leftovers();
     tracer.graph
+}
+
+/// Front ends leave these properties for the optimiser to infer, and describe types for aliasing
+/// only when it is to run. There are several, as a linker may drop `local_unnamed_addr`.
+fn is_optimized(program: &Program) -> bool {
+    let mut symbols = program.entities.iter().filter_map(|entity| entity.symbol());
+    let is_inferred = |head: &Function| {
+        ["nofree", "nosync"].iter().any(|word| program.groups.find(head.attributes, word).is_some())
+    };
+    symbols.any(|symbol| symbol.unnamed_addr == Some(UnnamedAddr::Local))
+        || program.definitions.iter().any(|(head, _)| is_inferred(head))
+        || memchr::memmem::find(program.text, b"!tbaa").is_some()
 }
 
 impl<'a> Tracer<'a, '_> {

@@ -64,7 +64,8 @@ fn is_named_as_field(id: LocalId) -> bool {
     let LocalId::Name(name) = id else { return false };
     let name = name.bytes();
     let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    digits > 0 && name[..name.len() - digits].ends_with(b".")
+    let stem = &name[..name.len() - digits];
+    digits > 0 && (stem.ends_with(b".") || stem.ends_with(b".pad"))
 }
 
 /// Whether the operand at `span` is only the address of a load, store or lifetime marker.
