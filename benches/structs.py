@@ -3,6 +3,8 @@
 
 counts   the struct objects left in the test programs, beside LLVM's passes
 csmith   random programs print the same checksum before and after, at -O0 and -O1
+zstd     Zstandard, from the IR files in --folder, compresses to the same bytes before and after
+memory   the peak memory for a long string in a field
 """
 
 import argparse
@@ -14,7 +16,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-PROGRAMS = Path(__file__).resolve().parent.parent / "cli/tests/structs/programs"
+from measure import peak_mebibytes
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / "cli/tests/structs/programs"
 STRUCT_OBJECT = re.compile(rb"(?:= alloca|\b(?:global|constant)) (?:\[\d+ x )*(?:%|<?\{)")
 LLVM_PIPELINES = {
     "`sroa`": "sroa",
@@ -98,16 +103,55 @@ def csmith(irstream: Path, programs: int, seed: int, options: list[str]) -> bool
     return failed == 0
 
 
+def zstd(irstream: Path, folder: Path, assembly: Path) -> bool:
+    """Splits the whole program with its symbols made internal, which leaves the most to split."""
+    driver = compile_c("clang-22", (ROOT / "benches/zstd_round_trip.c").read_bytes(), "-O0")
+    linked = run("llvm-link-22", "-", *sorted(folder.glob("*.ll")), stdin=driver).stdout
+    internalize = ["-passes=internalize", "-internalize-public-api-list=main"]
+    before = run("opt-22", "-S", *internalize, stdin=linked).stdout
+    split = run(irstream, "--split-structs", "--verify-ir", "--stats=json", stdin=before)
+
+    def printed(text: bytes) -> bytes:
+        with tempfile.TemporaryDirectory() as scratch:
+            inputs = [str(assembly.resolve()), "-x", "ir", "-"]
+            run("clang-22", "-w", *inputs, stdin=text, seconds=600, folder=scratch)
+            return run(Path(scratch) / "a.out", seconds=600).stdout
+
+    stats, is_same = json.loads(split.stderr), printed(split.stdout) == printed(before)
+    print(f"{stats['structs_split']} objects split, {stats['structs_kept']} kept")
+    print("the output is the same" if is_same else "the output differs")
+    return is_same
+
+
+def memory(irstream: Path) -> bool:
+    mebibytes = 40
+    size = mebibytes << 20
+    array = b"[%d x i8]" % size
+    head = b'@s = internal global { i32, %s } { i32 1, %s c"' % (array, array)
+    text = [head, b"a" * size, b'" }\n']
+    ratio = peak_mebibytes([irstream, "--split-structs"], text) / mebibytes
+    print(f"{ratio:.1f} bytes for each byte of the string")
+    return ratio < 7.5
+
+
 def main() -> bool:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("irstream", type=lambda path: Path(path).resolve(strict=True))
-    parser.add_argument("job", choices=["counts", "csmith"])
+    parser.add_argument("job", choices=["counts", "csmith", "zstd", "memory"])
     parser.add_argument("--programs", type=int, default=300)
     parser.add_argument("--seed", type=int, default=0, help="the seed before the first one")
     parser.add_argument("--options", default="", help="for csmith, as in --options=--no-pointers")
+    parser.add_argument("--folder", type=Path, default=".", help="the IR files of Zstandard")
+    parser.add_argument(
+        "--assembly", type=Path, default="huf_decompress_amd64.S", help="that file of Zstandard"
+    )
     args = parser.parse_args()
+    if args.job == "zstd":
+        return zstd(args.irstream, args.folder, args.assembly)
+    if args.job == "memory":
+        return memory(args.irstream)
     if args.job == "counts":
         return counts(args.irstream)
     return csmith(args.irstream, args.programs, args.seed, args.options.split())
