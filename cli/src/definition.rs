@@ -48,10 +48,10 @@ pub(crate) struct Link {
     #[arg(long, value_name = "N", help_heading = "Linking")]
     threads: Option<std::num::NonZeroUsize>,
 
-    /// Add missing line tables; implies --repair-debug
+    /// Add line tables for the IR; implies --repair-debug
     #[arg(long, help_heading = "Passes")]
     dwarf: bool,
-    /// Leave the modules that match out of --dwarf
+    /// Add no line tables to the modules that match
     #[arg(long, value_name = "GLOB", requires = "dwarf", help_heading = "Passes")]
     dwarf_skip: Vec<String>,
     /// Save piped input to PATH, and point --dwarf at it
@@ -63,7 +63,7 @@ pub(crate) struct Link {
     /// Remove debug info
     #[arg(long, help_heading = "Passes")]
     strip_debug: bool,
-    /// Split structs by field; trusts typed subscripts
+    /// Split structs by field; trusts array subscripts
     #[arg(long, help_heading = "Passes")]
     split_structs: bool,
     /// Verify the input, each pass and the output

@@ -13,20 +13,29 @@ use crate::outcome::{Failure, Outcome};
 use crate::report::{self, Reporter, counted};
 use crate::{progress, streams};
 
+const RULE: &str = "\
+A reference is a pointer in address space 1. A store of one into the heap or a
+global needs a barrier. So does a copy of some, unless it goes into a new object
+with no safepoint since its allocation. Exits with 1 if any write needs one.
+
+A NAME that ends in * stands for every name that starts alike.";
+
 #[derive(Debug, clap::Args)]
+#[command(after_help = RULE)]
 pub(crate) struct Arguments {
     #[command(flatten)]
     files: Files,
-    /// json prints one object per examined write, dot a graph; both on standard output
+    /// text (default), json (an object per write) or dot
     #[arg(long, value_enum, default_value_t)]
+    #[arg(hide_possible_values = true, hide_default_value = true)]
     format: Format,
     /// Examine the functions with gc "NAME"
     #[arg(long, value_name = "NAME", default_value_t = Options::default().gc)]
     gc: String,
-    /// One more function that returns a fresh object; NAME may end in *
+    /// Add a function that returns a new object
     #[arg(long, value_name = "NAME")]
     allocator: Vec<String>,
-    /// One more function that is not a safepoint; NAME may end in *
+    /// Add a function that never reaches a safepoint
     #[arg(long, value_name = "NAME")]
     leaf: Vec<String>,
 }
