@@ -15,6 +15,8 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 pub(crate) enum Failure {
     /// A check failed, and has said why.
     Check,
+    /// Inputs could not be read, which has been said.
+    Unread,
     /// The command line is wrong, or asks for help.
     Arguments(clap::Error),
     Usage(String),
@@ -63,6 +65,7 @@ pub(crate) fn conclude(outcome: Outcome, mut reporter: Reporter) -> ExitCode {
     let code = match outcome {
         Ok(()) | Err(Failure::ReaderLeft) => DONE,
         Err(Failure::Check) => REFUSED,
+        Err(Failure::Unread) => USAGE_OR_IO,
         Err(Failure::Engine(Error::Refused(diagnostic))) => {
             reporter.diagnostic(*diagnostic);
             REFUSED

@@ -41,7 +41,8 @@ fn every_rule_in_the_manual_has_an_example() {
     let rules: Vec<_> = rows.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect();
     assert!(rules.contains(&"dominance"));
     for rule in rules {
-        assert!(RULES.contains(&format!("\n[{rule}]\n")), "{rule}");
+        let is_of_a_version = include_str!("verify/versions.txt").contains(&format!("\n[{rule} "));
+        assert!(is_of_a_version || RULES.contains(&format!("\n[{rule}]\n")), "{rule}");
     }
 }
 

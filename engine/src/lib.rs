@@ -49,4 +49,5 @@ pub use pipeline::verify::*;
 pub use report::{
     Counter, Diagnostic, Error, KeptObject, Note, Place, Severity, Snippet, Stats, printable,
 };
+pub use verify::LlvmVersion;
 pub use whole_file::write_whole_file;

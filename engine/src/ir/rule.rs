@@ -82,6 +82,8 @@ rules! {
         UseListOrder = "use-list-order",
         ModuleFlag = "module-flag",
         Metadata = "metadata",
+        LlvmVersion = "llvm-version",
+        Pointee = "pointee",
         DebugVersion = "debug-version",
         DebugUnit = "debug-unit",
         DebugDistinct = "debug-distinct",

@@ -3,7 +3,7 @@
 use crate::input::{self, Input};
 use crate::pool::Pool;
 use crate::report::{Diagnostic, Result};
-use crate::verify::check_on;
+use crate::verify::{LlvmVersion, check_on};
 
 /// How [`verify_with`] works.
 #[derive(Clone, Debug, Default)]
@@ -11,6 +11,8 @@ use crate::verify::check_on;
 pub struct VerifyOptions {
     /// The most threads to use, or 0 for one per core. Findings do not depend on it.
     pub threads: usize,
+    /// Also refuse what this version cannot read. `None` accepts the syntax of every version.
+    pub llvm: Option<LlvmVersion>,
 }
 
 /// Verifies each module of `inputs`, and gives every finding to `report`.
@@ -39,7 +41,8 @@ pub fn verify_with<'a>(
     let pool = Pool::new(options.threads);
     input::for_each_source(inputs, |mut source| {
         source.warning.take().into_iter().for_each(&mut report);
-        check_on(&pool, source.text()).into_iter().for_each(|found| report(source.diagnose(found)));
+        let findings = check_on(&pool, source.text(), options.llvm);
+        findings.into_iter().for_each(|found| report(source.diagnose(found)));
         Ok(())
     })
 }

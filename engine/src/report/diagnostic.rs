@@ -9,7 +9,7 @@ use std::ops::Range;
 pub enum Severity {
     /// The input is wrong.
     Error,
-    /// Worth a look. It never fails a run.
+    /// Worth a look. It fails a run only if the caller wants it to.
     Warning,
 }
 

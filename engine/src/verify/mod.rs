@@ -16,9 +16,11 @@ mod global;
 mod metadata;
 mod node;
 mod report;
+mod version;
 
 pub(crate) use gate::{Gate, check_output};
 use irstream_grammar::full::{Body, Bump, Entity, EntityKind};
+pub use version::LlvmVersion;
 
 use self::context::Context;
 use self::facts::Facts;
@@ -34,15 +36,20 @@ const MOST_PARTS: usize = 32;
 
 /// Every fault of the module `text`, in text order.
 pub(crate) fn check(text: &[u8]) -> Vec<Finding> {
-    check_on(&Pool::new(1), text)
+    check_on(&Pool::new(1), text, None)
 }
 
-/// Like [`check`], with the threads of `pool`.
-pub(crate) fn check_on(pool: &Pool, text: &[u8]) -> Vec<Finding> {
-    check_in_parts(pool, text, (text.len() / BYTES_PER_PART).clamp(1, MOST_PARTS))
+/// Like [`check`], with the threads of `pool`, and with what the version `llvm` cannot read.
+pub(crate) fn check_on(pool: &Pool, text: &[u8], llvm: Option<LlvmVersion>) -> Vec<Finding> {
+    check_in_parts(pool, text, llvm, (text.len() / BYTES_PER_PART).clamp(1, MOST_PARTS))
 }
 
-fn check_in_parts(pool: &Pool, text: &[u8], count: usize) -> Vec<Finding> {
+fn check_in_parts(
+    pool: &Pool,
+    text: &[u8],
+    llvm: Option<LlvmVersion>,
+    count: usize,
+) -> Vec<Finding> {
     let (arena, mut arenas) = (Bump::new(), Vec::from_iter((0..count).map(|_| Bump::new())));
     let module = Module::read_on(pool, text, &mut arenas, &arena);
     let facts = Facts::new(&module, attribute::summarize_groups(&module));
@@ -65,7 +72,11 @@ fn check_in_parts(pool: &Pool, text: &[u8], count: usize) -> Vec<Finding> {
         cx.seen.borrow_mut().merge(seen);
     }
     check_whole(&cx);
-    cx.report.finish(&module.entities)
+    let findings = cx.report.finish(&module.entities);
+    match llvm {
+        Some(llvm) => version::narrow(&cx, llvm, findings),
+        None => findings,
+    }
 }
 
 /// The rules that look at one entity at a time.
@@ -114,7 +125,10 @@ mod tests {
         let expected = check(text.as_bytes());
         assert!(expected.len() > 60);
         for parts in 2..MOST_PARTS {
-            assert_eq!(check_in_parts(&Pool::new(3).eager(), text.as_bytes(), parts), expected);
+            assert_eq!(
+                check_in_parts(&Pool::new(3).eager(), text.as_bytes(), None, parts),
+                expected
+            );
         }
     }
 

@@ -120,7 +120,7 @@ fn is_llvm_convention(word: &[u8]) -> bool {
         | b"arm_apcscc" | b"arm_aapcscc" | b"arm_aapcs_vfpcc" | b"aarch64_vector_pcs"
         | b"aarch64_sve_vector_pcs" | b"aarch64_sme_preservemost_from_x0"
         | b"aarch64_sme_preservemost_from_x1" | b"aarch64_sme_preservemost_from_x2"
-        | b"msp430_intrcc" | b"avr_intrcc" | b"avr_signalcc" | b"m68k_rtdcc" | b"m68k_intrcc"
+        | b"msp430_intrcc" | b"avr_intrcc" | b"avr_signalcc" | b"m68k_rtdcc"
         | b"ptx_kernel" | b"ptx_device" | b"spir_kernel" | b"spir_func"
         | b"amdgpu_vs" | b"amdgpu_ls" | b"amdgpu_hs" | b"amdgpu_es" | b"amdgpu_gs" | b"amdgpu_ps"
         | b"amdgpu_cs" | b"amdgpu_cs_chain" | b"amdgpu_cs_chain_preserve" | b"amdgpu_kernel"

@@ -70,7 +70,8 @@ pub(super) fn expression(input: Input<'_>) -> Parsed<'_, &Operation<'_>> {
 /// What stands before the parentheses of a constant expression.
 fn expression_head(input: Input<'_>) -> Parsed<'_, (Opcode, Flags, Option<&[u8]>)> {
     let (rest, opcode) = keyword(Opcode::from_word).parse(input)?;
-    let (rest, flags) = opcode.flags(rest);
+    let (rest, flags) =
+        if opcode.has_flags_as_constant() { opcode.flags(rest) } else { (rest, Flags::default()) };
     let predicate = cond(matches!(opcode, Opcode::ICmp | Opcode::FCmp), predicate(opcode));
     let range = cond(opcode == Opcode::GetElementPtr, after("inrange", balanced));
     terminated(predicate, range).map(|predicate| (opcode, flags, predicate)).parse(rest)

@@ -117,6 +117,12 @@ impl Opcode {
             || matches!(self, ExtractValue | InsertValue | ExtractElement | InsertElement)
     }
 
+    /// Whether a constant expression takes the flags of the instruction. The newer ones have none.
+    pub(super) fn has_flags_as_constant(self) -> bool {
+        use Opcode::*;
+        matches!(self, GetElementPtr | Add | Sub | Mul | Shl | UDiv | SDiv | LShr | AShr)
+    }
+
     fn allowed_flags(self) -> Flags {
         use Opcode::*;
         match self {

@@ -64,9 +64,9 @@ impl<'t> Reader<'t> {
         Self { text, offset: text.len() - skip_trivia(text).len() }
     }
 
-    /// The same reader, but it goes on at `offset`, where an entity starts.
+    /// The same reader, but it goes on at `offset`, which is between two entities.
     pub fn at(self, offset: usize) -> Self {
-        Self { offset, ..self }
+        Self { offset: self.text.len() - skip_trivia(&self.text[offset..]).len(), ..self }
     }
 
     /// The text from the next entity on. Its first byte tells metadata from the rest.
