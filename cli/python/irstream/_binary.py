@@ -3,7 +3,6 @@
 import os
 import sysconfig
 from collections.abc import Iterator
-from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -11,17 +10,10 @@ _NAME = "irstream.exe" if os.name == "nt" else "irstream"
 
 
 def find() -> Path:
-    """The binary, as an absolute path. IRSTREAM_BINARY overrides the installed one."""
-    override = os.environ.get("IRSTREAM_BINARY")
-    return Path(override).absolute() if override else _installed()
-
-
-@cache
-def _installed() -> Path:
     for path in _candidates():
         if path.is_file():
             return path
-    raise FileNotFoundError(f"{_NAME} is missing: reinstall irstream, or set IRSTREAM_BINARY")
+    raise FileNotFoundError(f"{_NAME} is missing: reinstall irstream")
 
 
 def _candidates() -> Iterator[Path]:

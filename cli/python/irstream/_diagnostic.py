@@ -1,9 +1,11 @@
 """What irstream says about its input."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from ._native import _Record
 
 
 @dataclass(frozen=True)
@@ -67,20 +69,8 @@ class LinkWarning(UserWarning):
         self.diagnostic = diagnostic
 
 
-def parse(output: bytes) -> list[Diagnostic]:
-    """Reads one JSON object a line. Other text, such as a usage message, becomes one error."""
-    diagnostics, other = [], []
-    for line in output.splitlines():
-        try:
-            diagnostics.append(_from_json(json.loads(line)))
-        except (ValueError, TypeError, KeyError):
-            other.append(line.decode(errors="replace"))
-    if message := "\n".join(other).strip():
-        diagnostics.append(Diagnostic("error", "process", message.removeprefix("error: ")))
-    return diagnostics
-
-
-def _from_json(record: dict[str, Any]) -> Diagnostic:
-    notes = (Note(**{f.name: note[f.name] for f in fields(Note)}) for note in record["notes"])
-    known = {field.name: record[field.name] for field in fields(Diagnostic)}
-    return Diagnostic(**{**known, "notes": tuple(notes)})
+def from_record(record: "_Record") -> Diagnostic:
+    severity, rule, message, place, function, notes, help = record
+    file, line, column = place or (None, None, None)
+    others = tuple(Note(text, *where) for text, where in notes)
+    return Diagnostic(severity, rule, message, file, line, column, function, others, help)

@@ -10,6 +10,7 @@ from typing import Any
 import pytest
 
 import irstream
+from irstream._binary import find
 
 
 def function(name: str, linkage: str = "") -> str:
@@ -33,14 +34,15 @@ def test_items_are_separate_modules_with_no_header() -> None:
         irstream.link(helper + helper)
 
 
-def test_more_modules_than_a_command_line_holds() -> None:
+def test_a_generator_of_many_modules() -> None:
     modules = (f'; ModuleID = "{"long/name " * 9}"\n{function(f"f{n}")}' for n in range(1000))
     assert irstream.link(modules).count("define") == 1000
 
 
-def test_options_reach_the_binary() -> None:
+def test_options_reach_the_engine() -> None:
     modules = [function("helper", "internal"), function("shared", "weak")]
-    assert "@helper(" not in irstream.link(modules)
+    assert "@helper(" in irstream.link(modules)
+    assert "@helper(" not in irstream.link(modules, local_names="suffix")
     assert "@helper(" in irstream.link(modules, local_names="keep", threads=1, verify_ir=True)
     assert "$shared = comdat any" in irstream.link(modules, weak_comdat=True)
 
@@ -83,15 +85,60 @@ def test_verify_returns_every_finding() -> None:
     assert {one.file for one in irstream.verify([function("f"), "nonsense"])} == {"1.ll"}
 
 
-@pytest.mark.parametrize("modules", [b"", [b""], None, [None], Path("a.ll"), [["nested"]], 7])
+def test_verify_goes_on_after_what_is_not_ir() -> None:
+    found = irstream.verify([b"\x7fELF\x02\x01", "@g = global ptr @missing"])
+    assert [(one.file, one.rule) for one in found] == [
+        ("0.ll", "not-ir"),
+        ("1.ll", "undefined-symbol"),
+    ]
+
+
+def test_verify_knows_the_versions_of_llvm() -> None:
+    text = "@g = global ptr null"
+    assert irstream.verify(text, llvm=15) == []
+    assert [one.rule for one in irstream.verify(text, llvm=14)] == ["llvm-version"]
+
+
+def test_a_failed_verification_carries_its_findings() -> None:
+    with pytest.raises(irstream.Error) as raised:
+        irstream.link("define i8 @f() {\n  ret i8 %x\n}\n", verify_ir=True)
+    assert [one.rule for one in raised.value.diagnostics] == ["undefined-value", "verification"]
+
+
+def test_items_may_be_bytes_or_paths(tmp_path: Path) -> None:
+    path = tmp_path / "caf\u00e9 h.ll"
+    path.write_text(function("h"))
+    assert irstream.link(path) == irstream.link(function("h").encode()) == function("h")
+    assert irstream.link([function("f"), function("g").encode(), path]).count("define") == 3
+    with pytest.raises(irstream.Error) as raised:
+        irstream.link([function("h"), path])
+    assert raised.value.diagnostic.file == str(path)
+
+
+def test_a_missing_file_is_an_error_of_its_own(tmp_path: Path) -> None:
+    for job in (irstream.link, irstream.verify):
+        with pytest.raises(irstream.Error, match=r"cannot read .*absent\.ll") as raised:
+            job(tmp_path / "absent.ll")
+        assert raised.value.diagnostic.rule == "io"
+
+
+@pytest.mark.parametrize("modules", [None, [None], [["nested"]], 7, [7]])
 def test_what_is_not_a_module_is_a_type_error(modules: Any) -> None:
     with pytest.raises(TypeError, match="expected IR text"):
         irstream.link(modules)
 
 
 def test_a_bad_option_is_explained() -> None:
-    with pytest.raises(irstream.Error, match="--dwarf"):
+    with pytest.raises(irstream.Error, match="dwarf=True"):
         irstream.link("", dwarf_skip=["lib*"])
+    with pytest.raises(irstream.Error, match="not a glob"):
+        irstream.link("", dwarf=True, dwarf_skip="[")
+    with pytest.raises(irstream.Error, match="at least 1"):
+        irstream.link("", threads=0)
+    with pytest.raises(irstream.Error, match="suffix"):
+        irstream.link("", local_names="drop")  # type: ignore[arg-type]
+    with pytest.raises(irstream.Error, match="from 14 to 22"):
+        irstream.verify("", llvm=-1)
     with pytest.raises(ValueError, match="dwarf=True"):
         irstream.link([], dwarf_source="unused")
 
@@ -102,5 +149,10 @@ def test_the_binary_is_found_with_no_path(monkeypatch: pytest.MonkeyPatch) -> No
     assert printed.split() == ["irstream", metadata.version("irstream")]
 
 
+def test_the_command_is_native() -> None:
+    assert not find().read_bytes().startswith(b"#!")
+
+
 def test_the_package_is_typed() -> None:
-    assert resources.files("irstream").joinpath("py.typed").is_file()
+    for name in ("py.typed", "_native.pyi"):
+        assert resources.files("irstream").joinpath(name).is_file()

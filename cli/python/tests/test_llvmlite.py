@@ -13,6 +13,7 @@ from llvmlite import binding
 
 import irstream
 from compiler import chain, result_of_chain
+from tools import llvm_tool
 
 FORMS: dict[str, Callable[[list[Any]], Any]] = {
     "modules": lambda modules: modules,
@@ -42,6 +43,14 @@ def test_a_linked_program_runs(form: str, capfd: pytest.CaptureFixture[str]) -> 
     assert linked.count("distinct !DICompileUnit") == 20
     # LLVM drops invalid debug info with no more than a line on standard error.
     assert capfd.readouterr().err == ""
+
+
+def test_bitcode_is_read_through_llvm_dis() -> None:
+    bitcode = binding.parse_assembly("define i32 @f(i32 %x) {\n  ret i32 %x\n}").as_bitcode()
+    with pytest.raises(irstream.Error, match="no-such-program"):
+        irstream.link([bitcode], llvm_dis="no-such-program")
+    assert run(irstream.link([bitcode], llvm_dis=llvm_tool("llvm-dis")), "f", 5) == 5
+    assert irstream.verify(bitcode, llvm_dis=llvm_tool("llvm-dis")) == []
 
 
 def test_one_module_needs_no_list() -> None:

@@ -1,8 +1,6 @@
 """A compiler pastes 67 llvmlite modules, and builds the result for Windows with LLVM's tools."""
 
-import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import pytest
 
 import irstream
 from compiler import chain
+from tools import llvm_tool
 
 COUNT = 67
 TRIPLE = "x86_64-pc-windows-msvc"
@@ -17,10 +16,9 @@ HEADER = re.compile(r"^(; ModuleID|target ).*\n", re.MULTILINE)
 
 
 def tool(name: str, *arguments: str | Path) -> "subprocess.CompletedProcess[str]":
-    path = shutil.which(f"{name}-22") or shutil.which(name)
-    if path is None:
-        raise (pytest.fail if os.environ.get("IRSTREAM_NEEDS_LLVM") else pytest.skip)(f"no {name}")
-    return subprocess.run([path, *arguments], capture_output=True, text=True, check=False)
+    return subprocess.run(
+        [llvm_tool(name), *arguments], capture_output=True, text=True, check=False
+    )
 
 
 def output(name: str, *arguments: str | Path) -> str:

@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Literal, TypeAlias, TypedDict
+
+from ._inputs import Inputs
+
+_Place: TypeAlias = tuple[str, int, int]
+_Notes: TypeAlias = list[tuple[str, _Place]]
+_Record: TypeAlias = tuple[
+    Literal["error", "warning"], str, str, _Place | None, str | None, _Notes, str | None
+]
+_Outcome: TypeAlias = tuple[bytes | None, list[_Record]]
+
+class _LinkKeywords(TypedDict):
+    keeps_local_names: bool
+    metadata_only: bool
+    weak_comdat: bool
+    dwarf: bool
+    dwarf_skip: list[str]
+    dwarf_source: Path | None
+    repair_debug: bool
+    strip_debug: bool
+    split_structs: bool
+    verify_ir: bool
+    threads: int
+
+def link(inputs: Inputs, keywords: _LinkKeywords) -> _Outcome: ...
+def verify(inputs: Inputs, llvm: str | None, threads: int) -> _Outcome: ...

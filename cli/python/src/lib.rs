@@ -1,0 +1,104 @@
+//! `irstream._native`, the extension under the Python package.
+//!
+//! The package gives the functions their signatures, and makes classes of the tuples that come
+//! back. Without the feature `python` this crate is empty, so nothing else needs Python.
+#![cfg(feature = "python")]
+
+mod item;
+mod job;
+mod report;
+
+use std::path::PathBuf;
+
+use irstream_engine::{Error, LlvmVersion, LocalNames, Options, VerifyOptions};
+use pyo3::prelude::*;
+
+use crate::item::Inputs;
+use crate::report::Outcome;
+
+#[cfg(panic = "abort")]
+compile_error!("a panic would end the interpreter: build the extension with `--profile wheel`");
+
+#[pymodule]
+mod _native {
+    #[cfg(debug_assertions)]
+    #[pymodule_export]
+    use super::panic;
+    #[pymodule_export]
+    use super::{link, verify};
+}
+
+/// The keywords of `irstream.link`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct LinkKeywords {
+    keeps_local_names: bool,
+    metadata_only: bool,
+    weak_comdat: bool,
+    dwarf: bool,
+    dwarf_skip: Vec<String>,
+    dwarf_source: Option<PathBuf>,
+    repair_debug: bool,
+    strip_debug: bool,
+    split_structs: bool,
+    verify_ir: bool,
+    threads: usize,
+}
+
+impl From<LinkKeywords> for Options {
+    fn from(keywords: LinkKeywords) -> Self {
+        let mut options = Self::default();
+        let naming = if keywords.keeps_local_names { LocalNames::Keep } else { LocalNames::Suffix };
+        options.local_names = Some(naming);
+        options.metadata_only = keywords.metadata_only;
+        options.weak_comdat = keywords.weak_comdat;
+        options.dwarf = keywords.dwarf;
+        options.dwarf_skip = keywords.dwarf_skip;
+        options.dwarf_source = keywords.dwarf_source;
+        options.repair_debug = keywords.repair_debug;
+        options.strip_debug = keywords.strip_debug;
+        options.split_structs = keywords.split_structs;
+        options.verify = keywords.verify_ir;
+        options.threads = keywords.threads;
+        options
+    }
+}
+
+#[pyfunction]
+fn link(py: Python<'_>, inputs: Inputs, keywords: LinkKeywords) -> PyResult<Outcome> {
+    let options = Options::from(keywords);
+    job::run(py, inputs.is_small(), move |stop, report| {
+        let mut output = Vec::new();
+        irstream_engine::link(inputs.open(stop), &mut output, &options, report)?;
+        Ok(output)
+    })
+}
+
+#[pyfunction]
+fn verify(
+    py: Python<'_>,
+    inputs: Inputs,
+    llvm: Option<String>,
+    threads: usize,
+) -> PyResult<Outcome> {
+    job::run(py, inputs.is_small(), move |stop, report| {
+        let mut options = VerifyOptions::default();
+        options.llvm = llvm.as_deref().map(str::parse::<LlvmVersion>).transpose()?;
+        options.threads = threads;
+        for input in inputs.open(stop).take_while(|_| !stop.is_set()) {
+            // What is not IR at all is one more finding, and hides none of a later input.
+            match irstream_engine::verify_with([input], &options, &mut *report) {
+                Err(Error::Refused(finding)) => report(*finding),
+                verified => verified?,
+            }
+        }
+        Ok(Vec::new())
+    })
+}
+
+/// For the tests, since no input is known to cause a panic.
+#[cfg(debug_assertions)]
+#[pyfunction]
+fn panic(py: Python<'_>, is_small: bool) -> PyResult<Outcome> {
+    job::run(py, is_small, |_, _| panic!("on purpose"))
+}
