@@ -29,7 +29,9 @@ pub(crate) struct LlvmLink {
 impl LlvmLink {
     pub(crate) fn adjust(&self, options: &mut Options) {
         options.llvm_as_verifies = !self.disable_verify;
+        options.merge_debug_types = !self.disable_debug_info_type_map;
         if self.is_its_name {
+            options.prune = !options.metadata_only;
             options.format.get_or_insert(OutputFormat::Bitcode);
             options.local_names.get_or_insert(LocalNames::Keep);
         }

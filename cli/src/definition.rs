@@ -13,7 +13,7 @@ Give weak definitions a comdat. On COFF, a strong
 definition can then no longer override them";
 
 /// The files that a command reads.
-#[derive(Debug, Args)]
+#[derive(Clone, Debug, Args)]
 pub(crate) struct Files {
     /// IR text, bitcode or archives; none or - is standard input;
     /// @FILE lists arguments
@@ -26,6 +26,9 @@ pub(crate) struct Files {
     /// Skip archive members that are not bitcode
     #[arg(long, help_heading = "Bitcode")]
     pub(crate) ignore_non_bitcode: bool,
+    /// The files that come after all others, and whose definitions replace theirs.
+    #[arg(skip)]
+    pub(crate) overriding: Vec<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -41,12 +44,30 @@ pub(crate) struct Link {
     local_names: Option<Naming>,
     /// Renumber and merge metadata, and nothing else
     #[arg(long, help_heading = "Linking")]
+    #[arg(conflicts_with_all = ["prune", "export", "only_needed", "internalize", "overriding"])]
     metadata_only: bool,
     #[arg(long, help_heading = "Linking", help = WEAK_COMDAT)]
     weak_comdat: bool,
     /// Use at most N threads
     #[arg(long, value_name = "N", help_heading = "Linking")]
     threads: Option<std::num::NonZeroUsize>,
+
+    /// Drop what is unused, and write equal metadata once
+    #[arg(long, help_heading = "Pruning")]
+    prune: bool,
+    /// Keep only what the matching definitions reach, and
+    /// make the rest internal; @FILE lists names
+    #[arg(long, value_name = "GLOB", help_heading = "Pruning", verbatim_doc_comment)]
+    export: Vec<String>,
+    /// Take from later modules only what earlier ones need
+    #[arg(long, help_heading = "Pruning")]
+    only_needed: bool,
+    /// Make internal what later modules define
+    #[arg(long, help_heading = "Pruning")]
+    internalize: bool,
+    /// Link FILE last, and let it replace definitions
+    #[arg(long = "override", value_name = "FILE", help_heading = "Pruning")]
+    overriding: Vec<PathBuf>,
 
     /// Add line tables for the IR; implies --repair-debug
     #[arg(long, help_heading = "Passes")]
@@ -120,6 +141,10 @@ impl Link {
         options.metadata_only = self.metadata_only;
         options.weak_comdat = self.weak_comdat;
         options.threads = self.threads.map_or(0, usize::from);
+        options.prune = self.prune || !self.overriding.is_empty();
+        options.export.clone_from(&self.export);
+        options.only_needed = self.only_needed;
+        options.internalize = self.internalize;
         options.dwarf = self.dwarf;
         options.dwarf_skip.clone_from(&self.dwarf_skip);
         options.dwarf_source.clone_from(&self.dwarf_source);
@@ -131,6 +156,11 @@ impl Link {
         options.llvm_as.clone_from(&self.llvm_as);
         self.llvm_link.adjust(&mut options);
         options
+    }
+
+    /// The files to read, with those that override.
+    pub(crate) fn files(&self) -> Files {
+        Files { overriding: self.overriding.clone(), ..self.files.clone() }
     }
 
     /// The file to write. As with llvm-link, `-o -` is standard output.

@@ -13,27 +13,36 @@ use crate::wildcards;
 impl Files {
     /// The path of each input. `None` is standard input.
     pub(crate) fn resolve(&self) -> Vec<Option<PathBuf>> {
-        if self.paths.is_empty() {
-            return vec![None];
-        }
         let expand = |path: &PathBuf| {
             if cfg!(windows) { wildcards::expand(path) } else { vec![path.clone()] }
         };
-        let paths = self.paths.iter().flat_map(expand);
-        paths.map(|path| (path.as_os_str() != "-").then_some(path)).collect()
+        let paths = self.paths.iter().flat_map(expand).chain(self.overriding.iter().cloned());
+        let paths = paths.map(|path| (path.as_os_str() != "-").then_some(path));
+        self.paths.is_empty().then_some(None).into_iter().chain(paths).collect()
     }
 
     pub(crate) fn inputs(&self) -> Vec<Input<'static>> {
-        let inputs = self.resolve().into_iter().map(|path| path.map_or_else(stdin, Input::file));
-        inputs.map(|input| self.configure(input)).collect()
+        self.configure(
+            self.resolve()
+                .into_iter()
+                .map(|path| path.map_or_else(Input::stdin, Input::file))
+                .collect(),
+        )
     }
 
-    /// `input`, with the options for bitcode and archives.
-    pub(crate) fn configure<'a>(&self, mut input: Input<'a>) -> Input<'a> {
-        if let Some(program) = &self.llvm_dis {
-            input = input.llvm_dis(program);
-        }
-        if self.ignore_non_bitcode { input.ignoring_non_bitcode() } else { input }
+    /// `inputs`, one for each path, with the options that apply to them.
+    pub(crate) fn configure<'a>(&self, inputs: Vec<Input<'a>>) -> Vec<Input<'a>> {
+        let first_overriding = inputs.len() - self.overriding.len();
+        let configure = |(index, mut input): (usize, Input<'a>)| {
+            if let Some(program) = &self.llvm_dis {
+                input = input.llvm_dis(program);
+            }
+            if self.ignore_non_bitcode {
+                input = input.ignoring_non_bitcode();
+            }
+            if index >= first_overriding { input.overriding() } else { input }
+        };
+        inputs.into_iter().enumerate().map(configure).collect()
     }
 
     /// Fails if standard output is one of these files, as the command would read what it writes.
@@ -56,18 +65,6 @@ impl Files {
         }
         Ok(())
     }
-}
-
-fn stdin() -> Input<'static> {
-    // The engine reads ahead only on a standard input that it opens itself.
-    #[cfg(unix)]
-    if rustix::fs::fcntl_getfl(io::stdin())
-        .is_ok_and(|it| it.contains(rustix::fs::OFlags::NONBLOCK))
-        && let Ok(stdin) = Blocking::new(io::stdin())
-    {
-        return Input::pipe("<stdin>", stdin);
-    }
-    Input::stdin()
 }
 
 /// Standard output with no buffer: the standard one looks for line ends in everything written.

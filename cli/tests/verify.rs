@@ -87,7 +87,7 @@ fn long_chains_need_no_stack() {
 }
 
 #[test]
-fn linking_can_create_a_fault() {
+fn linking_creates_no_fault_in_debug_info() {
     let folder = Folder::new();
     let caller =
         "declare void @g()\ndefine void @f() !dbg !95 {\n  call void @g()\n  ret void\n}\n";
@@ -96,10 +96,20 @@ fn linking_can_create_a_fault() {
     assert_eq!(folder.irstream(&["verify", "caller.ll", "callee.ll"], "").code, 0);
 
     let link = ["--verify-ir", "caller.ll", "callee.ll", "-o", "out.ll"];
-    folder.irstream(&link, "").fails(1, "debug-call-location").fails(1, "link");
+    folder.irstream(&link, "").silent();
+    assert!(folder.read("out.ll").contains("call void @g(), !dbg"));
+}
+
+#[test]
+fn linking_can_create_a_fault() {
+    // The alias follows the name of its target, which a later module makes `available_externally`.
+    let folder = Folder::new();
+    folder.write("a.ll", "@v = global i8 0\n@a = alias i8, ptr @v\n");
+    folder.write("b.ll", "@v = available_externally global i8 1\n");
+    assert_eq!(folder.irstream(&["verify", "a.ll", "b.ll"], "").code, 0);
+    let link = ["--verify-ir", "a.ll", "--override", "b.ll", "-o", "out.ll"];
+    folder.irstream(&link, "").fails(1, "after linking");
     assert!(!folder.path("out.ll").exists());
-    folder.irstream(&[&link[..], &["--repair-debug"]].concat(), "").silent();
-    assert!(folder.path("out.ll").exists());
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::time::Duration;
 
 /// A stream whose reads and writes wait until they can proceed.
 ///
@@ -25,6 +26,21 @@ impl Blocking {
         #[cfg(windows)]
         let handle = stream.as_handle();
         Ok(Self(handle.try_clone_to_owned()?.into()))
+    }
+
+    /// Whether a read could proceed within `patience`. Where the system cannot tell, it could not.
+    pub(crate) fn is_readable_within(&self, patience: Duration) -> bool {
+        #[cfg(unix)]
+        {
+            use rustix::event::{PollFd, PollFlags, poll};
+            let mut wanted = [PollFd::new(&self.0, PollFlags::IN)];
+            poll(&mut wanted, patience.try_into().ok().as_ref()).is_ok_and(|ready| ready > 0)
+        }
+        #[cfg(not(unix))]
+        {
+            let _ = patience;
+            false
+        }
     }
 
     fn retry(

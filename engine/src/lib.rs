@@ -22,8 +22,6 @@
 
 pub mod barriers;
 mod blocking;
-mod chores;
-mod cores;
 pub mod generate;
 mod input;
 mod ir;
@@ -33,7 +31,6 @@ mod options;
 mod output;
 mod passes;
 mod pipeline;
-#[allow(dead_code, reason = "the linker and the verifier are about to move onto it")]
 mod pool;
 mod report;
 pub mod size;
@@ -43,7 +40,8 @@ mod whole_file;
 
 pub use blocking::Blocking;
 pub use input::Input;
-pub use options::{LocalNames, Options, OutputFormat};
+pub use options::{LocalNames, Options, OutputFormat, StopCheck};
+pub use pipeline::extract::{Selection, extract, extract_to_file};
 pub use pipeline::link::{link, link_to_file};
 pub use pipeline::verify::*;
 pub use report::{

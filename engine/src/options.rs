@@ -1,6 +1,10 @@
 //! What a caller may ask of a link.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::report::Error;
+use crate::text::buffer::BLOCK_BYTES;
 
 /// How to link. Start from [`Options::default`] and set fields.
 #[derive(Clone, Debug)]
@@ -12,6 +16,17 @@ pub struct Options {
     pub weak_comdat: bool,
     /// How local symbols are kept apart. `None` keeps names in a file and suffixes them in a stream.
     pub local_names: Option<LocalNames>,
+    /// Drop what llvm-link would, and write equal metadata nodes once.
+    pub prune: bool,
+    /// From each module after the first, link only what earlier ones need. It implies `prune`.
+    pub only_needed: bool,
+    /// Make internal what each module after the first defines. It implies `prune`.
+    pub internalize: bool,
+    /// Names or globs of the definitions that stay external. All others become internal, and what
+    /// these do not reach is dropped. It implies `prune`.
+    pub export: Vec<String>,
+    /// Whether pruning makes one of the debug types that have the same `identifier:`.
+    pub merge_debug_types: bool,
     /// Mend debug info that LLVM would throw away.
     pub repair_debug: bool,
     /// Add line tables where there are none. It implies `repair_debug`.
@@ -38,6 +53,9 @@ pub struct Options {
     /// About how many bytes of text to keep in memory before using a temporary file.
     /// The output does not depend on it.
     pub memory_budget: usize,
+    /// Asked on the calling thread between blocks of text. If it says so, the run ends with
+    /// [`Error::Cancelled`].
+    pub should_stop: Option<StopCheck>,
 }
 
 impl Default for Options {
@@ -46,6 +64,11 @@ impl Default for Options {
             metadata_only: false,
             weak_comdat: false,
             local_names: None,
+            prune: false,
+            only_needed: false,
+            internalize: false,
+            export: Vec::new(),
+            merge_debug_types: true,
             repair_debug: false,
             dwarf: false,
             dwarf_skip: Vec::new(),
@@ -58,6 +81,7 @@ impl Default for Options {
             llvm_as_verifies: true,
             threads: 0,
             memory_budget: 24 << 20,
+            should_stop: None,
         }
     }
 }
@@ -67,6 +91,40 @@ impl Options {
     pub(crate) fn writes_bitcode(&self, path: Option<&Path>) -> bool {
         let is_named_so = path.and_then(Path::extension).is_some_and(|it| it == "bc");
         self.format.map_or(is_named_so, |format| format == OutputFormat::Bitcode)
+    }
+
+    /// Whether modules must be read whole, for a pass or for the verifier.
+    pub(crate) fn has_passes(&self) -> bool {
+        self.verify || self.strip_debug || self.split_structs || self.repair_debug || self.dwarf
+    }
+
+    pub(crate) fn prunes(&self) -> bool {
+        self.prune || self.only_needed || self.internalize || !self.export.is_empty()
+    }
+
+    /// The options for linking text again that these have been applied to.
+    pub(crate) fn for_later_pass(&self) -> Self {
+        let Self { merge_debug_types, threads, memory_budget, .. } = *self;
+        Self {
+            merge_debug_types,
+            threads,
+            memory_budget,
+            should_stop: self.should_stop.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn check_not_stopped(&self) -> Result<(), Error> {
+        if self.should_stop.as_ref().is_some_and(|check| check.0()) {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The size of a block. A small budget must still hold several.
+    pub(crate) fn block_bytes(&self) -> usize {
+        (self.memory_budget / 4).clamp(1, BLOCK_BYTES)
     }
 
     /// The share of the memory budget for the module being read.
@@ -98,4 +156,21 @@ pub enum OutputFormat {
     Text,
     /// Bitcode, which `llvm-as` makes of the finished text. Nothing is written until it has succeeded.
     Bitcode,
+}
+
+/// A function that says whether a run should stop, as after Ctrl-C.
+#[derive(Clone)]
+pub struct StopCheck(Arc<dyn Fn() -> bool + Send + Sync>);
+
+impl StopCheck {
+    /// It is called often, so it should be quick.
+    pub fn new(should_stop: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self(Arc::new(should_stop))
+    }
+}
+
+impl std::fmt::Debug for StopCheck {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("StopCheck")
+    }
 }

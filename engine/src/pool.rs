@@ -7,7 +7,7 @@ use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, sync_channel};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
 
 /// Less text than this is dealt with sooner than a thread starts.
@@ -33,17 +33,22 @@ pub(crate) struct Pool {
 /// Jobs that no thread has started. They wait here, since the calling thread cannot take from
 /// rayon's own queues.
 #[derive(Default)]
-struct Queue(Mutex<VecDeque<Job>>);
+struct Queue {
+    jobs: Mutex<VecDeque<Job>>,
+    /// Wakes the threads that wait for a result, when a job is added and when one ends.
+    has_changed: Condvar,
+}
 
 impl Queue {
     fn jobs(&self) -> MutexGuard<'_, VecDeque<Job>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Returns `false` if the queue was empty.
-    fn run_one(&self) -> bool {
-        let job = self.jobs().pop_front();
-        job.map(|job| job()).is_some()
+    fn run(&self, job: Job) {
+        job();
+        // Taking the lock keeps this from falling between a waiter's last look and its sleep.
+        drop(self.jobs());
+        self.has_changed.notify_all();
     }
 }
 
@@ -71,9 +76,10 @@ impl Pool {
         Self { wanted: threads, is_eager: false, bytes, workers, queue }
     }
 
-    /// The same pool, but no work is too small for its threads.
-    pub(crate) fn eager(mut self) -> Self {
-        self.is_eager = true;
+    /// The same pool, for work that comes in blocks of `bytes`. Blocks too small to be worth a job
+    /// still go to the threads if several were asked for, so that tests can cover them.
+    pub(crate) fn for_blocks_of(mut self, bytes: usize) -> Self {
+        self.is_eager = bytes < BYTES_WORTH_A_JOB && self.wanted > 1;
         self
     }
 
@@ -110,24 +116,31 @@ impl Pool {
         // Sending fails only if the run has ended, and wants the result no more.
         let job = move || drop(sender.send(catch_unwind(AssertUnwindSafe(job))));
         self.queue.jobs().push_back(Box::new(job));
+        self.queue.has_changed.notify_all();
         let queue = self.queue.clone();
-        workers.spawn(move || _ = queue.run_one());
+        workers.spawn(move || {
+            let job = queue.jobs().pop_front();
+            job.into_iter().for_each(|job| queue.run(job));
+        });
         Task::Running(result)
-    }
-
-    /// Runs one queued job on this thread. Returns `false` if there was none.
-    pub(crate) fn help(&self) -> bool {
-        self.queue.run_one()
     }
 
     /// Runs queued jobs until `task` is done. A panic in its job goes on from here.
     pub(crate) fn wait<T>(&self, mut task: Task<T>) -> T {
-        while !task.is_done() && self.help() {}
-        match task {
-            Task::Done(result) => result,
-            Task::Running(result) => {
-                let result = result.recv().expect("a job that has started sends its result");
-                result.unwrap_or_else(|panic| resume_unwind(panic))
+        loop {
+            if let Task::Done(result) = task {
+                return result;
+            }
+            let mut jobs = self.queue.jobs();
+            if task.is_done() {
+                continue;
+            }
+            match jobs.pop_front() {
+                Some(job) => {
+                    drop(jobs);
+                    self.queue.run(job);
+                }
+                None => drop(self.queue.has_changed.wait(jobs)),
             }
         }
     }
@@ -157,12 +170,6 @@ impl Pool {
         results.sort_unstable_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
     }
-
-    /// Forgets the jobs that have not started. A run that failed has no use for them.
-    pub(crate) fn discard_queued(&self) {
-        let jobs = std::mem::take(&mut *self.queue.jobs());
-        drop(jobs);
-    }
 }
 
 #[cfg(test)]
@@ -174,7 +181,7 @@ mod tests {
         let numbers: Vec<u32> = (0..100).collect();
         let squares: Vec<u32> = numbers.iter().map(|n| n * n).collect();
         for threads in [1, 2, 8] {
-            let pool = Pool::new(threads).eager();
+            let pool = Pool::new(threads).for_blocks_of(1);
             assert_eq!(pool.map(&numbers, 0, |n| n * n), squares);
             let tasks: Vec<_> = (0..100).map(|n| pool.spawn(0, move || n * n)).collect();
             assert_eq!(Vec::from_iter(tasks.into_iter().map(|task| pool.wait(task))), squares);
@@ -193,7 +200,7 @@ mod tests {
     #[test]
     #[should_panic = "in the job"]
     fn a_panic_reaches_the_caller() {
-        let pool = Pool::new(2).eager();
+        let pool = Pool::new(2).for_blocks_of(1);
         pool.wait(pool.spawn(0, || panic!("in the job")));
     }
 }

@@ -1,7 +1,9 @@
 //! What must hold of every backend of the scanner. Each function panics if it does not.
 
+use irstream_grammar::Span;
+use irstream_grammar::lex::{self, Kind, Token};
 use irstream_grammar::outline::{self, Entity, EntityKind, Nodes};
-use irstream_grammar::scan::{self, Backend, ByKind, Locals, Sigils, Sites, plain};
+use irstream_grammar::scan::{self, Backend, Locals, Marks, Sigils, plain};
 
 /// It finds the sites that the lexer finds. Returns whether `text` lexes.
 pub fn sites_are_the_lexers(text: &[u8]) -> bool {
@@ -29,17 +31,16 @@ pub fn lines_are_counted(text: &[u8]) {
     Backend::all().for_each(|backend| assert_eq!(backend.line_feeds(text), expected));
 }
 
-/// Finding sigils on the way changes no entity, and misses no site. Returns how many entities
+/// Finding marks on the way changes no entity, and misses no mark. Returns how many entities
 /// `text` has before any fault.
 pub fn one_pass_is_as_good_as_two(text: &[u8]) -> usize {
     for backend in Backend::all() {
-        let (mut sigils, mut offset) = (Sigils::new(backend), 0);
+        let (mut marks, mut offset) = (Marks::new(backend), 0);
         for expected in outline::entities(text) {
-            let earlier = sigils.counts();
-            let found = outline::entity_with_sigils(text, offset, &mut sigils);
+            let found = outline::entity_with_marks(text, offset, &mut marks);
             assert_eq!(found, expected, "{backend:?} on {}", text.escape_ascii());
             let Ok(entity) = found else { break };
-            assert_sigils_are_sites(text, &entity, &since(earlier, &sigils));
+            assert_marks_are_the_lexers(text, &entity, marks.offsets());
             if let EntityKind::Nodes(nodes @ Nodes { count: 2.., .. }) = entity.kind {
                 let lines = text[entity.span].split(|&byte| byte == b'\n').count();
                 assert_eq!(lines, nodes.count as usize, "{}", text[entity.span].escape_ascii());
@@ -50,24 +51,29 @@ pub fn one_pass_is_as_good_as_two(text: &[u8]) -> usize {
     outline::entities(text).flatten().count()
 }
 
-/// The sigils of all kinds that were added to the `earlier` counts, in order.
-fn since(earlier: ByKind<u32>, sigils: &Sigils) -> Vec<u32> {
-    let ByKind { ids, locals, others } = sigils.lists();
-    let lists = [(ids, earlier.ids), (locals, earlier.locals), (others, earlier.others)];
-    let mut all = lists.map(|(list, count)| &list[count as usize..]).concat();
-    all.sort_unstable();
-    all
-}
-
-fn assert_sigils_are_sites(text: &[u8], entity: &Entity, sigils: &[u32]) {
-    let locals = match entity.kind {
-        kind if !kind.is_scanned() => return assert_eq!(sigils, []),
-        EntityKind::Global(global) if global.has_body() => Locals::Named,
-        _ => Locals::All,
+fn assert_marks_are_the_lexers(text: &[u8], entity: &Entity, marks: &[u32]) {
+    let (own, shown) = (&text[entity.span], text[entity.span].escape_ascii());
+    if plain::sites(own, Locals::None).is_err() {
+        return;
+    }
+    let starts = |is_wanted: fn(&Token) -> bool| -> Vec<u32> {
+        let tokens = lex::tokens(own).filter(is_wanted);
+        tokens.map(|token| Span::of(text, token.text).start() as u32).collect()
     };
-    let text = &text[entity.extent];
-    if let Ok(expected) = plain::sites(text, locals) {
-        let found: Vec<_> = Sites::at(sigils, text, locals).collect();
-        assert_eq!(found, expected, "in {}", text.escape_ascii());
+    match entity.kind {
+        EntityKind::Nodes(Nodes { count: 2.., .. }) => {
+            assert_eq!(starts(|it| it.kind == Kind::Global), [], "in {shown}")
+        }
+        EntityKind::Global(_) | EntityKind::Nodes(_) => {
+            let sigils: Vec<u32> =
+                marks.iter().copied().filter(|&at| text[at as usize] != b'"').collect();
+            assert_eq!(sigils, starts(|it| matches!(it.text[0], b'@' | b'#')), "in {shown}");
+            let is_bare = |at: &u32| !b"@%!$".contains(&text[*at as usize - 1]);
+            let strings = starts(|it| it.text[0] == b'"').into_iter().filter(is_bare);
+            let quotes =
+                marks.iter().copied().filter(|&at| text[at as usize] == b'"').filter(is_bare);
+            assert!(quotes.eq(strings), "in {shown}");
+        }
+        _ => assert_eq!(marks, [], "in {shown}"),
     }
 }

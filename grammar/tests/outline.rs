@@ -46,8 +46,10 @@ fn a_module_id_may_follow_on_the_same_line() {
 fn consecutive_nodes_form_one_run() {
     let text = b"!3 = !{}\n!4 = distinct !DIFile()\n!5 = !{ !3 }\n!9 = !{ !3 }\n";
     let kinds: Vec<_> = outline::entities(text).map(|entity| entity.unwrap().kind).collect();
-    let run = |first, count| EntityKind::Nodes(Nodes { first, count });
-    assert_eq!(kinds, [run(3, 3), run(9, 1)]);
+    let run = |first, count, has_debug_info| {
+        EntityKind::Nodes(Nodes { first, count, has_debug_info, has_assign_ids: false })
+    };
+    assert_eq!(kinds, [run(3, 3, true), run(9, 1, false)]);
 }
 
 #[test]

@@ -11,12 +11,6 @@ const USE_LISTS: &str = "use-list orders describe one module, so they are droppe
 
 /// The flags of llvm-link that irstream lacks, and what to do instead.
 const LACKING: &[(&str, &str)] = &[
-    (
-        "only-needed",
-        "irstream drops nothing for being unused; run `opt -passes=globaldce` after it",
-    ),
-    ("internalize", "run `opt -passes=internalize` after it"),
-    ("override", "make the overridden definitions weak"),
     ("import", "irstream links whole modules"),
     ("summary-index", "irstream links whole modules"),
     ("preserve-bc-uselistorder", USE_LISTS),

@@ -6,6 +6,9 @@ use std::path::PathBuf;
 
 use crate::outcome::{Failure, Outcome};
 
+/// The options that take a list of names from an `@FILE` in the place of their value.
+const LISTS: [&str; 3] = ["--export", "--func", "--glob"];
+
 /// `words` with each `@FILE` before any `--` replaced by the words in that file.
 pub(super) fn expand(words: impl Iterator<Item = OsString>) -> Outcome<Vec<OsString>> {
     let mut expansion = Expansion::default();
@@ -25,6 +28,13 @@ struct Expansion {
 impl Expansion {
     fn push(&mut self, word: OsString) -> Outcome {
         self.options_ended |= word == "--";
+        let joined = word
+            .to_str()
+            .and_then(|word| word.split_once("=@"))
+            .filter(|(option, _)| LISTS.contains(option));
+        if let Some((option, path)) = joined.filter(|_| !self.options_ended) {
+            return self.push(option.into()).and_then(|()| self.push(format!("@{path}").into()));
+        }
         let path = match word.as_encoded_bytes() {
             [b'@', path @ ..] if !path.is_empty() && !self.options_ended => os_string(path.into()),
             _ => {
@@ -45,6 +55,12 @@ impl Expansion {
         if words.is_empty() {
             // With no files left, the command would read standard input and empty its output.
             return Err(fault("is empty"));
+        }
+        if let Some(option) = self.words.pop_if(|last| LISTS.iter().any(|option| last == option)) {
+            let with_option =
+                |name| OsString::from_iter([option.clone(), "=".into(), os_string(name)]);
+            self.words.extend(words.into_iter().map(with_option));
+            return Ok(());
         }
         self.open_files.push(path);
         words.into_iter().try_for_each(|word| self.push(os_string(word)))?;

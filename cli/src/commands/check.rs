@@ -27,14 +27,12 @@ pub(super) fn run(Arguments { unchanged, link }: &Arguments, reporter: &mut Repo
         options.local_names.get_or_insert(irstream_engine::LocalNames::Keep);
     }
     let (original, first, second) = (scratch()?, scratch()?, scratch()?);
+    let files = link.files();
     let inputs = if *unchanged {
-        link.files
-            .resolve()
-            .into_iter()
-            .map(|path| saved(path, &original).map(|input| link.files.configure(input)))
-            .collect::<Outcome<_>>()?
+        let copies = files.resolve().into_iter().map(|path| saved(path, &original));
+        files.configure(copies.collect::<Outcome<_>>()?)
     } else {
-        link.files.inputs()
+        files.inputs()
     };
     let stats =
         irstream_engine::link(inputs, &first, &options, |found| reporter.diagnostic(found))?;

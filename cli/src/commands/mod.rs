@@ -3,6 +3,7 @@
 
 pub(crate) mod barriers;
 pub(crate) mod check;
+mod extract;
 pub(crate) mod generate;
 mod link;
 mod manual;
@@ -18,6 +19,7 @@ use crate::report::Reporter;
 const EXAMPLES: &str = "\
 Examples:
   cat *.ll | irstream | llc -o all.s
+  irstream *.ll --export main | llc -o program.s
   irstream a.ll b.ll --dwarf --stats=json -o all.ll";
 
 /// Links LLVM IR text as it streams, with no LLVM inside
@@ -43,6 +45,8 @@ pub(crate) enum Command {
     Check(check::Arguments),
     /// Report every fault in each module
     Verify(verify::Arguments),
+    /// Take functions or variables out, as a valid module
+    Extract(extract::Arguments),
     /// Show which definitions make the IR big
     Size(size::Arguments),
     /// Find writes that need a garbage collector's barrier
@@ -63,6 +67,7 @@ pub(crate) fn run(cli: Cli, reporter: &mut Reporter) -> Outcome {
         None => link::run(&cli.link, reporter),
         Some(Command::Check(arguments)) => check::run(&arguments, reporter),
         Some(Command::Verify(arguments)) => verify::run(&arguments, reporter),
+        Some(Command::Extract(arguments)) => extract::run(arguments, reporter),
         Some(Command::Size(arguments)) => size::run(&arguments, reporter),
         Some(Command::Barriers(arguments)) => barriers::run(&arguments, reporter),
         Some(Command::Gen(arguments)) => generate::run(&arguments, reporter),

@@ -84,7 +84,7 @@ fn a_name_that_is_never_declared_binds_to_the_external_symbol() {
             &output,
             &["@x.m1 = internal global i8 1", "@user = global ptr @x", "@x = global i8 2"],
         );
-        crate::link(&["--local-names", naming], &[bodies[0], bodies[1], ""]).fails(1, "m2:5:20");
+        crate::link(&["--local-names", naming], &[bodies[0], bodies[1], ""]).fails(1, "(m2):5:20");
     }
 }
 

@@ -53,23 +53,27 @@ fn each_variant_is_the_clean_module_alone_as_an_argument_and_in_a_pipe() {
             .irstream(&["first.ll", "middle.ll", "last.ll"], "")
             .silent();
         assert_eq!(words(from_files.as_bytes()), expected);
-        assert_eq!(
-            irstream(&[], [first.as_bytes(), &text, last.as_bytes()].concat()).silent(),
-            from_files
-        );
+        let pasted = irstream(&[], [first.as_bytes(), &text, last.as_bytes()].concat());
+        match what.contains("UTF-16") {
+            true => _ = pasted.fails(1, "give the files as arguments"),
+            false => assert_eq!(pasted.silent(), from_files),
+        }
     }
 }
 
 #[test]
 fn every_file_of_a_pipe_may_have_its_own_mark() {
     let texts = ["a", "b", "c", "d"].map(neighbour);
-    let marked = [
-        utf16(&texts[0], u16::to_le_bytes),
-        utf16(&texts[1], u16::to_le_bytes),
-        format!("\u{FEFF}{}", texts[2]).into(),
-        utf16(&texts[3], u16::to_be_bytes),
-    ];
-    assert_eq!(irstream(&[], marked.concat()).silent(), irstream(&[], texts.concat()).silent());
+    let expected = irstream(&[], texts.concat()).silent();
+    let marked = texts.each_ref().map(|text| Vec::from(format!("\u{FEFF}{text}")));
+    let [little, big] = [u16::to_le_bytes, u16::to_be_bytes]
+        .map(|unit| texts.each_ref().map(|text| utf16(text, unit)));
+    for files in [&marked, &little, &big] {
+        assert_eq!(irstream(&[], files.concat()).silent(), expected);
+    }
+    for other in [&marked[1], &big[1], &texts[1].clone().into()] {
+        irstream(&[], [&little[0][..], other].concat()).fails(1, "give the files as arguments");
+    }
 }
 
 #[test]

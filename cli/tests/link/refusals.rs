@@ -6,20 +6,45 @@ use crate::{link, module, pasted};
 #[test]
 fn other_kinds_of_file_are_named_with_the_remedy() {
     let wide: Vec<u8> = "@a = global i8 0\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let kinds: [(&[u8], &str); 8] = [
+    let kinds: [(&[u8], &str); 6] = [
         (b"BC\xC0\xDE\x35\x14\0\0", "llvm-dis"),
         (b"\x7FELF\x02\x01\x01\0", "an object file"),
         (b"\0asm\x01\0\0\0", "an object file"),
         (b"!<arch>\n/               0", "archive"),
         (b"\x1F\x8B\x08\0", "decompress"),
-        (b"/* a program */\n#include <stdio.h>\n", "-emit-llvm"),
-        (b"int main(void) { return 0; }", "C or C++ source"),
         (&wide, "no byte-order mark"),
     ];
     for (bytes, words) in kinds {
         irstream(&[], bytes).fails(1, words);
         irstream(&["verify"], bytes).fails(1, words);
         irstream(&[], [module("a", "!0 = !{}").as_bytes(), bytes].concat()).fails(1, words);
+    }
+}
+
+#[test]
+fn source_code_gets_a_syntax_error_with_help() {
+    for source in ["/* a program */\n#include <stdio.h>\n", "int main(void) { return 0; }"] {
+        irstream(&[], source).fails(1, "error[syntax]").fails(1, "-emit-llvm");
+    }
+}
+
+#[test]
+fn binary_data_is_not_printed() {
+    for command in [&[][..], &["verify"]] {
+        let run = irstream(command, b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR\x01\xFF").fails(1, "error");
+        assert!(!run.stderr.contains("IHDR") && !run.stderr.contains("\\u{"), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn input_that_is_cut_off_inside_a_keyword_is_refused() {
+    let whole = "@a = global i32 1, align 4\ndefine void @f() {\n  ret void\n}\ndeclare void @g()\nattributes #0 = { cold }";
+    for word in ["align", "define", "attributes"] {
+        let start = whole.find(word).unwrap();
+        for cut in [1, word.len() - 1].map(|length| &whole[..start + length]) {
+            irstream(&[], cut).fails(1, "error[syntax]");
+            link(&[], &[cut, "@b = global i8 0"]).fails(1, "error[syntax]");
+        }
     }
 }
 
@@ -44,9 +69,9 @@ fn input_that_is_cut_off_anywhere_after_a_use_is_refused() {
 #[test]
 fn an_error_shows_its_module_line_column_and_text() {
     let run = link(&[], &["!0 = !{}", "\n@a = global i8 0, !n !0"]);
-    run.fails(1, "m2:6:22: error[undefined-metadata]").fails(1, "6 | @a = global i8 0, !n !0");
+    run.fails(1, "(m2):6:22: error[undefined-metadata]").fails(1, "6 | @a = global i8 0, !n !0");
     link(&[], &["", "@a = global [1 x i8] c\"x"])
-        .fails(1, "m2:5:23: error[syntax]: this string is never closed");
+        .fails(1, "(m2):5:23: error[syntax]: this string is never closed");
 }
 
 #[test]
@@ -63,7 +88,7 @@ fn a_reference_where_none_can_be_is_not_passed_on_unchanged() {
 fn a_long_line_is_clipped_and_control_characters_are_escaped() {
     let line = format!("@a = global [9000 x i8] c\"{}\x1b[2J\", !n !5", "x".repeat(8996));
     let run = irstream(&["--color", "never"], format!("; ModuleID = '\x07'\n{line}"))
-        .fails(1, "\\u{7}:2:9033");
+        .fails(1, "<stdin>(\\u{7}):2:9033");
     assert!(run.stderr.len() < 600 && run.stderr.contains("\\u{1b}[2J"), "{}", run.stderr);
     assert!(!run.stderr.contains(['\x1b', '\x07']));
 }
@@ -101,8 +126,7 @@ fn a_failed_run_leaves_no_valid_module_on_standard_output() {
 
 #[test]
 fn flags_of_llvm_link_are_refused_by_name() {
-    for flag in
-        ["-only-needed", "--internalize", "-override", "-d", "-opt-bisect-limit", "--frobnicate"]
+    for flag in ["-only-needed", "--import", "-override", "-d", "-opt-bisect-limit", "--frobnicate"]
     {
         irstream(&[flag], "").fails(2, flag);
     }

@@ -69,7 +69,7 @@ fn what_llvm_link_refuses_is_refused_with_both_places() {
         ),
     ];
     for (first, second, cause) in pairs {
-        link(&[], &[first, second]).fails(1, cause).fails(1, "m1:").fails(1, "m2:");
+        link(&[], &[first, second]).fails(1, cause).fails(1, "(m1):").fails(1, "(m2):");
     }
 }
 
@@ -87,7 +87,9 @@ fn the_header_waits_for_a_target_but_not_for_ever() {
             .starts_with("target triple = \"riscv64\"\n")
     );
     let large = format!("@a = global [5000000 x i8] c\"{}\"\n{late}", "x".repeat(5_000_000));
-    assert!(!irstream(&[], large).fails(0, "names the target first").text().contains("riscv64"));
+    irstream(&[], &large).fails(1, "after the output has begun with none").fails(1, "`-o`");
+    let drafted = irstream(&["--local-names", "keep"], large).silent();
+    assert!(drafted.starts_with("target triple = \"riscv64\"\n"));
 }
 
 #[test]
@@ -99,10 +101,8 @@ fn assembly_keeps_its_arm_mode() {
 
 #[test]
 fn what_may_surprise_is_warned_of() {
-    link(&[], &["declare void @f(i8*)", "declare void @f(i16*)"]).fails(0, "-opaque-pointers");
-    link(&[], &["declare void @llvm.trap()", "declare void @llvm.trap(i8)"]).fails(0, "opt -S");
-    let protected = "!llvm.module.flags = !{!0}\n!0 = !{i32 8, !\"sign-return-address\", i32 1}";
-    link(&[], &[protected, "!llvm.module.flags = !{}"]).fails(0, "lose that protection");
+    let caller = "declare void @f(i8*)\n@p = global void (i8*)* @f";
+    link(&[], &[caller, "define void @f(i16* %p) {\n  ret void\n}"]).fails(0, "typed-pointers");
     let output =
         link(&[], &["declare void @f() #0\nattributes #0 = { cold }", "declare void @g() #0"]);
     assert_lines(&output.fails(0, "`#0` is used").text(), &["declare void @g()"]);

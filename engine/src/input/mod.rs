@@ -1,63 +1,115 @@
 //! From bytes to modules.
 //!
-//! [`reader`] decodes and outlines the input in blocks, and [`boundary`] cuts those into modules.
+//! ```text
+//! inputs -> text -> pieces -> outlined blocks -> modules
+//!        unpack   pieces    outline, reader   boundary
+//! ```
 
-mod ahead;
 mod archive;
 mod bitcode;
-mod block;
 mod boundary;
-mod decode;
-mod ids;
+mod cut;
 mod module;
 mod origin;
+mod outline;
+mod pieces;
 mod reader;
-mod references;
-mod saved;
-mod shared_file;
 mod sniff;
 mod text;
 mod unpack;
-mod view;
 
-pub(crate) use block::Tolerance;
-pub(crate) use boundary::GIVE_FILES;
-pub(crate) use module::Module;
+pub(crate) use module::{GIVE_FILES, Module, Naming, undefined_node};
 pub use origin::Input;
-pub(crate) use references::{References, Use};
-pub(crate) use saved::SavedStream;
-pub(crate) use text::{Cursor, Keeping};
-pub(crate) use view::{Extent, Part, View};
+pub(crate) use outline::{Head, Item, Kind, Tolerance, UseKind};
+pub(crate) use pieces::Reading;
+pub(crate) use text::{ItemId, Slice};
+pub(crate) use unpack::unpack;
 
-use crate::chores::Helper;
-use crate::report::Result;
+use self::boundary::Splitter;
+use self::reader::{Arrival, Reader};
+use crate::options::Options;
+use crate::pool::Pool;
+use crate::report::{Error, Result};
 use crate::text::source::Source;
+use crate::text::spill::Spill;
 
-/// What [`read`] has to tell.
-pub(crate) enum Event<'a> {
-    Module(Box<Module>),
-    /// The next module so far, and the offset up to which no boundary can turn out to cut it.
-    /// This is not told of modules that are kept [whole](Keeping::Whole).
-    Partial(&'a Module, u64),
-    /// It may now wait for input, so this is the time to flush.
+/// What [`Modules::next`] has to tell.
+pub(crate) enum Event {
+    Module(Module),
+    /// Another block has been read. The module that is still open has this many bytes in memory.
+    Progress(usize),
+    /// The next call may wait for input, so this is the time to write all that can be written.
     Pause,
 }
 
-/// Calls `receive` with each module of the inputs, as soon as the next one is seen to start.
-pub(crate) fn read<'a>(
-    inputs: impl IntoIterator<Item = Input<'a>>,
-    tolerance: Tolerance,
-    keeping: Keeping,
-    threads: usize,
-    helper: Helper,
-    receive: impl FnMut(Event) -> Result<()>,
-) -> Result<()> {
-    let mut splitter = boundary::Splitter::new(tolerance, keeping, receive);
-    let inputs = inputs.into_iter().collect();
-    let wants_uses = tolerance == Tolerance::None && matches!(keeping, Keeping::Within(_));
-    let plan = ahead::Plan { tolerance, threads, wants_uses };
-    ahead::read(inputs, plan, helper, |arrival| splitter.push(arrival))?;
-    splitter.finish()
+/// The modules of some inputs. Each is handed out as soon as the next one is seen to start.
+pub(crate) struct Modules<'a> {
+    reader: Reader<'a>,
+    splitter: Splitter,
+    /// How many bytes of one module stay in memory.
+    budget: usize,
+    spill: Spill,
+    /// How the input ended. It is told after the modules that came before.
+    ending: Option<Result<(), Error>>,
+}
+
+impl<'a> Modules<'a> {
+    /// `inputs` must be [unpacked](unpack). `may_wait` says whether opening one can take long.
+    pub(crate) fn new(
+        inputs: impl Iterator<Item = Result<Input<'a>>> + 'a,
+        may_wait: bool,
+        reading: Reading,
+        budget: usize,
+    ) -> Self {
+        let splitter = Splitter::new(reading.tolerance);
+        let reader = Reader::new(Box::new(inputs), may_wait, reading);
+        Self { reader, splitter, budget, spill: Spill::default(), ending: None }
+    }
+
+    pub(crate) fn next(&mut self, pool: &Pool) -> Result<Option<Event>> {
+        loop {
+            if let Some(module) = self.splitter.next_module() {
+                // The old file goes with the last module that has text in it.
+                self.spill = Spill::default();
+                return Ok(Some(Event::Module(module)));
+            }
+            if let Some(ending) = self.ending.take() {
+                self.ending = Some(Ok(()));
+                return ending.map(|()| None);
+            }
+            match self.advance(pool) {
+                Ok(Some(event)) if !self.splitter.has_module() => return Ok(Some(event)),
+                Ok(_) => {}
+                Err(error) => self.ending = Some(Err(error)),
+            }
+        }
+    }
+
+    fn advance(&mut self, pool: &Pool) -> Result<Option<Event>> {
+        match self.reader.next(pool)? {
+            Some(Arrival::Pause) => return Ok(Some(Event::Pause)),
+            Some(Arrival::Input(origin)) => self.splitter.start_input(origin),
+            Some(Arrival::EndOfInput) => self.splitter.end_input()?,
+            Some(Arrival::Block { mut block, in_file, fault }) => {
+                // One block must fit, however large it is.
+                if self.splitter.memory() > self.budget && fault.is_none() {
+                    block.evict(in_file, &mut self.spill)?;
+                }
+                self.splitter.push(*block, fault)?;
+                return Ok(Some(Event::Progress(self.splitter.memory())));
+            }
+            None => {
+                self.splitter.finish();
+                self.ending = Some(Ok(()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Whether opening one of `inputs` can keep the caller waiting.
+pub(crate) fn may_wait(inputs: &[Input]) -> bool {
+    !inputs.iter().all(Input::is_regular_file)
 }
 
 /// Calls `visit` with each module of the inputs, whole. Text that does not parse is passed on.
@@ -65,8 +117,14 @@ pub(crate) fn for_each_source<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     mut visit: impl FnMut(Source) -> Result<()>,
 ) -> Result<()> {
-    read(inputs, Tolerance::Faults, Keeping::Whole, 0, Helper::idle(), |event| match event {
-        Event::Module(mut module) => visit(module.take_source()?),
-        Event::Partial(..) | Event::Pause => Ok(()),
-    })
+    let (inputs, options): (Vec<_>, _) = (inputs.into_iter().collect(), Options::default());
+    let (may_wait, reading) = (may_wait(&inputs), Reading::new(Tolerance::Faults, false, &options));
+    let mut modules = Modules::new(unpack(inputs, 0), may_wait, reading, options.module_budget());
+    let pool = Pool::new(1);
+    while let Some(event) = modules.next(&pool)? {
+        if let Event::Module(mut module) = event {
+            visit(module.take_source()?)?;
+        }
+    }
+    Ok(())
 }

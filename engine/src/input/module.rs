@@ -1,228 +1,276 @@
 //! One module of the input, and how its places are named.
 
 use std::borrow::Cow;
-use std::cell::Cell;
-use std::ops::Range;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
-use irstream_grammar::outline::{EntityKind, HeaderKind};
+use irstream_grammar::outline::{self, EntityKind, HeaderKind};
+use irstream_grammar::scan::SiteKind;
 use irstream_grammar::{Span, name};
 
-use super::block::{Outliner, Stop, Tolerance};
 use super::origin::Origin;
-use super::text::{Cursor, Text};
-use super::view::{Extent, Part, Seam, View};
-use crate::chores::Chores;
-use crate::report::{Diagnostic, Place, Result, Snippet};
-use crate::text::chunk::Chunk;
+use super::outline::{Ending, Item, Kind, Outline, Tolerance};
+use super::text::{Block, ItemId, Slice, Text};
+use crate::report::{Diagnostic, Place, Result, Snippet, quoted};
 use crate::text::position::Position;
 use crate::text::source::Source;
+use crate::text::spill::{Loaded, Store};
 
 #[derive(Debug)]
 pub(crate) struct Module {
     pub(super) text: Text,
-    origin: Rc<Origin>,
-    /// In a pipe, the name in its header.
-    own_name: Option<String>,
-    /// If its lines count from its own start, where that is.
-    own_start: Option<(u64, Position)>,
-    /// What it was made from, if passes have edited it.
-    source: Option<Source>,
-    latest_asked: Cell<Option<Seam>>,
+    pub(crate) origin: Arc<Origin>,
+    pub(crate) naming: Arc<Naming>,
+    /// Whether it is the first module of its input.
+    pub(crate) starts_input: bool,
+    /// Whether it is the last module of its input.
+    pub(crate) ends_input: bool,
     /// Whether no module follows it.
     pub(crate) is_last: bool,
 }
 
+/// How the places of a module are shown.
+#[derive(Debug)]
+pub(crate) struct Naming {
+    pub(crate) name: String,
+    /// The pipe that it came through, if `name` is the one in its header.
+    pub(crate) pipe: Option<String>,
+    /// If its lines count from its own start, where that is in the input.
+    own_start: Option<Position>,
+    /// What it was made from, if it has been rewritten.
+    source: Option<Source>,
+}
+
+impl Naming {
+    /// Where the anchor of `item` is.
+    pub(crate) fn position(&self, slice: &Slice, item: &Item) -> Position {
+        match &self.source {
+            Some(source) => source.position(item.anchor()),
+            None => self.rebased(slice.position(item)),
+        }
+    }
+
+    /// Where the byte at `offset` of the slice's block is.
+    pub(crate) fn position_at(&self, slice: &Slice, offset: usize) -> Result<Position> {
+        match &self.source {
+            Some(source) => Ok(source.position(offset)),
+            None => slice.position_at(offset).map(|position| self.rebased(position)),
+        }
+    }
+
+    /// The place of `span` in the slice's block.
+    pub(crate) fn place(&self, slice: &Slice, span: Span) -> Place {
+        if let Some(source) = &self.source {
+            return source.place(span);
+        }
+        let text = slice.read(Span::new(0, slice.block_len())).ok();
+        let position = self.position_at(slice, span.start()).unwrap_or(Position::START);
+        self.place_with(position, text.and_then(|text| Snippet::around(&text, span.range())))
+    }
+
+    pub(crate) fn place_with(&self, position: Position, snippet: Option<Snippet>) -> Place {
+        let Position { line, column } = position;
+        Place { file: self.name.clone(), pipe: self.pipe.clone(), line, column, snippet }
+    }
+
+    pub(crate) fn is_rewritten(&self) -> bool {
+        self.source.is_some()
+    }
+
+    pub(super) fn rebased(&self, position: Position) -> Position {
+        self.own_start.map_or(position, |start| position.counted_from(start))
+    }
+}
+
 impl Module {
-    pub(super) fn new(text: Text, origin: Rc<Origin>) -> Result<Self> {
+    pub(super) fn new(text: Text, origin: Arc<Origin>, starts_input: bool) -> Result<Self> {
         let heading = if origin.is_pipe { heading(&text)? } else { None };
-        // The first module keeps the lines of any comments above its header.
-        let is_first = text.start().is_some_and(|seam| seam.position == Position::START);
-        let own_start = heading.as_ref().filter(|_| !is_first).map(|(_, start)| *start);
-        let own_name = heading.map(|(name, _)| name);
-        Ok(Self {
-            text,
-            origin,
-            own_name,
-            own_start,
+        let naming = Naming {
+            pipe: heading.is_some().then(|| origin.name.clone()),
+            // The first module keeps the lines of any comments above its header.
+            own_start: heading.as_ref().filter(|_| !starts_input).map(|(_, start)| *start),
+            name: heading.map_or_else(|| origin.name.clone(), |(name, _)| name),
             source: None,
-            latest_asked: Cell::new(None),
-            is_last: false,
-        })
+        };
+        let naming = Arc::new(naming);
+        Ok(Self { text, origin, naming, starts_input, ends_input: false, is_last: false })
     }
 
-    pub(crate) fn name(&self) -> &str {
-        match &self.source {
-            Some(source) => source.name(),
-            None => self.own_name.as_deref().unwrap_or(&self.origin.name),
-        }
+    pub(crate) fn slices(&self) -> &[Slice] {
+        &self.text.slices
     }
 
-    pub(crate) fn origin(&self) -> &Origin {
-        &self.origin
+    pub(crate) fn into_slices(self) -> Vec<Slice> {
+        self.text.slices
     }
 
-    pub(crate) fn size(&self) -> u64 {
-        let range = self.text.range();
-        range.end - range.start
+    /// The number of its items.
+    pub(crate) fn len(&self) -> usize {
+        self.text.len() as usize
     }
 
-    pub(crate) fn views(&self, chores: &Chores) -> impl Iterator<Item = Result<View>> {
-        self.views_in(0..u64::MAX, chores)
+    pub(crate) fn size(&self) -> usize {
+        self.slices().iter().map(|slice| slice.span().len()).sum()
     }
 
-    /// The entities that start in `range`.
-    pub(crate) fn views_in(
-        &self,
-        range: Range<u64>,
-        chores: &Chores,
-    ) -> impl Iterator<Item = Result<View>> {
-        let mut cursor = Cursor::over(range);
-        std::iter::from_fn(move || self.next_view(&mut cursor, chores))
+    /// How much of its text is in memory.
+    pub(crate) fn memory(&self) -> usize {
+        self.text.memory
     }
 
-    pub(crate) fn next_view(&self, cursor: &mut Cursor, chores: &Chores) -> Option<Result<View>> {
-        cursor.next(&self.text, chores)
+    pub(crate) fn item(&self, id: ItemId) -> (&Slice, &Item) {
+        self.text.item(id)
     }
 
-    /// Frees the memory behind `view` if that is worth it, and says whether it did. Of its entities,
-    /// only those that are `needed` can then be read, or have a place.
-    pub(crate) fn retire(&mut self, view: View, needed: impl FnMut(&Part) -> bool) -> bool {
-        let (whole, own) = (self.text.range(), view.range());
-        // The ends give the module its size and its place.
-        let start = self.own_start.map_or(whole.start, |start| start.0);
-        start < own.start && own.end < whole.end && self.text.retire(view, needed)
+    /// The text of the item `id`, from its first token to its last.
+    pub(crate) fn read(&self, id: ItemId) -> Result<Loaded<'_>> {
+        let (slice, item) = self.item(id);
+        slice.read(item.span)
     }
 
-    /// Those of its views that cost nothing to make.
-    pub(crate) fn views_in_memory(&self) -> impl Iterator<Item = View> {
-        self.text.views_in_memory()
+    /// Where the byte at `offset` of [that text](Self::read) is.
+    pub(crate) fn position_in(&self, id: ItemId, offset: usize) -> Result<Position> {
+        let (slice, item) = self.item(id);
+        self.naming.position_at(slice, item.span.start() + offset)
     }
 
-    pub(crate) fn read(&self, extent: Extent) -> Result<Cow<'_, [u8]>> {
-        self.text.read(extent)
+    /// The place of `span` in [that text](Self::read).
+    pub(crate) fn place_in(&self, id: ItemId, span: Span) -> Place {
+        let (slice, item) = self.item(id);
+        let start = item.span.start();
+        self.naming.place(slice, Span::new(start + span.start(), start + span.end()))
     }
 
-    /// The line and column of `span`, at no cost but that of the text before it in its entity.
-    pub(crate) fn position(&self, part: &Part, span: Span) -> Position {
-        match &self.source {
-            Some(source) => source.position(span.start()),
-            None => self.rebased(part.position_of(span)),
-        }
+    /// The place at `position`, with the token there marked.
+    pub(crate) fn place_at(&self, position: Position) -> Place {
+        let naming = &self.naming;
+        let in_block = || {
+            let is_before = |slice: &Slice, item: &Item| naming.position(slice, item) <= position;
+            let slices = self.slices();
+            let slice = slices[..slices.partition_point(|s| is_before(s, &s.items()[0]))].last()?;
+            let items = slice.items();
+            let item = items[..items.partition_point(|item| is_before(slice, item))].last()?;
+            let text = slice.read(Span::new(0, slice.block_len())).ok()?;
+            let after = naming.position(slice, item).offset_of(position, &text[item.anchor()..]);
+            Snippet::of_token(&text, item.anchor() + after)
+        };
+        let snippet = naming.source.as_ref().map_or_else(in_block, |it| it.snippet_at(position));
+        naming.place_with(position, snippet)
     }
 
-    /// The line and column at `offset`. Asking in the order of the text takes linear time in all.
-    pub(crate) fn position_at(&self, offset: u64) -> Result<Position> {
-        if let Some(source) = &self.source {
-            return Ok(source.position(offset as usize));
-        }
-        let seam = self.text.seam_before(offset);
-        let is_nearer = |latest: &Seam| (seam.offset..=offset).contains(&latest.offset);
-        let from = self.latest_asked.get().filter(is_nearer).unwrap_or(seam);
-        let between = self
-            .text
-            .read(Extent { offset: from.offset, length: (offset - from.offset) as u32 })?;
-        let position = from.position.after(&between);
-        self.latest_asked.set(Some(Seam { offset, position }));
-        Ok(self.rebased(position))
-    }
-
-    pub(crate) fn place(&self, Extent { offset, length }: Extent) -> Place {
-        if let Some(source) = &self.source {
-            return source.place(Span::new(offset as usize, offset as usize + length as usize));
-        }
-        match self.text.around(offset) {
-            Some((start, text)) => {
-                let at = (offset - start.offset) as usize;
-                self.place_in(&text, start.position, Span::new(at, at + length as usize))
-            }
-            None => self.place_in(&[], self.start(), Span::at(0)),
-        }
-    }
-
-    pub(crate) fn start_place(&self) -> Place {
-        self.place(Extent {
-            offset: self.own_start.map_or(self.text.range().start, |start| start.0),
-            length: 0,
-        })
-    }
-
-    /// The place of `span` in a `text` of this module that begins at `start`.
-    pub(super) fn place_in(&self, text: &[u8], start: Position, span: Span) -> Place {
-        let Position { line, column } = self.rebased(start.after(&text[..span.start()]));
-        let snippet = Some(Snippet::around(text, span.range()));
-        Place { file: self.name().into(), line, column, snippet }
-    }
-
-    fn start(&self) -> Position {
-        self.text.start().map_or(Position::START, |seam| seam.position)
-    }
-
-    fn rebased(&self, position: Position) -> Position {
-        self.own_start.map_or(position, |(_, start)| position.counted_from(start))
-    }
-
-    pub(super) fn is_file(&self) -> bool {
-        self.origin.path.is_some()
+    /// Where its first entity is.
+    pub(crate) fn start(&self) -> Position {
+        let first = self.slices().first().map(|slice| (slice, &slice.items()[0]));
+        first.map_or(Position::START, |(slice, item)| self.naming.position(slice, item))
     }
 
     /// Gives up its text.
-    pub(super) fn take_bytes(&mut self) -> Result<Vec<u8>> {
-        if self.size() > MAX_TEXT_BYTES as u64 {
-            let place = self.start_place();
+    pub(crate) fn take_bytes(&mut self) -> Result<Vec<u8>> {
+        if self.size() > MAX_TEXT_BYTES {
             let message =
                 format!("a module to verify or rewrite has a limit of {MAX_TEXT_BYTES} bytes");
-            return Err(Diagnostic::error("limit", place, message).into());
+            return Err(Diagnostic::error("limit", self.place_at(self.start()), message).into());
         }
-        std::mem::take(&mut self.text).into_bytes()
+        let mut bytes = Vec::with_capacity(self.size());
+        for slice in std::mem::take(&mut self.text).slices {
+            let (start, shift) = (bytes.len(), slice.span().start());
+            bytes.extend_from_slice(&slice.read(slice.span())?);
+            for mark in slice.items().iter().filter(|item| item.kind == Kind::ByteOrderMark) {
+                bytes[start + mark.span.start() - shift..][..mark.span.len()].fill(b' ');
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// Comments above a header that counts its own lines belong to the file before it.
+    fn bytes_above_header(&self) -> usize {
+        let first = self.slices().first().map(|slice| &slice.items()[0]);
+        let header = first.filter(|_| self.naming.own_start.is_some());
+        header.map_or(0, |item| item.span.start() - item.extent.start())
+    }
+
+    /// Where the item `id` starts in the text of [the source](Self::take_source).
+    pub(crate) fn offset_in_source(&self, id: ItemId) -> usize {
+        let (slice, item) = self.item(id);
+        let earlier = self.slices().iter().take_while(|other| other.first < slice.first);
+        let before: usize = earlier.map(|other| other.span().len()).sum();
+        before + (item.span.start() - slice.span().start()) - self.bytes_above_header()
     }
 
     /// The module in one piece, as the verifier and the passes need it. It gives up its text.
     pub(crate) fn take_source(&mut self) -> Result<Source> {
-        let first = self.text.range().start;
-        let (offset, start) = self.own_start.unwrap_or((first, self.start()));
+        if let Some(source) = Arc::get_mut(&mut self.naming).and_then(|it| it.source.take()) {
+            self.text = Text::default();
+            return Ok(source);
+        }
+        let (skipped, mut start) = (self.bytes_above_header(), Position::START);
+        if let Some(slice) = self.slices().first().filter(|_| self.naming.own_start.is_none()) {
+            start = slice.position_at(slice.span().start())?;
+        }
         let mut bytes = self.take_bytes()?;
-        bytes.drain(..(offset - first) as usize);
-        let mut source = Source::new(self.name().into(), self.rebased(start), bytes);
+        bytes.drain(..skipped);
+        let mut source = Source::new(self.naming.name.clone(), start, bytes);
         source.path.clone_from(&self.origin.path);
-        source.warning.clone_from(&self.origin.warning);
+        source.pipe.clone_from(&self.naming.pipe);
+        source.warning = self.origin.warning.clone().filter(|_| self.starts_input);
         Ok(source)
     }
 
     /// Replaces its text by that of `source`.
     pub(crate) fn restore(&mut self, source: Source, tolerance: Tolerance) -> Result<()> {
-        let mut outliner = Outliner::new(Position::START, tolerance);
-        if let Stop::Fault(fault) = outliner.run(source.text(), true) {
-            return Err(source.diagnose(*fault).into());
+        let wants_uses = tolerance == Tolerance::None;
+        let (outline, fault) = Outline::of(source.text(), Ending::Input, tolerance, wants_uses);
+        if let Some(fault) = fault {
+            return Err(source.diagnose(fault).into());
         }
-        let buffer = Chunk::from(source.text().to_vec());
         self.text = Text::default();
-        self.text.push(Arc::new(outliner.take_block(buffer, 0)));
-        (self.source, self.own_start) = (Some(source), None);
+        if !outline.items.is_empty() {
+            let store = Store::Memory(source.text().to_vec().into());
+            self.text.push(Arc::new(Block { store, outline, start: Position::START }));
+        }
+        let (name, pipe) = (source.name().into(), source.pipe.clone());
+        self.naming = Arc::new(Naming { name, pipe, own_start: None, source: Some(source) });
         Ok(())
     }
 }
 
+/// The error for `token`, which is an `!N` that leads nowhere or an id that is too large.
+pub(crate) fn undefined_node(kind: SiteKind, token: &[u8], place: Place) -> Diagnostic {
+    if kind == SiteKind::OversizedId {
+        return Diagnostic::error(
+            "limit",
+            place,
+            format!("{} does not fit 32 bits", quoted(token)),
+        );
+    }
+    let message = format!("{} is used, and its module does not define it", quoted(token));
+    let help = format!("check whether the input is cut off; if modules were pasted, {GIVE_FILES}");
+    Diagnostic::error("undefined-metadata", place, message).help(help)
+}
+
+/// The help for text that cannot be cut into modules.
+pub(crate) const GIVE_FILES: &str =
+    "pass the files as arguments, or start each with a `; ModuleID =` line";
+
 /// The name that the header gives, and where the header starts.
-fn heading(text: &Text) -> Result<Option<(String, (u64, Position))>> {
+fn heading(text: &Text) -> Result<Option<(String, Position)>> {
     let mut start = None;
-    for view in text.views() {
-        for part in view?.parts() {
-            let span = part.item.entity.span;
-            let start = *start.get_or_insert((part.extent_of(span).offset, part.position_of(span)));
-            let name = match part.item.entity.kind {
-                EntityKind::ModuleId(name) => Cow::Borrowed(&part.text[name]),
-                EntityKind::Header(HeaderKind::SourceFilename, string) => {
-                    name::unescape(&part.text[string.start() + 1..string.end() - 1])
-                }
-                EntityKind::Header(..) => continue,
-                _ => return Ok(None),
-            };
-            if !name.is_empty() {
-                return Ok(Some((String::from_utf8_lossy(&name).into_owned(), start)));
+    for (slice, item) in text.slices.iter().flat_map(|s| s.items().iter().map(move |it| (s, it))) {
+        match item.kind {
+            Kind::ByteOrderMark => continue,
+            Kind::ModuleId | Kind::Header(_) => start = start.or(Some(slice.position(item))),
+            _ => break,
+        }
+        let line = slice.read(item.span)?;
+        let name = match outline::entity(&line, 0).map(|entity| entity.kind) {
+            Ok(EntityKind::ModuleId(name)) => Cow::Borrowed(&line[name]),
+            Ok(EntityKind::Header(HeaderKind::SourceFilename, string)) => {
+                name::unescape(&line[string.start() + 1..string.end() - 1])
             }
+            _ => continue,
+        };
+        if !name.is_empty() {
+            return Ok(start.map(|start| (String::from_utf8_lossy(&name).into_owned(), start)));
         }
     }
     Ok(None)

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use crate::blocking::Blocking;
 use crate::report::{Diagnostic, Error, Result};
 use crate::text::spill::temporary_name;
 
@@ -30,7 +31,6 @@ pub(crate) struct Origin {
     /// Its place in the user's list, from 0. The members of an archive share one.
     pub(crate) argument: usize,
     /// Whether it came out of an archive.
-    #[allow(dead_code, reason = "`only_needed` is about to take an archive as one unit")]
     pub(crate) is_member: bool,
     /// Whether its definitions replace earlier ones.
     pub(crate) overriding: bool,
@@ -48,7 +48,8 @@ pub(super) enum Bytes<'a> {
     /// A regular file, the user's or a temporary one. It never keeps a reader waiting.
     File(File),
     /// Standard input, a FIFO or a device.
-    Pipe(Box<dyn Read + Send>),
+    /// The second handle on it is for asking whether a read would wait.
+    Pipe(Box<dyn Read>, Blocking),
     /// The caller's reader, which must stay on the calling thread.
     Reader(Box<dyn Read + 'a>),
 }
@@ -104,6 +105,20 @@ impl<'a> Input<'a> {
         self
     }
 
+    /// The text in `file`, which the run itself has made.
+    pub(crate) fn of_text_file(name: &str, file: File) -> Self {
+        Origin { name: name.into(), ..Origin::default() }.with_text_file(file)
+    }
+
+    pub(crate) fn not_overriding(mut self) -> Self {
+        self.origin.overriding = false;
+        self
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.origin
+    }
+
     pub(super) fn is_regular_file(&self) -> bool {
         self.origin.path.as_ref().is_some_and(|path| path.is_file())
     }
@@ -116,17 +131,13 @@ impl<'a> Input<'a> {
                 let file = File::open(path).map_err(|error| origin.unreadable(error))?;
                 match file.metadata().is_ok_and(|found| found.is_file()) {
                     true => Bytes::File(file),
-                    false => Bytes::Pipe(Box::new(file)),
+                    false => origin.pipe(file)?,
                 }
             }
-            (Bytes::Unopened, None) => Bytes::Pipe(Box::new(io::stdin())),
+            (Bytes::Unopened, None) => origin.pipe(io::stdin())?,
             (bytes, _) => bytes,
         };
         Ok(Self { origin, bytes })
-    }
-
-    pub(super) fn open(self) -> Result<(Origin, Box<dyn Read + 'a>)> {
-        self.opened().map(|input| (input.origin, input.bytes.into_reader()))
     }
 }
 
@@ -135,7 +146,7 @@ impl<'a> Bytes<'a> {
         match self {
             Self::Unopened => unreachable!("an input is opened before it is read"),
             Self::File(file) => Box::new(file),
-            Self::Pipe(pipe) => pipe,
+            Self::Pipe(pipe, _) => pipe,
             Self::Reader(reader) => reader,
         }
     }
@@ -145,6 +156,25 @@ impl Origin {
     /// The file or the standard input that it names.
     pub(super) fn input(self) -> Input<'static> {
         Input { origin: self, bytes: Bytes::Unopened }
+    }
+
+    pub(crate) fn with_text_file<'a>(self, file: File) -> Input<'a> {
+        Input { origin: self, bytes: Bytes::File(file) }
+    }
+
+    /// The origin of the whole archive that this is a member of.
+    pub(crate) fn of_archive(&self) -> Self {
+        let name = self.name.rsplit_once('(').map_or(&*self.name, |(archive, _)| archive).into();
+        Self { name, argument: self.argument, overriding: self.overriding, ..Self::default() }
+    }
+
+    fn pipe<'a>(
+        &self,
+        #[cfg(unix)] stream: impl std::os::fd::AsFd,
+        #[cfg(windows)] stream: impl std::os::windows::io::AsHandle,
+    ) -> Result<Bytes<'a>> {
+        let handle = || Blocking::new(&stream).map_err(|error| self.unreadable(error));
+        Ok(Bytes::Pipe(Box::new(handle()?), handle()?))
     }
 
     pub(super) fn unreadable(&self, error: io::Error) -> Error {

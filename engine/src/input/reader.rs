@@ -1,209 +1,186 @@
-//! Reads inputs into outlined blocks.
+//! Puts outlined pieces in order, and mends those that were cut inside an entity.
 
-use std::io::{self, Read};
-use std::sync::atomic::Ordering;
+use std::collections::VecDeque;
+use std::sync::Arc;
 
+use irstream_grammar::Span;
 use irstream_grammar::limits::MAX_TEXT_BYTES;
-use irstream_grammar::{Span, lex};
-use memchr::memrchr;
 
-use super::block::{Block, Outliner, Stop, Tolerance};
-use super::decode::{Decoder, Mark};
 use super::origin::{Input, Origin};
-use super::shared_file::SharedFile;
+use super::outline::Ending;
+use super::pieces::{Patience, Piece, Pieces, Reading, Step};
+use super::text::Block;
+use crate::pool::{Pool, Task};
 use crate::report::{Finding, Result};
-use crate::text::chunk::{CHUNK_BYTES, Chunk};
+use crate::text::buffer::Buffer;
 use crate::text::position::Position;
+use crate::text::spill::{SharedFile, Store};
 
-/// A block, as the reader hands it over.
-pub(super) struct Arrival {
-    pub(super) block: Block,
-    /// Set on the first block of an input.
-    pub(super) origin: Option<Origin>,
-    /// What ended the reading, in the text after the block's items, and where that text starts.
-    pub(super) fault: Option<(Finding, Position)>,
+/// What the reader hands over.
+pub(super) enum Arrival {
+    Input(Arc<Origin>),
+    /// One with a fault is the last. The fault lies after its items.
+    Block {
+        block: Box<Block>,
+        in_file: Option<(Arc<SharedFile>, u64)>,
+        fault: Option<Finding>,
+    },
+    EndOfInput,
+    Pause,
 }
 
-/// Reads one input after another, in the same memory.
-pub(super) struct Reader {
-    window: Window,
-    outliner: Outliner,
-    /// What the current input reads from, if it is shared.
-    shared: SharedFile,
+enum Queued {
+    Input(Arc<Origin>),
+    Piece(Box<Task<Result<Piece>>>),
+    EndOfInput,
 }
 
-impl Reader {
-    pub(super) fn new(tolerance: Tolerance, shared: SharedFile) -> Self {
-        let buffer = Chunk::of_at_least(0);
-        let window = Window { buffer, filled: 0, whole_lines: 0, tried: 0, offset: 0 };
-        Self { window, outliner: Outliner::new(Position::START, tolerance), shared }
-    }
-
-    /// Hands each block of `input` to `receive`. One with a fault is the last.
-    pub(super) fn read(
-        &mut self,
-        input: Input,
-        mut receive: impl FnMut(Arrival) -> Result<()>,
-    ) -> Result<()> {
-        let Self { window, outliner, shared } = self;
-        // An input that failed has left some of its text.
-        (window.filled, window.whole_lines, window.tried) = (0, 0, 0);
-        let (origin, reader) = input.open()?;
-        let mut decoder = Decoder::new(reader);
-        outliner.restart();
-        let mut announcement = Some(origin.clone());
-        loop {
-            let count =
-                window.fill(&mut decoder, shared).map_err(|error| origin.unreadable(error))?;
-            if let Some(counter) = &origin.bytes_read {
-                counter.fetch_add(count as u64, Ordering::Relaxed);
-            }
-            let mut has_ended = count == 0;
-            if !window.is_worth_parsing_after(count) {
-                continue;
-            }
-            let fault = loop {
-                match outliner.run(window.parsable(has_ended), has_ended) {
-                    Stop::Exhausted => break window.overflow(outliner),
-                    Stop::Fault(fault) => break Some(*fault),
-                    Stop::Mark(Mark::Utf8, span) => window.remove(span),
-                    Stop::Mark(Mark::Utf16 { is_big_endian }, span) => {
-                        let rest = &window.buffer[span.end()..window.filled];
-                        decoder.reread_as_utf16(rest, is_big_endian);
-                        window.remove(Span::new(span.start(), window.filled));
-                        has_ended = false;
-                        break None;
-                    }
-                }
-            };
-            let has_failed = fault.is_some();
-            if has_failed || !outliner.items.is_empty() {
-                let block = window.take(outliner);
-                let fault = fault.map(|fault| (fault, outliner.position));
-                receive(Arrival { block, origin: announcement.take(), fault })?;
-            }
-            if has_failed || has_ended {
-                return Ok(());
-            }
-        }
-    }
-}
-
-/// The text that has been read and not yet handed over.
-struct Window {
-    buffer: Chunk,
-    filled: usize,
-    /// The end of the last whole line. No token but a string runs past it.
-    whole_lines: usize,
-    /// How much of it the last parse saw.
+/// The unfinished entity at the end of the latest block, and any text that has come since.
+#[derive(Default)]
+struct Unfinished {
+    text: Buffer,
+    in_file: Option<(Arc<SharedFile>, u64)>,
+    /// Its length when it was last outlined.
     tried: usize,
-    offset: u64,
 }
 
-impl Window {
-    /// Puts the next bytes after its text, and returns how many they are.
-    fn fill(&mut self, decoder: &mut Decoder<impl Read>, shared: &SharedFile) -> io::Result<usize> {
-        if decoder.is_passing_through()
-            && let Some((chunk, count)) = shared.take_early(&self.buffer[..self.filled])
-        {
-            self.buffer = chunk;
-            return Ok(count);
+pub(super) struct Reader<'a> {
+    inputs: Option<Box<dyn Iterator<Item = Result<Input<'a>>> + 'a>>,
+    /// Whether opening an input can take long.
+    may_wait: bool,
+    reading: Reading,
+    current: Option<Pieces<'a>>,
+    queue: VecDeque<Result<Queued>>,
+    /// How many of the queued are pieces.
+    pieces: usize,
+    /// It grows with each pause in a row, until the reader waits.
+    patience: Patience,
+    unfinished: Unfinished,
+    position: Position,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(
+        inputs: Box<dyn Iterator<Item = Result<Input<'a>>> + 'a>,
+        may_wait: bool,
+        reading: Reading,
+    ) -> Self {
+        Self {
+            inputs: Some(inputs),
+            may_wait,
+            reading,
+            current: None,
+            queue: VecDeque::new(),
+            pieces: 0,
+            patience: Patience::Unlimited,
+            unfinished: Unfinished::default(),
+            position: Position::START,
         }
-        decoder.read(self.room())
     }
 
-    fn room(&mut self) -> &mut [u8] {
-        if self.filled == self.buffer.len() && self.filled < MAX_TEXT_BYTES {
-            // Pages that are never written cost nothing, so it grows by much.
-            let mut larger = Chunk::of_at_least(self.filled.saturating_mul(4).min(MAX_TEXT_BYTES));
-            larger[..self.filled].copy_from_slice(&self.buffer);
-            self.buffer = larger;
+    pub(super) fn next(&mut self, pool: &Pool) -> Result<Option<Arrival>> {
+        loop {
+            self.read_ahead(pool);
+            let piece = match self.queue.pop_front().transpose()? {
+                None if self.inputs.is_none() => return Ok(None),
+                None => {
+                    let is_first = self.patience == Patience::None;
+                    self.patience = if is_first { Patience::Brief } else { Patience::Unlimited };
+                    return Ok(Some(Arrival::Pause));
+                }
+                Some(Queued::Input(origin)) => {
+                    self.position = Position::START;
+                    return Ok(Some(Arrival::Input(origin)));
+                }
+                Some(Queued::EndOfInput) => return Ok(Some(Arrival::EndOfInput)),
+                Some(Queued::Piece(task)) => pool.wait(*task)?,
+            };
+            self.pieces -= 1;
+            if let Some(arrival) = self.mended(piece).and_then(|piece| self.accept(piece)) {
+                return Ok(Some(arrival));
+            }
         }
-        // A buffer that grew for one entity is still filled a step at a time.
-        let end = self.buffer.len().min(self.filled + CHUNK_BYTES);
-        &mut self.buffer[self.filled..end]
     }
 
-    /// Takes note of `count` new bytes. An unfinished entity is parsed again from its start, so a
-    /// large one waits until it has doubled.
-    fn is_worth_parsing_after(&mut self, count: usize) -> bool {
-        if let Some(line_end) = memrchr(b'\n', &self.buffer[self.filled..][..count]) {
-            self.whole_lines = self.filled + line_end + 1;
+    /// Queues enough pieces to keep the threads busy, or as many as can be had without waiting.
+    fn read_ahead(&mut self, pool: &Pool) {
+        while self.pieces < 2 * pool.threads() - 1 + usize::from(pool.threads() > 1) {
+            match self.step(pool) {
+                Ok(Some(queued)) => self.queue.push_back(Ok(queued)),
+                Ok(None) => return,
+                Err(error) => {
+                    (self.inputs, self.current) = (None, None);
+                    return self.queue.push_back(Err(error));
+                }
+            }
+            self.patience = Patience::None;
         }
-        self.filled += count;
-        let wanted = if self.tried < CHUNK_BYTES / 2 { self.tried + 1 } else { self.tried * 2 };
-        count == 0 || self.whole_lines >= wanted || self.filled == self.buffer.len()
     }
 
-    fn parsable(&mut self, has_ended: bool) -> &[u8] {
-        self.tried = self.whole_lines;
-        &self.buffer[..if has_ended { self.filled } else { self.whole_lines }]
-    }
-
-    fn overflow(&self, outliner: &Outliner) -> Option<Finding> {
-        (self.filled - outliner.end == MAX_TEXT_BYTES).then(|| {
-            let message =
-                format!("this entity or line is over the limit of {MAX_TEXT_BYTES} bytes");
-            Finding::error("limit", Span::at(0), message)
+    fn step(&mut self, pool: &Pool) -> Result<Option<Queued>> {
+        let Some(current) = &mut self.current else {
+            if self.may_wait && self.patience == Patience::None {
+                return Ok(None);
+            }
+            let Some(input) = self.inputs.as_mut().and_then(Iterator::next).transpose()? else {
+                self.inputs = None;
+                return Ok(None);
+            };
+            let origin = Arc::new(input.origin);
+            self.current = Some(Pieces::open(&origin, input.bytes)?);
+            return Ok(Some(Queued::Input(origin)));
+        };
+        Ok(match current.next(self.patience, &self.reading, pool)? {
+            Step::Starved => {
+                self.patience = self.patience.min(Patience::Brief);
+                None
+            }
+            Step::Piece(task) => {
+                self.pieces += 1;
+                Some(Queued::Piece(task))
+            }
+            Step::Ended => {
+                self.current = None;
+                Some(Queued::EndOfInput)
+            }
         })
     }
 
-    /// Removes `span`, which follows the outlined text, and keeps its neighbours apart.
-    fn remove(&mut self, span: Span) {
-        let mut start = span.start();
-        if self.buffer[..start].last().is_some_and(|&byte| lex::is_name_byte(byte)) {
-            self.buffer[start] = b' ';
-            start += 1;
+    /// `piece`, outlined again after any unfinished entity. That one is parsed from its start each
+    /// time, so a large one waits until it has doubled.
+    fn mended(&mut self, piece: Piece) -> Option<Piece> {
+        let Unfinished { text, tried, .. } = &mut self.unfinished;
+        if text.is_empty() {
+            return Some(piece);
         }
-        self.buffer.copy_within(span.end()..self.filled, start);
-        self.filled -= span.end() - start;
-        self.whole_lines = memrchr(b'\n', &self.buffer[..self.filled]).map_or(0, |end| end + 1);
-        self.tried = self.tried.min(start);
+        text.push(&piece.text);
+        let is_small = *tried < self.reading.block_bytes / 2 && !piece.text.is_empty();
+        let is_due = is_small || text.len() >= MAX_TEXT_BYTES.min(2 * *tried);
+        (is_due || piece.ending == Ending::Input).then(|| {
+            let Unfinished { text, in_file, .. } = std::mem::take(&mut self.unfinished);
+            Piece { in_file, ..Piece::new(text, piece.ending, &self.reading) }
+        })
     }
 
-    /// Splits off what was outlined.
-    fn take(&mut self, outliner: &mut Outliner) -> Block {
-        let end = outliner.end;
-        let rest = end..self.filled;
-        let buffer = if self.filled < CHUNK_BYTES / 2 {
-            // A short read is copied out, so that it does not pin a whole chunk.
-            let copy = Chunk::from(self.buffer[..self.filled].to_vec());
-            self.buffer.copy_within(rest.clone(), 0);
-            copy
-        } else {
-            let mut next = Chunk::of_at_least(rest.len() + 1);
-            next[..rest.len()].copy_from_slice(&self.buffer[rest.clone()]);
-            let mut full = std::mem::replace(&mut self.buffer, next);
-            full.trim(self.filled);
-            full
-        };
-        self.filled = rest.len();
-        self.whole_lines = self.whole_lines.saturating_sub(end);
-        self.tried = self.tried.saturating_sub(end);
-        let offset = self.offset;
-        self.offset += end as u64;
-        outliner.take_block(buffer, offset)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Digits that were left in a chunk would make a longer id of one that ends the input.
-    #[test]
-    fn a_block_holds_nothing_past_the_input() {
-        for length in [10, CHUNK_BYTES * 3 / 4, CHUNK_BYTES * 3 / 2] {
-            let text = format!("@a = global [{length} x i8] c\"{}\", !note !1", " ".repeat(length));
-            let mut blocks = Vec::new();
-            let keep = |arrival: Arrival| {
-                blocks.push(arrival.block.buffer.to_vec());
-                Ok(())
-            };
-            Reader::new(Tolerance::None, SharedFile::default())
-                .read(Input::pipe("a", text.as_bytes()), keep)
-                .unwrap();
-            assert!(blocks == [text.as_bytes()], "for {length} bytes");
+    fn accept(&mut self, piece: Piece) -> Option<Arrival> {
+        let Piece { mut text, outline, mut fault, in_file, .. } = piece;
+        let end = outline.len();
+        if text.len() - end >= MAX_TEXT_BYTES {
+            let message =
+                format!("this entity or line is over the limit of {MAX_TEXT_BYTES} bytes");
+            fault = Some(Finding::error("limit", Span::at(end), message));
         }
+        if fault.is_none() && end < text.len() {
+            let tried = text.len() - end;
+            let in_file = in_file.clone().map(|(file, offset)| (file, offset + end as u64));
+            let rest =
+                if end == 0 { std::mem::take(&mut text) } else { text[end..].to_vec().into() };
+            self.unfinished = Unfinished { text: rest, in_file, tried };
+            text.truncate(end);
+        }
+        let start = self.position;
+        self.position = outline.end.placed_at(start);
+        let block = Box::new(Block { store: Store::Memory(text), outline, start });
+        (end > 0 || fault.is_some()).then_some(Arrival::Block { block, in_file, fault })
     }
 }

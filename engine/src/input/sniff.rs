@@ -1,27 +1,26 @@
-//! Recognises files that are given by mistake, so that the error can name the remedy.
+//! Recognises files that are given by mistake by their magic numbers, so that the error can name the remedy.
 
 /// Something that is not LLVM IR text.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Foreign {
     pub(super) what: &'static str,
     pub(super) remedy: &'static str,
-    pub(super) is_text: bool,
     starts: &'static [&'static [u8]],
 }
 
-const EMIT_IR: &str = "have the compiler emit IR text, as `clang -S -emit-llvm` does";
+pub(super) const MIXED_ENCODINGS: &str =
+    "one input cannot mix UTF-16 with other text: give the files as arguments";
+pub(super) const EMIT_IR: &str = "have the compiler emit IR text, as `clang -S -emit-llvm` does";
 
 const KINDS: &[Foreign] = &[
     Foreign {
         what: "LLVM bitcode",
         remedy: "give it as a file of its own, or turn it into text with `llvm-dis`",
-        is_text: false,
         starts: &[b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"],
     },
     Foreign {
         what: "an object file or a program",
         remedy: EMIT_IR,
-        is_text: false,
         starts: &[
             b"\x7FELF",
             b"\xCF\xFA\xED\xFE",
@@ -39,54 +38,26 @@ const KINDS: &[Foreign] = &[
     Foreign {
         what: "an archive",
         remedy: "give a static library as a file of its own, and extract any other kind",
-        is_text: false,
         starts: &[b"!<arch>", b"!<thin>", b"PK\x03\x04"],
     },
     Foreign {
         what: "compressed data",
         remedy: "decompress it first, as in `zcat a.ll.gz | irstream`",
-        is_text: false,
         starts: &[b"\x1F\x8B", b"\x28\xB5\x2F\xFD", b"\xFD7zXZ", b"BZh", b"\x04\x22\x4D\x18"],
     },
     Foreign {
-        what: "C or C++ source",
-        remedy: EMIT_IR,
-        is_text: true,
-        starts: &[
-            b"#include",
-            b"#define",
-            b"#if",
-            b"#pragma",
-            b"# ",
-            b"//",
-            b"int ",
-            b"void ",
-            b"char ",
-            b"unsigned ",
-            b"long ",
-            b"const ",
-            b"static ",
-            b"extern ",
-            b"struct ",
-            b"typedef ",
-            b"enum ",
-            b"class ",
-            b"namespace ",
-            b"template",
-            b"using ",
-            b"double ",
-            b"float ",
-        ],
+        what: "UTF-16",
+        remedy: MIXED_ENCODINGS,
+        // The last is what the mark of the other byte order decodes to.
+        starts: &[b"\xFF\xFE", b"\xFE\xFF", b"\xEF\xBF\xBE"],
     },
 ];
 
-const TAR: Foreign =
-    Foreign { what: "an archive", remedy: "extract it with `tar`", is_text: false, starts: &[] };
+const TAR: Foreign = Foreign { what: "an archive", remedy: "extract it with `tar`", starts: &[] };
 
 const UNMARKED_UTF16: Foreign = Foreign {
     what: "binary data, or UTF-16 with no byte-order mark",
     remedy: "give IR text, saved as UTF-8",
-    is_text: false,
     starts: &[],
 };
 

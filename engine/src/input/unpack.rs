@@ -25,7 +25,7 @@ const BYTES_SEARCHED: u64 = 64;
 /// An input is opened only when it is asked for, except after bitcode: then up to `threads` of the
 /// next regular files and members are started too. With 0 it chooses the number. Dropping the
 /// iterator ends every `llvm-dis` that still runs.
-pub(super) fn unpack<'a>(
+pub(crate) fn unpack<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
     threads: usize,
 ) -> impl Iterator<Item = Result<Input<'a>>> {
@@ -184,7 +184,7 @@ fn peek(bytes: Bytes) -> io::Result<(Kind, Bytes)> {
             file.seek_relative(-(head.len() as i64))?;
             Bytes::File(file)
         }
-        Bytes::Pipe(pipe) => Bytes::Pipe(Box::new(peek_stream(pipe, &mut head)?)),
+        Bytes::Pipe(pipe, handle) => Bytes::Pipe(Box::new(peek_stream(pipe, &mut head)?), handle),
         Bytes::Reader(reader) => Bytes::Reader(Box::new(peek_stream(reader, &mut head)?)),
     };
     Ok((Kind::of(&head), bytes))

@@ -15,6 +15,8 @@ pub(crate) struct DataLayout {
     vectors: BTreeMap<u64, u64>,
     pub(super) aggregate_align: u64,
     pointers: BTreeMap<u32, Pointer>,
+    /// The preferred alignments that are written, by their letter and their width or address space.
+    preferred: BTreeMap<(u8, u64), u64>,
     alloca_space: u32,
     global_space: u32,
     program_space: u32,
@@ -42,6 +44,7 @@ impl Default for DataLayout {
             vectors: [(64, 8), (128, 16)].into(),
             aggregate_align: 1,
             pointers: [(0, Pointer { bits: 64, index_bits: 64, align: 8 })].into(),
+            preferred: [((b'i', 64), 8), ((b'a', 0), 8)].into(),
             alloca_space: 0,
             global_space: 0,
             program_space: 0,
@@ -63,6 +66,12 @@ impl DataLayout {
     fn read_part(&mut self, part: &[u8]) -> Option<()> {
         let (&letter, rest) = part.split_first()?;
         let fields: Vec<&[u8]> = rest.split(|&byte| byte == b':').collect();
+        if let (b'i' | b'f' | b'v' | b'a', [key, alignments @ ..])
+        | (b'p', [key, _, alignments @ ..]) = (letter, &fields[..])
+        {
+            let align = alignments.iter().take(2).next_back().and_then(|bits| alignment(bits));
+            self.preferred.insert((letter, decimal(key).unwrap_or(0)), align.unwrap_or(1));
+        }
         match (letter, &fields[..]) {
             (b'e' | b'E', [[]]) => self.big_endian = letter == b'E',
             (b'i' | b'f' | b'v', [bits, alignments @ ..]) => {
@@ -119,6 +128,21 @@ impl DataLayout {
     }
 
     /// A width that is not listed takes the next wider one's alignment, or else the widest's.
+    /// The preferred alignment that is written for the type with this letter and `key`, or 1.
+    pub(super) fn preferred_align(&self, letter: u8, key: u64) -> u64 {
+        let key = match letter {
+            b'i' => self
+                .integers
+                .range(key..)
+                .next()
+                .or(self.integers.last_key_value())
+                .map_or(key, |it| *it.0),
+            b'p' if !self.pointers.contains_key(&(key as u32)) => 0,
+            _ => key,
+        };
+        self.preferred.get(&(letter, key)).copied().unwrap_or(1)
+    }
+
     pub(super) fn integer_align(&self, bits: u64) -> u64 {
         let listed = self.integers.range(bits..).next().or(self.integers.last_key_value());
         listed.map_or(1, |(_, &align)| align)

@@ -46,6 +46,40 @@ impl<'a, F: FnMut(Name<'a>) -> Option<&'a Type<'a>>> Layouts<'a, F> {
         self.known(ty)
     }
 
+    /// The alignment of a load or a store that gives none.
+    pub(crate) fn abi_align(&mut self, ty: &Type<'a>) -> Option<u64> {
+        let kind = match ty.kind {
+            TypeKind::Vector { length, element, .. } => {
+                TypeKind::Vector { length, scalable: false, element }
+            }
+            kind => kind,
+        };
+        self.of(&Type { kind, ..*ty }).map(|layout| layout.align)
+    }
+
+    /// The alignment of an `alloca` that gives none.
+    pub(crate) fn preferred_align(&mut self, ty: &Type<'a>) -> Option<u64> {
+        // A type that has a layout has no cycle, so the loop ends.
+        let (abi, mut inner) = (self.abi_align(ty)?, *ty);
+        let (letter, key) = loop {
+            match inner.kind {
+                TypeKind::Named(name) => inner = *(self.body_of)(name)?,
+                TypeKind::Array { element, .. } => inner = *element,
+                TypeKind::Struct { .. } => break (b'a', 0),
+                TypeKind::Integer(bits) => break (b'i', bits.into()),
+                TypeKind::Float(kind) => break (b'f', kind.bits().into()),
+                TypeKind::Pointer { address_space, .. } => {
+                    break (b'p', self.data.address_space(address_space).into());
+                }
+                TypeKind::Vector { length, element, .. } => {
+                    break (b'v', self.scalar_bits(element)? * u64::from(length));
+                }
+                _ => return Some(abi),
+            }
+        };
+        Some(abi.max(self.data.preferred_align(letter, key)))
+    }
+
     /// The offset of each field of a struct.
     pub(crate) fn field_offsets(&mut self, fields: &[Type<'a>], packed: bool) -> Option<Vec<u64>> {
         fields.iter().for_each(|field| self.learn_names_in(field));

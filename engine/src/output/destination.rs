@@ -98,6 +98,11 @@ impl Draft {
         self.name.clone()
     }
 
+    /// The file, to be read from its start.
+    pub(crate) fn into_file(mut self) -> Result<File> {
+        self.file.rewind().map(|()| self.file).map_err(temporary_failure)
+    }
+
     pub(crate) fn rewound(&self) -> Result<impl Read> {
         let mut file = self.file();
         file.rewind().map(|()| file).map_err(temporary_failure)

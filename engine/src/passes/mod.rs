@@ -5,8 +5,7 @@ mod erase;
 mod structs;
 
 pub(crate) use debug::strip as strip_debug_info;
-#[allow(unused_imports, reason = "the linker is about to call it")]
-pub(crate) use debug::{Linkable, make_linkable};
+pub(crate) use debug::{add_line_tables, make_linkable};
 
 use crate::options::Options;
 use crate::report::{Context, Diagnostic, Result};
@@ -49,11 +48,6 @@ const PASSES: [Pass; 4] = [
         cures_debug_info: true,
     },
 ];
-
-/// Whether modules must be read whole.
-pub(crate) fn any_wanted(options: &Options) -> bool {
-    options.verify || PASSES.iter().any(|pass| (pass.is_wanted)(options))
-}
 
 pub(crate) fn run(source: &mut Source, context: &mut Context) -> Result<()> {
     let passes: Vec<_> = PASSES.iter().filter(|pass| (pass.is_wanted)(context.options)).collect();

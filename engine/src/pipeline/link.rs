@@ -1,14 +1,18 @@
-//! The data flow of a link.
+//! The entry points of linking.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::Path;
+use std::sync::{Arc, mpsc};
 
-use crate::input::{self, Event, Input, Keeping, SavedStream, Tolerance};
-use crate::link::Linker;
-use crate::output::{Destination, LateRenames, Writer, assemble};
-use crate::report::{Context, Error, Result};
-use crate::verify::check_output;
-use crate::{Diagnostic, LocalNames, Options, Stats, passes};
+use super::archives;
+use super::flow::Inputs;
+use super::stages::Run;
+use crate::input::{self, Input};
+use crate::link::resolve::{Goal, Patterns, Settings};
+use crate::options::{LocalNames, Options};
+use crate::output::Destination;
+use crate::pool::Pool;
+use crate::report::{Diagnostic, Error, Result, Stats};
 
 /// Links the modules of `inputs` into one, and writes it to `output` while they are being read.
 ///
@@ -24,15 +28,7 @@ pub fn link<'a>(
     mut report: impl FnMut(Diagnostic),
 ) -> Result<Stats> {
     let destination = Destination::Stream(Box::new(output), "the output".into());
-    let naming = options.local_names.unwrap_or(LocalNames::Suffix);
-    let bitcode = options.writes_bitcode(None);
-    link_to(
-        destination,
-        bitcode,
-        inputs.into_iter().collect(),
-        naming,
-        Context::new(options, &mut report),
-    )
+    run(inputs.into_iter().collect(), (destination, None), goal(options)?, options, &mut report)
 }
 
 /// Like [`link`], but replaces the file at `path`, which may be one of the inputs.
@@ -46,94 +42,69 @@ pub fn link_to_file<'a>(
     options: &Options,
     mut report: impl FnMut(Diagnostic),
 ) -> Result<Stats> {
-    let destination = Destination::at(path.as_ref())?;
-    let naming = options.local_names.unwrap_or(LocalNames::Keep);
-    let bitcode = options.writes_bitcode(Some(path.as_ref()));
-    link_to(
-        destination,
-        bitcode,
-        inputs.into_iter().collect(),
-        naming,
-        Context::new(options, &mut report),
-    )
+    let destination = (Destination::at(path.as_ref())?, Some(path.as_ref()));
+    run(inputs.into_iter().collect(), destination, goal(options)?, options, &mut report)
 }
 
-fn link_to(
-    mut destination: Destination,
-    bitcode: bool,
-    inputs: Vec<Input>,
-    naming: LocalNames,
-    mut context: Context,
+fn goal(options: &Options) -> Result<Goal> {
+    Ok(match &options.export[..] {
+        [] if options.prunes() => Goal::Prune,
+        [] => Goal::Link,
+        patterns => Goal::Export(Patterns::new(patterns)?.into()),
+    })
+}
+
+/// `path` is the one that the user gave for `destination`, if any.
+pub(super) fn run(
+    mut inputs: Vec<Input>,
+    (destination, path): (Destination, Option<&Path>),
+    mut goal: Goal,
+    options: &Options,
+    report: &mut dyn FnMut(Diagnostic),
 ) -> Result<Stats> {
-    check_options(context.options)?;
-    let verifies = context.options.verify;
-    let may_rename_late = naming == LocalNames::Keep;
-    let run = |writer: Writer, context: &mut Context| stream(inputs, writer, naming, context);
-    match &mut destination {
-        Destination::Stream(sink, name) if !verifies && !bitcode && !may_rename_late => {
-            run(Writer::new(sink, name, false), &mut context)?;
-        }
-        Destination::Null if !verifies => {
-            run(Writer::new(&mut io::sink(), "", false), &mut context)?;
-        }
-        _ => {
-            let draft = destination.draft()?;
-            let (mut file, name) = (draft.file(), draft.name());
-            let renames = run(Writer::new(&mut file, &name, may_rename_late), &mut context)?;
-            let draft = renames.revise(draft, &destination)?;
-            if verifies {
-                check_output(draft.rewound()?, &mut context)?;
-            }
-            let draft = if bitcode { assemble(&draft, &destination, &mut context)? } else { draft };
-            destination.deliver(draft)?;
-        }
+    // As in llvm-link, the inputs that override come after all others.
+    inputs.sort_by_key(|input| input.origin().overriding);
+    let expects_overrides = inputs.iter().any(|input| input.origin().overriding);
+    if expects_overrides && matches!(goal, Goal::Link) {
+        goal = Goal::Prune;
     }
-    Ok(context.stats)
+    check(options, &goal)?;
+    let has_draft =
+        path.is_some() || options.internalize || !matches!(goal, Goal::Link | Goal::Prune);
+    let naming = options.local_names.unwrap_or(if has_draft {
+        LocalNames::Keep
+    } else {
+        LocalNames::Suffix
+    });
+    let settings = Settings {
+        options: options.clone().into(),
+        goal,
+        naming,
+        has_draft: true,
+        expects_overrides,
+    };
+
+    let pool = Arc::new(Pool::new(options.threads).for_blocks_of(options.block_bytes()));
+    let may_wait = input::may_wait(&inputs);
+    let mut inputs = Inputs { texts: Box::new(input::unpack(inputs, options.threads)), may_wait };
+    let (sender, warnings) = mpsc::channel();
+    if options.only_needed || options.internalize {
+        inputs = archives::as_units(inputs, &settings, pool.clone(), sender);
+    }
+    let outcome = Run { destination, is_bitcode: options.writes_bitcode(path), settings, pool }
+        .execute(inputs, report);
+    warnings.try_iter().for_each(report);
+    outcome
 }
 
-fn check_options(options: &Options) -> Result<()> {
+fn check(options: &Options, goal: &Goal) -> Result<()> {
+    if options.metadata_only && !matches!(goal, Goal::Link) {
+        return Err(Error::Usage(
+            "`metadata_only` keeps all text, so it cannot be combined with pruning".into(),
+        ));
+    }
     options.dwarf_skip.iter().try_for_each(|pattern| match glob::Pattern::new(pattern) {
         Ok(_) => Ok(()),
         Err(error) => Err(Error::Usage(format!("`{pattern}` is not a glob: {}", error.msg))),
     })
-}
-
-/// The whole data flow: modules, through the passes, into the linker.
-fn stream(
-    inputs: Vec<Input>,
-    writer: Writer,
-    naming: LocalNames,
-    context: &mut Context,
-) -> Result<LateRenames> {
-    let options = context.options;
-    let for_linking = if options.metadata_only { Tolerance::Fragments } else { Tolerance::None };
-    let for_reading = if options.verify { Tolerance::Faults } else { for_linking };
-    let mut saved = options.dwarf_source.as_deref().map(SavedStream::new);
-
-    let mut linker = Linker::new(writer, naming, options);
-    let has_passes = passes::any_wanted(options);
-    let keeping =
-        if has_passes { Keeping::Whole } else { Keeping::Within(options.module_budget()) };
-    let linked =
-        input::read(inputs, for_reading, keeping, options.threads, linker.helper(), |event| {
-            let mut module = match event {
-                Event::Module(module) => module,
-                Event::Partial(module, end) => {
-                    linker.preview(module, end, options);
-                    return Ok(());
-                }
-                Event::Pause => return linker.flush(),
-            };
-            module.origin().warning.iter().for_each(|warning| context.report(warning.clone()));
-            if has_passes {
-                let mut source = match &mut saved {
-                    Some(saved) => saved.source_of(&mut module)?,
-                    None => module.take_source()?,
-                };
-                passes::run(&mut source, context)?;
-                module.restore(source, for_linking)?;
-            }
-            linker.add(&mut module, context)
-        });
-    linked.and_then(|()| linker.finish(context)).inspect_err(|_| linker.abandon())
 }

@@ -1,4 +1,10 @@
-//! The jobs that the crate offers.
+//! The jobs that the crate offers: their data flow, and their threads.
 
+mod archives;
+pub(crate) mod extract;
+mod flow;
 pub(crate) mod link;
+mod places;
+mod saved;
+mod stages;
 pub(crate) mod verify;

@@ -49,6 +49,8 @@ pub struct Note {
 pub struct Place {
     /// The file, or for a module in a pipe, the name that its header gives.
     pub file: String,
+    /// The name of that pipe, if `file` is the name in a header. No file need have that name.
+    pub pipe: Option<String>,
     /// The line, from 1. For a named module in a pipe it counts from the module's start.
     pub line: u64,
     /// The column in bytes, from 1.
@@ -91,7 +93,7 @@ impl Diagnostic {
 impl Place {
     /// Stands for the whole of `file`, which may have no lines to show.
     pub(crate) fn start_of(file: &str) -> Self {
-        Self { file: file.into(), line: 1, column: 1, snippet: None }
+        Self { file: file.into(), pipe: None, line: 1, column: 1, snippet: None }
     }
 }
 
@@ -106,8 +108,14 @@ impl Snippet {
     /// How many bytes are kept on each side of the highlight, and of the highlight itself.
     const REACH: usize = 72;
 
-    /// The line of `text` in which `span` starts.
-    pub(crate) fn around(text: &[u8], span: Range<usize>) -> Self {
+    /// The line of `text` that holds `offset`, with the token there marked.
+    pub(crate) fn of_token(text: &[u8], offset: usize) -> Option<Self> {
+        let token = irstream_grammar::lex::token(&text[offset..]);
+        Self::around(text, offset..offset + token.map_or(0, |(_, token)| token.text.len()))
+    }
+
+    /// The line of `text` in which `span` starts, unless it is binary data.
+    pub(crate) fn around(text: &[u8], span: Range<usize>) -> Option<Self> {
         let is_break = |byte: &u8| matches!(byte, b'\n' | b'\r');
         let before = &text[span.start.saturating_sub(Self::REACH)..span.start];
         let after = &text[span.start..text.len().min(span.start + 2 * Self::REACH)];
@@ -119,12 +127,17 @@ impl Snippet {
             Some(line_break) => (&after[..line_break], ""),
             None => (after, if span.start + after.len() < text.len() { "..." } else { "" }),
         };
+        let line = String::from_utf8_lossy(&[before, after].concat()).into_owned();
+        let is_odd = |c: &char| *c == char::REPLACEMENT_CHARACTER || c.is_control() && *c != '\t';
+        if line.contains('\0') || line.chars().filter(is_odd).count() * 3 > line.chars().count() {
+            return None;
+        }
         let (marked, after) = after.split_at(span.len().min(after.len()).min(Self::REACH));
         let [before, marked, after] =
             [before, marked, after].map(|part| printable(&String::from_utf8_lossy(part)));
         let start = open.len() + before.len();
         let highlight = start..start + marked.len();
-        Self { text: format!("{open}{before}{marked}{after}{close}"), highlight }
+        Some(Self { text: format!("{open}{before}{marked}{after}{close}"), highlight })
     }
 }
 
@@ -153,7 +166,11 @@ impl fmt::Display for Severity {
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", printable(&self.file), self.line, self.column)
+        match &self.pipe {
+            Some(pipe) => write!(f, "{}({})", printable(pipe), printable(&self.file))?,
+            None => f.write_str(&printable(&self.file))?,
+        }
+        write!(f, ":{}:{}", self.line, self.column)
     }
 }
 
@@ -173,20 +190,26 @@ mod tests {
 
     #[test]
     fn a_snippet_is_one_line() {
-        let snippet = Snippet::around(b"one\r\ntwo three\r\nfour", 9..18);
+        let snippet = Snippet::around(b"one\r\ntwo three\r\nfour", 9..18).unwrap();
         assert_eq!((&*snippet.text, snippet.highlight), ("two three", 4..9));
     }
 
     #[test]
     fn a_long_line_is_clipped_around_the_highlight() {
         let text = format!("{}HERE{}", "a".repeat(9000), "b".repeat(9000));
-        let snippet = Snippet::around(text.as_bytes(), 9000..9004);
+        let snippet = Snippet::around(text.as_bytes(), 9000..9004).unwrap();
         assert_eq!(&snippet.text[snippet.highlight], "HERE");
         assert!(snippet.text.len() < 250 && snippet.text.starts_with("...a"));
     }
 
     #[test]
     fn control_characters_are_escaped() {
-        assert_eq!(Snippet::around(b"a\x1b[2J\xff", 0..1).text, "a\\u{1b}[2J\u{fffd}");
+        assert_eq!(Snippet::around(b"a\x1b[2J\xff", 0..1).unwrap().text, "a\\u{1b}[2J\u{fffd}");
+    }
+
+    #[test]
+    fn binary_data_is_not_shown() {
+        assert_eq!(Snippet::around(b"\x7FELF\x02\x01\x01\0", 0..1), None);
+        assert_eq!(Snippet::around(b"\x89\xA3z\x11\xF0q", 0..1), None);
     }
 }

@@ -23,6 +23,9 @@ pub enum Error {
     /// An option has a value that cannot be used.
     #[error("{0}")]
     Usage(String),
+    /// [`Options::should_stop`](crate::Options::should_stop) asked for it.
+    #[error("the run was cancelled")]
+    Cancelled,
     /// Reading or writing failed.
     #[error("cannot {action}: {source}")]
     #[non_exhaustive]
@@ -37,6 +40,11 @@ pub enum Error {
 pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
+    /// The error for a file whose text is not what it was when it was first read.
+    pub(crate) fn changed(name: &str) -> Self {
+        Self::io(format!("read {name}"), io::Error::other("it changed while it was being read"))
+    }
+
     pub(crate) fn io(action: impl Into<String>, source: io::Error) -> Self {
         Self::Io { action: action.into(), source }
     }

@@ -44,6 +44,14 @@ impl Stats {
         self.counters.iter().find(|counter| counter.key == key).map_or(0, |counter| counter.value)
     }
 
+    /// Adds all that `other` has counted.
+    pub(crate) fn absorb(&mut self, other: Self) {
+        for Counter { key, label, value } in other.counters {
+            self.add(key, label, value as usize);
+        }
+        self.kept_objects.extend(other.kept_objects);
+    }
+
     /// Adds to a count. Adding 0 lists it.
     pub(crate) fn add(&mut self, key: &'static str, label: &'static str, amount: usize) {
         match self.counters.iter_mut().find(|counter| counter.key == key) {

@@ -6,7 +6,7 @@ use irstream_grammar::{Span, lex};
 ///
 /// Insertions at one offset keep the order in which they were made, and come before a replacement
 /// that starts there. An edit that starts inside a replaced span is dropped with that span.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Edits {
     /// Each replaced span, and the span of `inserted` that takes its place.
     changes: Vec<(Span, Span)>,
@@ -42,6 +42,18 @@ impl Edits {
 
     pub(crate) fn delete(&mut self, span: Span) {
         self.replace(span, []);
+    }
+
+    /// Deletes the tokens at `span` of `text`, and one of the spaces around them.
+    pub(crate) fn delete_word(&mut self, text: &[u8], span: Span) {
+        let is_spaced = text[..span.start()].ends_with(b" ");
+        match text.get(span.end()) {
+            Some(b' ') if is_spaced => self.delete(Span::new(span.start(), span.end() + 1)),
+            None | Some(b',' | b'\n' | b'\r') if is_spaced => {
+                self.delete(Span::new(span.start() - 1, span.end()))
+            }
+            _ => self.replace_tokens(text, span, ""),
+        }
     }
 
     /// `text` with the edits made.

@@ -4,13 +4,14 @@ use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
+use irstream_grammar::scan::Locals;
 use irstream_grammar::{Name, name};
 
 /// What a name means, with its hash, so that one hash serves every table that is asked.
 #[derive(Clone, Debug)]
 pub(crate) struct Key<'a> {
     pub(crate) bytes: Cow<'a, [u8]>,
-    pub(crate) hash: u64,
+    pub(crate) hash: u32,
 }
 
 /// Starts the key of an unnamed value, to keep `@0` apart from `@"0"`. No name may hold it.
@@ -33,29 +34,18 @@ impl<'a> Key<'a> {
     pub(crate) fn named(name: Name<'a>) -> Self {
         Self::new(meaning(name))
     }
-
-    /// The part of the hash that tables go by.
-    #[inline]
-    pub(crate) fn short_hash(&self) -> u32 {
-        self.hash as u32
-    }
-
-    /// A key that is good only for finding `token` in a table.
-    #[inline]
-    pub(crate) fn for_lookup(token: &'a [u8], short_hash: u32) -> Self {
-        Self { bytes: meaning(Name::after_sigil(token)), hash: short_hash.into() }
-    }
 }
 
 /// Large modules are mostly families of names, such as `.str.41` and `.str.42`. Those that differ
 /// only in their last byte get neighbouring slots, so ten of them cost one wait for memory.
 #[inline]
-fn hash(bytes: &[u8]) -> u64 {
-    /// One slot on, and another tag in the top bits of the short hash.
-    const STEP: u64 = 0x0600_0001;
+fn hash(bytes: &[u8]) -> u32 {
+    /// One slot on, and another tag in the top bits of the hash.
+    const STEP: u32 = 0x0600_0001;
     // The length keeps the empty name apart from a single zero.
     let (&last, stem) = bytes.split_last().unwrap_or((&0, &[]));
-    FixedState::default().hash_one(stem).wrapping_add(STEP * (u64::from(last) + bytes.len() as u64))
+    let steps = u32::from(last).wrapping_add(bytes.len() as u32);
+    (FixedState::default().hash_one(stem) as u32).wrapping_add(STEP.wrapping_mul(steps))
 }
 
 #[inline(always)]
@@ -72,6 +62,11 @@ fn odd_meaning(name: Name<'_>) -> Cow<'_, [u8]> {
 
 pub(crate) fn is_numbered(key: &[u8]) -> bool {
     key.first() == Some(&NUMBERED)
+}
+
+/// Which `%` names a scan must report to find the one that means `key`, however it is spelled.
+pub(crate) fn locals_for(key: &[u8]) -> Locals {
+    if matches!(key.first(), Some(b'<'..)) { Locals::Named } else { Locals::All }
 }
 
 /// The token for `key`.

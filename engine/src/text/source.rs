@@ -1,7 +1,7 @@
 //! One whole module in memory, as the verifier and the passes see it.
 
-use std::cell::OnceCell;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use irstream_grammar::Span;
 
@@ -15,22 +15,25 @@ pub(crate) struct Source {
     name: String,
     /// The file that holds the text, if there is one.
     pub(crate) path: Option<PathBuf>,
+    /// The pipe that it came through, if it goes by the name in its header.
+    pub(crate) pipe: Option<String>,
     /// What `llvm-dis` said while it made the text.
     pub(crate) warning: Option<Diagnostic>,
     start: Position,
     original: Vec<u8>,
     edited: Option<Vec<u8>>,
     history: Vec<OffsetMap>,
-    line_breaks: OnceCell<Vec<u32>>,
+    line_breaks: OnceLock<Vec<u32>>,
 }
 
 impl Source {
     /// The module `text`, which begins at `start` in the file, or piped module, called `name`.
     pub(crate) fn new(name: String, start: Position, text: Vec<u8>) -> Self {
-        let line_breaks = OnceCell::new();
+        let line_breaks = OnceLock::new();
         Self {
             name,
             path: None,
+            pipe: None,
             warning: None,
             start,
             original: text,
@@ -75,8 +78,13 @@ impl Source {
     pub(crate) fn place(&self, span: Span) -> Place {
         let Position { line, column } = self.position(span.start());
         let original = self.original_offset(span.start())..self.original_offset(span.end());
-        let snippet = Some(Snippet::around(&self.original, original));
-        Place { file: self.name.clone(), line, column, snippet }
+        let snippet = Snippet::around(&self.original, original);
+        Place { file: self.name.clone(), pipe: self.pipe.clone(), line, column, snippet }
+    }
+
+    /// The line of the input that holds `position`, with the token there marked.
+    pub(crate) fn snippet_at(&self, position: Position) -> Option<Snippet> {
+        Snippet::of_token(&self.original, self.start.offset_of(position, &self.original))
     }
 
     pub(crate) fn diagnose(&self, finding: Finding) -> Diagnostic {

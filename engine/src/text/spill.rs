@@ -1,78 +1,165 @@
-//! Text that is kept for later: in memory up to a budget, and then in an unlinked temporary file.
+//! Text that is out of memory for now: in the file that it came from, or in a temporary one.
 
-use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use crate::report::{Error, Result};
-use crate::text::chunk::{CHUNK_BYTES, Chunk};
+use crate::text::buffer::Buffer;
 
-/// An append-only store. The file holds its start, and memory the rest.
+/// A regular file that any thread may read at any offset.
 #[derive(Debug)]
+pub(crate) struct SharedFile {
+    file: File,
+    /// What errors call it.
+    name: String,
+    /// Its length and its time when it was opened, if another process could change it.
+    version: Option<(u64, Option<SystemTime>)>,
+}
+
+impl SharedFile {
+    /// `file` and its length.
+    pub(crate) fn new(file: File, name: &str) -> io::Result<(Arc<Self>, u64)> {
+        let version = version(&file)?;
+        Ok((Arc::new(Self { file, name: name.into(), version: Some(version) }), version.0))
+    }
+
+    /// A reader of the bytes from `offset` on.
+    pub(crate) fn at(&self, offset: u64) -> impl Read {
+        At { file: &self.file, offset }
+    }
+
+    /// Appends `length` bytes from `offset` to `out`, or as many as there are.
+    pub(crate) fn read(&self, offset: u64, length: usize, out: &mut Buffer) -> Result<()> {
+        let (mut reader, end) = (self.at(offset), out.len() + length);
+        while out.len() < end
+            && out.read_from(&mut reader, end - out.len()).map_err(|e| self.unreadable(e))? > 0
+        {
+        }
+        Ok(())
+    }
+
+    fn unreadable(&self, error: io::Error) -> Error {
+        Error::io(format!("read {}", self.name), error)
+    }
+}
+
+fn version(file: &File) -> io::Result<(u64, Option<SystemTime>)> {
+    file.metadata().map(|found| (found.len(), found.modified().ok()))
+}
+
+struct At<'a> {
+    file: &'a File,
+    offset: u64,
+}
+
+impl Read for At<'_> {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        #[cfg(unix)]
+        let count = std::os::unix::fs::FileExt::read_at(self.file, out, self.offset)?;
+        #[cfg(windows)]
+        let count = std::os::windows::fs::FileExt::seek_read(self.file, out, self.offset)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+}
+
+impl io::Write for At<'_> {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        #[cfg(unix)]
+        let count = std::os::unix::fs::FileExt::write_at(self.file, text, self.offset)?;
+        #[cfg(windows)]
+        let count = std::os::windows::fs::FileExt::seek_write(self.file, text, self.offset)?;
+        self.offset += count as u64;
+        Ok(count)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Where some text is.
+#[derive(Debug)]
+pub(crate) enum Store {
+    Memory(Buffer),
+    File { file: Arc<SharedFile>, offset: u64, length: usize },
+}
+
+/// Text from a [`Store`].
+pub(crate) enum Loaded<'a> {
+    Borrowed(&'a [u8]),
+    Read(Buffer),
+}
+
+impl Store {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Memory(text) => text.len(),
+            Self::File { length, .. } => *length,
+        }
+    }
+
+    /// How much memory it takes.
+    pub(crate) fn memory(&self) -> usize {
+        if let Self::Memory(text) = self { text.len() } else { 0 }
+    }
+
+    /// The bytes in `range`. If they must be read, `buffer` is asked for room of that size.
+    pub(crate) fn load(
+        &self,
+        range: std::ops::Range<usize>,
+        buffer: impl FnOnce(usize) -> Buffer,
+    ) -> Result<Loaded<'_>> {
+        let (file, offset) = match self {
+            Self::Memory(text) => return Ok(Loaded::Borrowed(&text[range])),
+            Self::File { file, offset, .. } => (file, offset + range.start as u64),
+        };
+        let mut text = buffer(range.len());
+        file.read(offset, range.len(), &mut text)?;
+        let has_changed = file.version.is_some_and(|old| version(&file.file).ok() != Some(old));
+        if has_changed || text.len() < range.len() {
+            return Err(Error::changed(&file.name));
+        }
+        Ok(Loaded::Read(text))
+    }
+}
+
+impl std::ops::Deref for Loaded<'_> {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Borrowed(text) => text,
+            Self::Read(text) => text,
+        }
+    }
+}
+
+/// An unlinked temporary file, which is made when the first text is put into it.
+#[derive(Debug, Default)]
 pub(crate) struct Spill {
-    budget: usize,
-    file: Option<File>,
-    in_file: u64,
+    file: Option<Arc<SharedFile>>,
     length: u64,
-    /// Each chunk, after the offset of its first text. No text lies in two.
-    chunks: Vec<(u64, Chunk)>,
 }
 
 impl Spill {
-    pub(crate) fn new(budget: usize) -> Self {
-        Self { budget, file: None, in_file: 0, length: 0, chunks: Vec::new() }
-    }
-
-    /// Stores `text`, and returns its offset.
-    pub(crate) fn append(&mut self, text: &[u8]) -> Result<u64> {
-        let (offset, end) = (self.length, self.length + text.len() as u64);
-        if end - self.in_file > self.budget as u64 {
-            self.move_to_file(text)?;
-            self.in_file = end;
-        } else {
-            if self.chunks.last().is_none_or(|(start, chunk)| end - start > chunk.len() as u64) {
-                self.chunks.push((offset, Chunk::of_at_least(text.len())));
-            }
-            let (start, chunk) = self.chunks.last_mut().expect("one was just made");
-            chunk[(offset - *start) as usize..][..text.len()].copy_from_slice(text);
-        }
-        self.length = end;
-        Ok(offset)
-    }
-
-    /// Writes all that is in memory, and then `text`.
-    fn move_to_file(&mut self, text: &[u8]) -> Result<()> {
-        let mut file: &File = match &self.file {
+    pub(crate) fn append(&mut self, text: &[u8]) -> Result<Store> {
+        let file = match &self.file {
             Some(file) => file,
-            None => self.file.insert(temporary_file()?),
+            None => {
+                let file =
+                    SharedFile { file: temporary_file()?, name: temporary_name(), version: None };
+                self.file.insert(Arc::new(file))
+            }
         };
-        file.seek(SeekFrom::End(0)).map_err(temporary_failure)?;
-        let mut chunks = self.chunks.drain(..).peekable();
-        while let Some((start, chunk)) = chunks.next() {
-            let end = chunks.peek().map_or(self.length, |(next, _)| *next);
-            file.write_all(&chunk[..(end - start) as usize]).map_err(temporary_failure)?;
-        }
-        file.write_all(text).map_err(temporary_failure)
-    }
-
-    /// Whether the texts from `start` to `end` can be read at once, in no more than a chunk.
-    pub(crate) fn is_one_piece(&self, start: u64, end: u64) -> bool {
-        let piece = |offset| self.chunks.partition_point(|(start, _)| *start <= offset);
-        end - start <= CHUNK_BYTES as u64 && piece(start) == piece(end - 1)
-    }
-
-    /// `length` bytes from `offset`, which must lie within one appended text or one piece.
-    pub(crate) fn read(&self, offset: u64, length: usize) -> Result<Cow<'_, [u8]>> {
-        let passed = self.chunks.partition_point(|(start, _)| *start <= offset);
-        if let Some((start, chunk)) = self.chunks[..passed].last() {
-            return Ok(Cow::Borrowed(&chunk[(offset - start) as usize..][..length]));
-        }
-        let mut text = vec![0; length];
-        if let Some(mut file) = self.file.as_ref() {
-            let read = file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut text));
-            read.map_err(temporary_failure)?;
-        }
-        Ok(Cow::Owned(text))
+        let offset = self.length;
+        io::Write::write_all(&mut At { file: &file.file, offset }, text)
+            .map_err(temporary_failure)?;
+        self.length += text.len() as u64;
+        Ok(Store::File { file: file.clone(), offset, length: text.len() })
     }
 }
 
@@ -91,16 +178,29 @@ pub(crate) fn temporary_failure(error: io::Error) -> Error {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Write;
+
     use super::*;
 
+    fn whole(store: &Store) -> Result<Vec<u8>> {
+        store.load(0..store.len(), |_| Buffer::default()).map(|text| text.to_vec())
+    }
+
     #[test]
-    fn texts_read_back_from_either_side_of_the_budget() {
-        let mut spill = Spill::new(5);
-        let texts = ["one", "", "three", "a longer one", "two", "x"].map(str::as_bytes);
-        let offsets = texts.map(|text| spill.append(text).unwrap());
-        for (offset, text) in offsets.into_iter().zip(texts) {
-            assert_eq!(spill.read(offset, text.len()).unwrap(), text);
-        }
-        assert_eq!(spill.length - spill.in_file, "twox".len() as u64);
+    fn spilled_texts_read_back() {
+        let (mut spill, texts) = (Spill::default(), ["one", "", "a longer one"].map(str::as_bytes));
+        let stores = texts.map(|text| spill.append(text).unwrap());
+        assert_eq!(stores.map(|store| whole(&store).unwrap()), texts);
+    }
+
+    #[test]
+    fn a_file_that_changed_is_not_read_again() {
+        let mut writer = tempfile::tempfile().unwrap();
+        writer.write_all(b"text").unwrap();
+        let (file, _) = SharedFile::new(writer.try_clone().unwrap(), "a.ll").unwrap();
+        let store = Store::File { file, offset: 1, length: 3 };
+        assert_eq!(whole(&store).unwrap(), b"ext");
+        writer.write_all(b"more").unwrap();
+        assert!(whole(&store).unwrap_err().to_string().contains("a.ll: it changed"));
     }
 }

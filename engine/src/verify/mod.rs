@@ -126,7 +126,7 @@ mod tests {
         assert!(expected.len() > 60);
         for parts in 2..MOST_PARTS {
             assert_eq!(
-                check_in_parts(&Pool::new(3).eager(), text.as_bytes(), None, parts),
+                check_in_parts(&Pool::new(3).for_blocks_of(1), text.as_bytes(), None, parts),
                 expected
             );
         }

@@ -115,7 +115,7 @@ pub(super) fn starts_entity(token: Token<'_>, rest: &[u8]) -> bool {
 
 /// Whether a type may start with this atom.
 #[inline]
-pub fn starts_type(atom: Token<'_>) -> bool {
+pub(super) fn starts_type(atom: Token<'_>) -> bool {
     match atom.kind {
         Kind::Local | Kind::Punct(b'{' | b'[' | b'<') => true,
         Kind::Word => lex::is_type_word(atom.text) || atom.text == b"target",

@@ -3,17 +3,17 @@
 use nom::Parser;
 
 use super::atom::{self, atom, attached_node, group, of_kind};
-use super::{EntityKind, Global, GlobalKind};
+use super::{Global, GlobalKind};
 use crate::lex::{self, Kind};
-use crate::scan::Sigils;
+use crate::scan::Marks;
 use crate::{Parsed, Problem, Span};
 
-pub(super) fn function<'a>(
+/// What follows `define` or `declare`, up to any body.
+pub(super) fn head<'a>(
     text: &'a [u8],
     is_definition: bool,
     mut input: &'a [u8],
-    sigils: Option<&mut Sigils>,
-) -> Parsed<'a, EntityKind> {
+) -> Parsed<'a, Global> {
     while !is_definition && atom::comes_next(input, b'!') {
         input = (of_kind(Kind::MetadataName, "an attachment"), attached_node).parse(input)?.0;
     }
@@ -24,28 +24,34 @@ pub(super) fn function<'a>(
     function.name = Span::of(text, name);
     function.parameters = Span::of(text, parameters);
     let (rest, ()) = function.address(text, rest)?;
-    let (mut rest, ()) = tail(text, &mut function, is_definition, rest)?;
-    if is_definition {
-        let braces;
-        (rest, braces) = body(text, rest, sigils).map_err(|error| {
-            error.map(|mut error| {
-                if let Problem::Unclosed(what) = &mut error.problem {
-                    *what = "function body";
-                }
-                error
-            })
-        })?;
-        function.value = Span::of(text, braces);
-    }
-    Ok((rest, EntityKind::Global(function)))
+    let (rest, ()) = tail(text, &mut function, is_definition, rest)?;
+    Ok((rest, function))
 }
 
-fn body<'a>(text: &'a [u8], input: &'a [u8], sigils: Option<&mut Sigils>) -> Parsed<'a, &'a [u8]> {
-    let Some(sigils) = sigils.filter(|_| atom::comes_next(input, b'{')) else {
+/// What follows `define`.
+pub(super) fn definition<'a>(
+    text: &'a [u8],
+    input: &'a [u8],
+    marks: Option<&mut Marks>,
+) -> Parsed<'a, Global> {
+    let (rest, function) = head(text, true, input)?;
+    let (rest, braces) = body(text, rest, marks).map_err(|error| {
+        error.map(|mut error| {
+            if let Problem::Unclosed(what) = &mut error.problem {
+                *what = "function body";
+            }
+            error
+        })
+    })?;
+    Ok((rest, Global { value: Span::of(text, braces), ..function }))
+}
+
+fn body<'a>(text: &'a [u8], input: &'a [u8], marks: Option<&mut Marks>) -> Parsed<'a, &'a [u8]> {
+    let Some(marks) = marks.filter(|_| atom::comes_next(input, b'{')) else {
         return group(b'{').parse(input);
     };
     let start = text.len() - lex::skip_trivia(input).len();
-    let end = sigils.body(text, start).map_err(nom::Err::Error)?;
+    let end = marks.body(text, start).map_err(nom::Err::Error)?;
     Ok((&text[end..], &text[start..end]))
 }
 

@@ -49,6 +49,8 @@ pub struct Global {
     pub unnamed_addr: Option<UnnamedAddr>,
     /// Whether `dso_local` is written.
     pub is_dso_local: bool,
+    /// Whether `externally_initialized` is written.
+    pub is_externally_initialized: bool,
     /// `@name`.
     pub name: Span,
     /// The linkage, preemption, visibility and DLL keywords, or where they would go.
@@ -57,12 +59,18 @@ pub struct Global {
     pub unnamed_addr_span: Span,
     /// The parentheses after `addrspace`.
     pub address_space: Span,
+    /// `global`, `constant`, `alias` or `ifunc`.
+    pub keyword: Span,
     /// The value type. For a function, its calling convention, return attributes and return type.
     pub ty: Span,
     /// A function's parameters, with their parentheses.
     pub parameters: Span,
     /// The body, initialiser, aliasee or resolver.
     pub value: Span,
+    /// The string after a variable's `section`.
+    pub section: Span,
+    /// The number after a variable's `align`.
+    pub align: Span,
     /// `comdat` or `comdat($name)`, with a variable's comma.
     pub comdat: Span,
     /// The `$name` in `comdat($name)`.
@@ -107,13 +115,17 @@ impl Global {
             dll_storage: None,
             unnamed_addr: None,
             is_dso_local: false,
+            is_externally_initialized: false,
             name: none,
             prefix: none,
             unnamed_addr_span: none,
             address_space: none,
+            keyword: none,
             ty: none,
             parameters: none,
             value: none,
+            section: none,
+            align: none,
             comdat: none,
             comdat_name: none,
             comdat_place: none,

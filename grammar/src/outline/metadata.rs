@@ -7,7 +7,7 @@ use nom::combinator::opt;
 use super::EntityKind;
 use super::atom::{self, group, inline_node, punct, word};
 use crate::lex::{self, Kind};
-use crate::scan::{Backend, Sigils};
+use crate::scan::{Backend, Marks, NodeKinds};
 use crate::{Parsed, Span};
 
 /// Definitions of `!first`, `!first + 1` and so on. If they are several, each is one whole line.
@@ -20,6 +20,10 @@ pub struct Nodes {
     pub first: u32,
     /// How many there are: at least one.
     pub count: u32,
+    /// Whether one of them is a `!DI...` node.
+    pub has_debug_info: bool,
+    /// Whether one of them is a `!DIAssignID`.
+    pub has_assign_ids: bool,
 }
 
 /// Finding one node means reading its run again, so runs are kept short.
@@ -39,37 +43,42 @@ pub fn node(input: &[u8]) -> Parsed<'_, (u32, &[u8])> {
 /// An id, and its node.
 type Node<'a> = (u32, &'a [u8]);
 
-pub(super) fn nodes<'a>(
-    text: &'a [u8],
-    input: &'a [u8],
-    mut sigils: Option<&mut Sigils>,
-) -> Parsed<'a, EntityKind> {
-    let (mut rest, (first, _)) = node(input)?;
+pub(super) fn nodes<'a>(input: &'a [u8], marks: Option<&Marks>) -> Parsed<'a, EntityKind> {
+    let (mut rest, (first, value)) = node(input)?;
     let most = if stands_alone(atom::consumed(input, rest)) { 1 } else { LONGEST_RUN };
-    let (mut count, backend) = (1, Backend::best());
+    let (mut count, mut kinds, backend) = (1, NodeKinds::default(), Backend::best());
+    kinds.add(after_exclamation(value));
     while count < most
         && let [b'\n', line @ ..] | [b'\r', b'\n', line @ ..] = rest
         && let Some((id, _)) = lex::short_metadata_id(line)
         && first.checked_add(count) == Some(id)
     {
-        let (start, ids) = (text.len() - line.len(), id..first + LONGEST_RUN);
-        (rest, count) = match sigils.as_mut().map(|sigils| sigils.node_lines(text, start, ids)) {
-            Some((lines @ 1.., end)) => (&text[end..], count + lines),
+        let ids = id..first + LONGEST_RUN;
+        (rest, count) = match marks.map(|marks| marks.node_lines(line, ids, &mut kinds)) {
+            Some((lines @ 1.., length)) => (&line[length - 1..], count + lines),
             _ => match printed_node(line, backend) {
-                Some((after, (_, node))) if !stands_alone(node) => (after, count + 1),
+                Some((after, (_, value))) if !stands_alone(value) => {
+                    kinds.add(after_exclamation(value));
+                    (after, count + 1)
+                }
                 _ => break,
             },
         };
     }
-    Ok((rest, EntityKind::Nodes(Nodes { first, count })))
+    let NodeKinds { has_debug_info, has_assign_ids } = kinds;
+    Ok((rest, EntityKind::Nodes(Nodes { first, count, has_debug_info, has_assign_ids })))
 }
 
-/// A linker may have to hold back a node with a `blockaddress`. It must not take its neighbours
+fn after_exclamation(node: &[u8]) -> &[u8] {
+    lex::skip_trivia(node.strip_prefix(b"distinct").unwrap_or(node)).get(1..).unwrap_or_default()
+}
+
+/// A linker may have to hold back a node that names a global. It must not take its neighbours
 /// along, since where a run ends depends on how the text arrives. A node of several lines is alone
 /// so that a run has as many lines as nodes.
 fn stands_alone(node: &[u8]) -> bool {
-    let has_blockaddress = || lex::all_tokens(node).any(|token| token.is_word("blockaddress"));
-    memchr2(b'@', b'\n', node).is_some() && (memchr(b'\n', node).is_some() || has_blockaddress())
+    let names_global = || lex::all_tokens(node).any(|token| token.kind == Kind::Global);
+    memchr2(b'@', b'\n', node).is_some() && (memchr(b'\n', node).is_some() || names_global())
 }
 
 /// A shortcut through [`node`], for the spacing that compilers print.

@@ -1,16 +1,23 @@
 //! The top-level entities of a text, without looking inside their bodies.
 //!
 //! Heads are parsed, and anything in brackets is only [scanned](crate::scan), so an instruction or
-//! an attribute from a later LLVM passes through. [`parts`] reads the few bodies that a linker
-//! must understand. Every [`Span`] is an offset into the text that was given to [`entity`].
+//! an attribute from a later LLVM passes through. The public modules below read the few
+//! bodies that a linker must understand. Every [`Span`] is an offset into the text that was given to [`entity`].
 
+pub mod assembly;
 mod atom;
+pub mod attributes;
+pub mod canonical;
+pub mod debug_calls;
 mod function;
 mod global;
 mod header;
 mod metadata;
+pub mod nodes;
 pub mod parts;
+pub mod signature;
 pub mod type_names;
+pub mod uses;
 mod variable;
 
 pub use global::{Global, GlobalKind};
@@ -23,7 +30,7 @@ use nom::sequence::preceded;
 use self::atom::{group, of_kind, punct, word};
 use crate::keyword::Selection;
 use crate::lex::{self, Kind};
-use crate::scan::{Locals, Sigils};
+use crate::scan::Marks;
 use crate::{Error, Parsed, Problem, Span};
 
 /// One top-level entity. The entities of a text cover it with no gaps.
@@ -81,15 +88,6 @@ pub enum EntityKind {
     Unknown,
 }
 
-impl EntityKind {
-    /// Whether [`entity_with_sigils`] finds its sigils: nodes and definitions are nearly all text.
-    #[inline]
-    pub fn is_scanned(&self) -> bool {
-        matches!(self, Self::Nodes(_))
-            || matches!(self, Self::Global(global) if global.is_definition())
-    }
-}
-
 impl Entity {
     /// Whether more text could still change it, given all the `text` so far.
     ///
@@ -126,26 +124,38 @@ pub fn entity(text: &[u8], offset: usize) -> Result<Entity, Error> {
     parse(text, offset, None)
 }
 
-/// [`entity`], which in the same pass adds the sigils of its extent to `sigils` if it [is
-/// scanned](EntityKind::is_scanned). In a function, only [named](Locals::Named) locals count. On
-/// an error, it may have added some.
-pub fn entity_with_sigils(
-    text: &[u8],
-    offset: usize,
-    sigils: &mut Sigils,
-) -> Result<Entity, Error> {
-    sigils.begin(offset, Locals::All);
-    let entity = parse(text, offset, Some(sigils))?;
-    if entity.kind.is_scanned() {
-        sigils.scan_to(text, entity.extent.end());
+/// [`entity`], which in the same pass finds the `marks` of a global or of a lone node. No other
+/// entity has any, and a run of nodes names no global.
+pub fn entity_with_marks(text: &[u8], offset: usize, marks: &mut Marks) -> Result<Entity, Error> {
+    let entity = parse(text, offset, Some(marks))?;
+    if matches!(entity.kind, EntityKind::Global(_) | EntityKind::Nodes(Nodes { count: 1, .. })) {
+        marks.scan_to(text, entity.span.end());
     }
     Ok(entity)
 }
 
+/// The global that starts `text`, and where its head ends. A function's body is not read: its
+/// [`value`](Global::value) is the opening brace, and its head ends before that.
+pub fn head(text: &[u8]) -> Option<(Global, usize)> {
+    let (rest, first) = atom::token(text).ok()?;
+    let (rest, global) = match (first.kind, first.text) {
+        (Kind::Word, b"declare") => function::head(text, false, rest).ok()?,
+        (Kind::Word, b"define") => {
+            let (rest, mut global) = function::head(text, true, rest).ok()?;
+            global.value = Span::of(text, lex::skip_trivia(rest).get(..1)?);
+            (rest, global)
+        }
+        (Kind::Global, name) => variable::variable(text, Span::of(text, name), rest).ok()?,
+        _ => return None,
+    };
+    Some((global, text.len() - rest.len()))
+}
+
 #[inline]
-fn parse(text: &[u8], offset: usize, sigils: Option<&mut Sigils>) -> Result<Entity, Error> {
+fn parse(text: &[u8], offset: usize, mut marks: Option<&mut Marks>) -> Result<Entity, Error> {
     let input = header::skip_trivia_but_module_id(&text[offset..]);
-    let (rest, kind) = bare_entity(text, input, sigils)?;
+    marks.iter_mut().for_each(|marks| marks.begin(text.len() - input.len()));
+    let (rest, kind) = bare_entity(text, input, marks)?;
     let span = Span::new(text.len() - input.len(), text.len() - rest.len());
     let extent = Span::new(offset, text.len() - header::skip_rest_of_line(rest).len());
     Ok(Entity { span, extent, kind })
@@ -164,7 +174,7 @@ pub fn entities(text: &[u8]) -> impl Iterator<Item = Result<Entity, Error>> {
 fn bare_entity<'a>(
     text: &'a [u8],
     input: &'a [u8],
-    sigils: Option<&mut Sigils>,
+    marks: Option<&mut Marks>,
 ) -> Parsed<'a, EntityKind> {
     let not_an_entity = || Problem::Expected("a top-level entity").at(input);
     if input.starts_with(b";") {
@@ -175,11 +185,12 @@ fn bare_entity<'a>(
         _ => not_an_entity(),
     })?;
     let name = Span::of(text, first.text);
+    let global = |(rest, global)| (rest, EntityKind::Global(global));
     match (first.kind, first.text) {
         (Kind::End, _) => Ok((rest, EntityKind::Blank)),
-        (Kind::MetadataId, _) => metadata::nodes(text, input, sigils),
+        (Kind::MetadataId, _) => metadata::nodes(input, marks.as_deref()),
         (Kind::MetadataName, _) => metadata::named(text, name, rest),
-        (Kind::Global, _) => variable::variable(text, name, rest),
+        (Kind::Global, _) => variable::variable(text, name, rest).map(global),
         (Kind::Local, _) => preceded((punct(b'='), word("type")), atom::ty)
             .map(|body| EntityKind::Type { name, body: Span::of(text, body) })
             .parse(rest),
@@ -187,8 +198,8 @@ fn bare_entity<'a>(
             .map(|selection| EntityKind::Comdat(name, selection))
             .parse(rest),
         (Kind::SummaryId, _) => summary(rest),
-        (Kind::Word, b"define") => function::function(text, true, rest, sigils),
-        (Kind::Word, b"declare") => function::function(text, false, rest, None),
+        (Kind::Word, b"define") => function::definition(text, rest, marks).map(global),
+        (Kind::Word, b"declare") => function::head(text, false, rest).map(global),
         (Kind::Word, b"attributes") => (atom::id(Kind::AttributeGroup), punct(b'='), group(b'{'))
             .map(|(id, _, body)| EntityKind::Attributes { id, body: Span::of(text, body) })
             .parse(rest),

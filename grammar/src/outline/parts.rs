@@ -1,13 +1,13 @@
 //! Takes apart the few bodies that a linker must understand: lists, types and constants.
 
-use bumpalo::Bump;
-use bumpalo::collections::Vec;
 use nom::Parser;
+use nom::combinator::{eof, opt};
+use nom::sequence::{delimited, preceded, terminated};
 
 use super::atom;
-pub use super::atom::starts_type;
+use crate::full::AddressSpace;
 use crate::lex::{self, Kind, Token};
-use crate::{Parsed, Problem, scan};
+use crate::{Parsed, Problem, Span, name, scan};
 
 /// The tokens of `text`, with each bracketed group as one token of its opening bracket's kind.
 pub fn atoms(mut text: &[u8]) -> impl Iterator<Item = Token<'_>> + Clone {
@@ -19,24 +19,27 @@ pub fn atoms(mut text: &[u8]) -> impl Iterator<Item = Token<'_>> + Clone {
 }
 
 /// What stands between the commas of `group`, a list with its brackets.
-pub fn items<'a>(arena: &'a Bump, group: &'a [u8]) -> &'a [&'a [u8]] {
-    let mut items = Vec::new_in(arena);
+pub fn items(group: &[u8]) -> impl Iterator<Item = &[u8]> + Clone {
     let mut rest = group.get(1..group.len().saturating_sub(1)).unwrap_or_default();
-    let mut item = rest;
-    loop {
-        match atom::atom(rest) {
-            Ok((after, next)) if next.is(b',') => {
-                items.push(atom::consumed(item, rest));
-                (item, rest) = (after, after);
+    std::iter::from_fn(move || {
+        let start = rest;
+        loop {
+            let item = atom::consumed(start, rest);
+            match atom::atom(rest) {
+                Ok((_, next)) if next.kind == Kind::End => {
+                    return Some(item).filter(|last| !last.is_empty());
+                }
+                Ok((after, next)) => {
+                    rest = after;
+                    if next.is(b',') {
+                        return Some(item);
+                    }
+                }
+                // What cannot be read stays in the item, for LLVM to refuse.
+                Err(_) => rest = &rest[rest.len()..],
             }
-            Ok((after, next)) if next.kind != Kind::End => rest = after,
-            Ok(_) => break,
-            // What cannot be read stays in the item, for LLVM to refuse.
-            Err(_) => rest = &rest[rest.len()..],
         }
-    }
-    items.extend(Some(atom::consumed(item, rest)).filter(|last| !last.is_empty()));
-    items.into_bump_slice()
+    })
 }
 
 /// The type that starts `text`, and what follows it from its next token on.
@@ -45,15 +48,9 @@ pub fn split_type(text: &[u8]) -> Option<(&[u8], &[u8])> {
     Some((ty, lex::skip_trivia(rest)))
 }
 
-/// The return type in a function's [`ty`](super::Global::ty), without what precedes it.
-pub fn return_type(text: &[u8]) -> &[u8] {
-    let first = atoms(text).find(|&atom| atom::starts_type(atom));
-    first.map_or(text, |first| &text[crate::Span::of(text, first.text).start()..])
-}
-
 /// The length and the element type of `[N x T]`.
 pub fn array_type(text: &[u8]) -> Option<(u64, &[u8])> {
-    let length = atom::token_as("a length", |token| crate::name::decimal(token.text));
+    let length = atom::token_as("a length", |token| unsigned(token.text));
     let (_, (_, length, _, element, _)) =
         (atom::punct(b'['), length, atom::word("x"), atom::ty, atom::punct(b']'))
             .parse(text)
@@ -61,8 +58,125 @@ pub fn array_type(text: &[u8]) -> Option<(u64, &[u8])> {
     Some((length, element))
 }
 
+/// Whether `body`, which follows `%name = type`, is a struct. Any other makes the name an alias.
+pub fn is_struct(body: &[u8]) -> bool {
+    let is_opened = (opt(atom::punct(b'<')), atom::punct(b'{')).parse(body).is_ok();
+    is_opened && matches!(body.last(), Some(b'}' | b'>'))
+}
+
+/// The value of a token such as `64` or `u0x40`.
+pub fn unsigned(token: &[u8]) -> Option<u64> {
+    match token {
+        [b'u', b'0', b'x', digits @ ..] => hexadecimal(digits),
+        digits => name::decimal(digits),
+    }
+}
+
+pub(super) fn hexadecimal(digits: &[u8]) -> Option<u64> {
+    u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+/// The width and the bits of a constant such as `i32 -1`, if it is an integer of up to 64 bits.
+pub fn integer(constant: &[u8]) -> Option<(u32, u64)> {
+    let (ty, value) = split_type(constant)?;
+    integer_of_type(ty, value)
+}
+
+pub(super) fn integer_of_type(ty: &[u8], value: &[u8]) -> Option<(u32, u64)> {
+    let width = name::decimal(ty.strip_prefix(b"i")?).filter(|width| (1..=64).contains(width))?;
+    let bits = match value {
+        b"true" => 1,
+        b"false" | b"zeroinitializer" => 0,
+        [b'-', digits @ ..] => name::decimal(digits)?.wrapping_neg(),
+        _ => unsigned(value)?,
+    };
+    Some((width as u32, bits & u64::MAX >> (64 - width)))
+}
+
+/// The bytes of a constant such as `c"ab"`.
+pub fn byte_string(constant: &[u8]) -> Option<Vec<u8>> {
+    let string = atom::of_kind(Kind::String, "a string");
+    let (_, string) = delimited(atom::word("c"), string, eof).parse(constant).ok()?;
+    Some(name::unescape(string.contents()).into())
+}
+
+/// The address space in `parentheses`, which follow `addrspace`.
+pub fn address_space(parentheses: &[u8]) -> Option<AddressSpace> {
+    let space = atom::token_as("an address space", |token| match token.text {
+        b"\"A\"" => Some(AddressSpace::Alloca),
+        b"\"G\"" => Some(AddressSpace::Global),
+        b"\"P\"" => Some(AddressSpace::Program),
+        number => unsigned(number)?.try_into().ok().map(AddressSpace::Number),
+    });
+    let mut parser = preceded(atom::punct(b'('), terminated(space, atom::punct(b')')));
+    parser.parse(parentheses).ok().map(|(_, space)| space)
+}
+
+/// Each `addrspace("A")` and its kin in `text`, with the span of its parentheses.
+pub fn symbolic_address_spaces(text: &[u8]) -> impl Iterator<Item = (Span, AddressSpace)> {
+    words(text, "addrspace").filter_map(|word| {
+        let (_, parentheses) = atom::group(b'(').parse(&text[word.end()..]).ok()?;
+        let space = address_space(parentheses)?;
+        (!matches!(space, AddressSpace::Number(_))).then(|| (Span::of(text, parentheses), space))
+    })
+}
+
+/// Each place where the keyword `word` stands in `text`.
+pub fn words<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = Span> {
+    let searched = memchr::memmem::find(text, word.as_bytes()).map_or(&[][..], |_| text);
+    let found = lex::all_tokens(searched).filter(move |token| token.is_word(word));
+    found.map(|token| Span::of(text, token.text))
+}
+
+/// Whether some instruction of `function` may leave its alignment to the data layout.
+///
+/// Compilers write one instruction to a line, with its alignment. Any other text may.
+pub fn may_omit_alignment(function: &[u8]) -> bool {
+    let is_apart = |byte: Option<&u8>| {
+        byte.is_none_or(|&byte| !lex::is_name_byte(byte) && !b"%@!".contains(&byte))
+    };
+    ["load", "store", "alloca", "cmpxchg", "atomicrmw"].iter().any(|word| {
+        memchr::memmem::find_iter(function, word).any(|at| {
+            let rest = &function[at + word.len()..];
+            let line = &rest[..memchr::memchr3(b'\n', b';', b'=', rest).unwrap_or(rest.len())];
+            let aligned = memchr::memmem::find(line, b", align ");
+            let is_own = |end: usize| {
+                !["load ", "store ", "/*"]
+                    .iter()
+                    .any(|other| memchr::memmem::find(&line[..end], other.as_bytes()).is_some())
+            };
+            is_apart(function[..at].last())
+                && is_apart(rest.first())
+                && !aligned.is_some_and(is_own)
+        })
+    })
+}
+
+/// The length of `instruction` without its attachments.
+pub fn before_attachments(instruction: &[u8]) -> usize {
+    let mut rest = instruction;
+    loop {
+        let attachment =
+            (atom::punct(b','), atom::of_kind(Kind::MetadataName, "an attachment")).parse(rest);
+        match atom::atom(rest) {
+            Ok((after, next)) if attachment.is_err() && next.kind != Kind::End => rest = after,
+            _ => return instruction.len() - rest.len(),
+        }
+    }
+}
+
+/// The `uselistorder` directives at the end of `body`, which ends in a function's closing brace.
+pub fn use_list_orders(body: &[u8]) -> Option<Span> {
+    // Each directive ends in `}`, so most bodies show at once that they have none.
+    let inside = body[..body.len() - 1].trim_ascii_end();
+    let ends_in_comment =
+        memchr::memrchr2(b'\n', b';', inside).is_some_and(|at| inside[at] == b';');
+    (matches!(inside.last(), Some(b'}' | b'/')) || ends_in_comment).then_some(())?;
+    Some(Span::new(words(body, "uselistorder").next()?.start(), body.len() - 1))
+}
+
 /// What follows the keyword of a `uselistorder` or `uselistorder_bb` directive.
-pub fn use_list_order(mut input: &[u8]) -> Parsed<'_, ()> {
+pub(super) fn use_list_order(mut input: &[u8]) -> Parsed<'_, ()> {
     loop {
         let (rest, next) = atom::atom(input)?;
         if next.kind == Kind::End || next.is(b'=') {

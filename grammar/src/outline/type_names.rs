@@ -23,6 +23,32 @@ pub fn is_plainly_type(text: &[u8], name: Span) -> bool {
         || BEFORE_TYPES.iter().any(|word| before.ends_with(word))
 }
 
+/// Whether `name` in `text` is a type, if its own line is enough to tell.
+///
+/// It is enough if it starts an instruction, and is not within a string or a comment.
+pub fn is_type_by_its_line(text: &[u8], name: Span) -> Option<bool> {
+    const LONGEST: usize = 4096;
+    let near = name.start().saturating_sub(LONGEST);
+    let line = &text[near + memchr::memrchr(b'\n', &text[near..name.start()])?..];
+    let mut tokens = lex::tokens(line).peekable();
+    let first = *tokens.peek()?;
+    let starts_instruction = match first.kind {
+        Kind::Local => tokens.clone().nth(1)?.is(b'='),
+        Kind::Word => matches!(first.text, b"store" | b"call" | b"tail" | b"invoke" | b"ret"),
+        kind => kind == Kind::DebugRecord,
+    };
+    let mut walk = Walk::default();
+    while starts_instruction && let Some(token) = tokens.next() {
+        let start = Span::of(text, token.text).start();
+        if start >= name.start() {
+            let is_assigned = tokens.peek().is_some_and(|next| next.is(b'='));
+            return (start == name.start()).then_some(!is_assigned && !walk.level.has_type);
+        }
+        walk.step(token);
+    }
+    None
+}
+
 /// The offset of each `%name` in `text` that is a type, in order.
 ///
 /// An operand is a type and then a value, so a name is a value if a type came just before it.
@@ -39,6 +65,19 @@ pub fn offsets(text: &[u8]) -> Vec<usize> {
         walk.step(token);
     }
     offsets
+}
+
+/// The `%` names in the type `text`, but for those behind a typed pointer.
+pub fn held_by_value(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut tokens = lex::all_tokens(text).peekable();
+    std::iter::from_fn(move || {
+        loop {
+            let name = tokens.find(|token| token.kind == Kind::Local)?;
+            if !tokens.peek().is_some_and(|next| next.is(b'*') || next.is_word("addrspace")) {
+                return Some(name.text);
+            }
+        }
+    })
 }
 
 /// The state within one pair of brackets.
@@ -158,6 +197,10 @@ mod tests {
             }";
         let expected: Vec<_> = memchr::memmem::find_iter(text, "%T").collect();
         assert_eq!(offsets(text), expected);
+        let by_line = |at| is_type_by_its_line(text, Span::new(at, at + 2));
+        assert!(expected.iter().all(|&at| by_line(at) != Some(false)));
+        assert!(expected.iter().filter(|&&at| by_line(at).is_some()).count() > 15);
+        assert!(memchr::memmem::find_iter(text, "%v").all(|at| by_line(at) != Some(true)));
         let is_plain = |at| is_plainly_type(text, Span::new(at, at + 2));
         assert!(!memchr::memmem::find_iter(text, "%v").any(is_plain));
     }

@@ -1,25 +1,27 @@
 //! What follows `@name =`: variables, aliases and ifuncs.
 
 use nom::Parser;
-use nom::combinator::opt;
+use nom::combinator::{consumed, opt};
 
 use super::atom::{self, attached_node, group, punct, word};
 use super::function::attribute;
-use super::{EntityKind, Global, GlobalKind};
+use super::{Global, GlobalKind};
 use crate::keyword::Linkage;
 use crate::lex::{self, Kind};
 use crate::{Parsed, Problem, Span};
 
-pub(super) fn variable<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parsed<'a, EntityKind> {
+pub(super) fn variable<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parsed<'a, Global> {
     let (input, _) = punct(b'=').parse(input)?;
     let (rest, mut global) = Global::prefix(text, GlobalKind::Variable, input)?;
     global.name = name;
     let (rest, _) = opt((word("thread_local"), opt(group(b'(')))).parse(rest)?;
     let (rest, ()) = global.address(text, rest)?;
-    let (rest, (_, kind, ty)) =
-        (opt(word("externally_initialized")), kind, atom::ty).parse(rest)?;
-    (global.kind, global.ty) = (kind, Span::of(text, ty));
+    let (rest, (initialized, (keyword, kind), ty)) =
+        (opt(word("externally_initialized")), consumed(kind), atom::ty).parse(rest)?;
+    (global.kind, global.keyword, global.ty) =
+        (kind, Span::of(text, lex::skip_trivia(keyword)), Span::of(text, ty));
 
+    global.is_externally_initialized = initialized.is_some();
     let says_external = text[global.prefix].starts_with(b"external");
     let (rest, value) = if kind.is_indirect() {
         target(punct(b',').parse(rest)?.0)?
@@ -30,7 +32,7 @@ pub(super) fn variable<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parse
     };
     global.value = Span::of(text, value);
     let (rest, ()) = tail(text, &mut global, rest)?;
-    Ok((rest, EntityKind::Global(global)))
+    Ok((rest, global))
 }
 
 fn kind(input: &[u8]) -> Parsed<'_, GlobalKind> {
@@ -76,13 +78,20 @@ fn tail<'a>(text: &'a [u8], global: &mut Global, mut rest: &'a [u8]) -> Parsed<'
                 after
             }
             (Kind::Word, b"section" | b"partition" | b"code_model") => {
-                let (after, _) = atom::of_kind(Kind::String, "a string").parse(value)?;
+                let (after, string) = atom::of_kind(Kind::String, "a string").parse(value)?;
+                if property.text == b"section" {
+                    global.section = Span::of(text, string.text);
+                }
                 if !is_past_comdat {
                     global.comdat_place = here(after);
                 }
                 after
             }
-            (Kind::Word, b"align") => atom::constant(value)?.0,
+            (Kind::Word, b"align") => {
+                let (after, number) = atom::constant(value)?;
+                global.align = Span::of(text, number);
+                after
+            }
             (Kind::Word, _) => value,
             (Kind::MetadataName, _) => {
                 is_past_comdat = true;

@@ -12,7 +12,9 @@ mod block;
 mod brackets;
 mod code;
 mod lines;
+mod marks;
 mod node_lines;
+mod offsets;
 pub mod plain;
 mod portable;
 mod sigils;
@@ -20,6 +22,8 @@ mod site;
 
 use std::sync::LazyLock;
 
+pub use marks::Marks;
+pub(crate) use node_lines::NodeKinds;
 pub use sigils::{ByKind, Sigils};
 pub use site::{Locals, Site, SiteKind, Sites};
 

@@ -7,20 +7,34 @@
 use std::ops::Range;
 
 use super::block::{Block, Question, WIDTH};
-use super::code::{Step, Strings};
-use super::sigils::{Offsets, ids_in};
+use super::code::Strings;
 use crate::lex;
 
 /// How many lines are found before any is checked. More would be wasted where ids have gaps.
 const BATCH: usize = 32;
 
-/// The lines that start `text` and define `ids` in order. Their sigils are added to `sigils`, counted
-/// from `base`, and so are some that follow.
+/// The lines that start `text` and define `ids` in order.
 pub(super) struct NodeLines<'a> {
     pub(super) text: &'a [u8],
-    pub(super) base: usize,
-    pub(super) sigils: &'a mut Offsets,
     pub(super) ids: Range<u32>,
+    /// What the lines turn out to hold is added to this.
+    pub(super) kinds: &'a mut NodeKinds,
+}
+
+/// Whether any of some nodes is of a kind that a linker must know about.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct NodeKinds {
+    pub(crate) has_debug_info: bool,
+    pub(crate) has_assign_ids: bool,
+}
+
+impl NodeKinds {
+    /// Adds the node whose text goes on with `name` after its `!`.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, name: &[u8]) {
+        self.has_debug_info |= name.starts_with(b"DI");
+        self.has_assign_ids |= name.starts_with(b"DIAssign");
+    }
 }
 
 impl Question for NodeLines<'_> {
@@ -28,18 +42,21 @@ impl Question for NodeLines<'_> {
     type Answer = (u32, usize);
 
     #[inline(always)]
-    fn answer<B: Block>(mut self) -> Self::Answer {
+    fn answer<B: Block>(self) -> Self::Answer {
         let mut ends = [0; BATCH + WIDTH];
-        let found = flat_lines::<B>(&mut self, &mut ends);
-        let (mut count, mut start) = (0, 0);
+        let found = flat_lines::<B>(&self, &mut ends);
+        let (mut count, mut start, mut kinds) = (0, 0, *self.kinds);
         for (&end, expected) in ends[..found].iter().zip(self.ids) {
             let end = end as usize;
             match head::<B>(&self.text[start..]) {
-                Some((id, close)) if id == expected && self.text[end - 1] == close => {}
+                Some((id, name, close)) if id == expected && self.text[end - 1] == close => {
+                    kinds.add(name);
+                }
                 _ => break,
             }
             (count, start) = (count + 1, end + 1);
         }
+        *self.kinds = kinds;
         (count, start)
     }
 }
@@ -47,8 +64,7 @@ impl Question for NodeLines<'_> {
 /// What matters in one block.
 #[derive(Clone, Copy)]
 struct Masks {
-    ids: u64,
-    /// Brackets, comments, and all other sigils. A flat line has two: its own brackets.
+    /// Brackets, comments, and sigils other than `!`. A flat line has two: its own brackets.
     marks: u64,
     line_feeds: u64,
 }
@@ -60,7 +76,6 @@ impl Masks {
         let quotes = block.equal(b'"');
         let code = strings.outside::<B>(quotes);
         Self {
-            ids: ids_in(&Step { offset: 0, block, code, quotes }),
             marks: (block.among(*b"()};/%@#") | block.equal(b'{')) & code,
             line_feeds: block.equal(b'\n'),
         }
@@ -70,7 +85,7 @@ impl Masks {
 /// Writes the ends of about a batch of lines to `ends`, and returns how many. It stops before a line
 /// that does not end with a mark, or has more than two. The caller must see that they are brackets.
 #[inline(always)]
-fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) -> usize {
+fn flat_lines<B: Block>(lines: &NodeLines, ends: &mut [u32; BATCH + WIDTH]) -> usize {
     let (wanted, mut strings) = (lines.ids.len().min(BATCH), Strings::default());
     let (mut count, mut was_open, mut was_mark) = (0, 0, 0);
     let Some((first, others)) = lines.text.as_chunks().0.split_first() else { return 0 };
@@ -80,9 +95,8 @@ fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) 
         if count >= wanted {
             break;
         }
-        let Masks { ids, marks, line_feeds } =
+        let Masks { marks, line_feeds } =
             std::mem::replace(&mut next, Masks::of::<B>(following, &mut strings));
-        lines.sigils.push::<B, 4>(ids, lines.base + offset);
         let after_marks = marks << 1 | was_mark;
         let inner = after_marks & !line_feeds;
         // Subtracting sets the bits from each inner mark up to the end of its line. A second one in
@@ -100,16 +114,18 @@ fn flat_lines<B: Block>(lines: &mut NodeLines, ends: &mut [u32; BATCH + WIDTH]) 
     count
 }
 
-/// The id in `!N = !Name(` or `!N = !{`, with or without `distinct`, and the bracket that must end it.
+/// Reads `!N = !Name(` or `!N = !{`, with or without `distinct`. Returns the id, the bytes after the
+/// second `!`, and the bracket that must end the line.
 #[inline(always)]
-fn head<B: Block>(line: &[u8]) -> Option<(u32, u8)> {
+fn head<B: Block>(line: &[u8]) -> Option<(u32, &[u8; WIDTH], u8)> {
     let line = line.first_chunk::<{ 2 * WIDTH }>()?;
     let (id, length) = lex::short_metadata_id(line)?;
     let value = line[length..].strip_prefix(b" = ")?;
     // The kinds of nodes come in no order, so arithmetic stands in for each branch on them.
     let is_distinct = value.starts_with(b"distinct") & (value[8] == b' ');
     let name = value[9 * usize::from(is_distinct)..].strip_prefix(b"!")?;
-    let letters = B::load(name.first_chunk()?).letters().trailing_ones() as usize;
+    let start = name.first_chunk()?;
+    let letters = B::load(start).letters().trailing_ones() as usize;
     let [open, close] = [*b"()", *b"{}"][usize::from(letters == 0)];
-    (name[letters] == open).then_some((id, close))
+    (name[letters] == open).then_some((id, start, close))
 }

@@ -12,14 +12,13 @@ use crate::ir::WholeModule;
 use crate::ir::metadata::{Item, Node, NodeSet};
 use crate::ir::rule::Rule;
 use crate::report::{Finding, Severity, Stats};
+use crate::text::edit::Edits;
 use crate::verify;
 
 /// What [`make_linkable`] made of a module.
-#[allow(dead_code, reason = "the linker is about to read it")]
 #[derive(Debug, Default)]
 pub(crate) struct Linkable {
-    /// The text to link in its place, if it had to change.
-    pub(crate) text: Option<Vec<u8>>,
+    pub(crate) edits: Edits,
     /// The warning, if its debug info was stripped. The spans are in the text that was given.
     pub(crate) finding: Option<Finding>,
 }
@@ -28,7 +27,6 @@ pub(crate) struct Linkable {
 ///
 /// Each call in a function with a subprogram gets a location, since a later module may define its
 /// callee. Any other fault strips the module. Text that does not parse is left as it is.
-#[allow(dead_code, reason = "the linker is about to call it")]
 pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
     if !may_have_debug_info(text) {
         return Linkable::default();
@@ -36,7 +34,7 @@ pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
     let arena = Bump::new();
     let Ok(module) = &WholeModule::parse(text, &arena) else { return Linkable::default() };
     let edits = repair::call_locations(module);
-    let located = (!edits.is_empty()).then(|| edits.apply_mapped(text));
+    let located = (!edits.is_empty()).then(|| edits.clone().apply_mapped(text));
 
     // A field or a constant that is not known may come from a newer LLVM or a fork. An LLVM that
     // does not know it either refuses the text outright, so nothing is lost in silence.
@@ -52,11 +50,11 @@ pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
         }),
     };
     match is_known.then(|| fault().or_else(|| undeclared_method(module))).flatten() {
-        None => Linkable { text: located.map(|(edited, _)| edited), finding: None },
+        None => Linkable { edits, finding: None },
         Some(fault) => {
             let message = format!("the debug info of this module is dropped: {}", fault.message);
             Linkable {
-                text: Some(strip::edits(module, &mut Stats::default()).apply(text)),
+                edits: strip::edits(module, &mut Stats::default()),
                 finding: Some(Finding { severity: Severity::Warning, message, ..fault }),
             }
         }
@@ -126,8 +124,9 @@ define void @f() !dbg !4 {
         "declare void @later()\ndefine void @f() {\n  call void @later()\n  ret void\n}\n";
 
     fn linkable(text: &str) -> (Option<String>, Option<Finding>) {
-        let Linkable { text, finding } = make_linkable(text.as_bytes());
-        (text.map(|text| String::from_utf8(text).unwrap()), finding)
+        let Linkable { edits, finding } = make_linkable(text.as_bytes());
+        let edited = (!edits.is_empty()).then(|| edits.apply(text.as_bytes()));
+        (edited.map(|text| String::from_utf8(text).unwrap()), finding)
     }
 
     /// Requires a warning of `rule` at the text `shown`.

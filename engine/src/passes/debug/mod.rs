@@ -11,7 +11,7 @@ mod strip;
 use irstream_grammar::full::Bump;
 use memchr::memmem;
 
-pub(crate) use self::linkable::{Linkable, make_linkable};
+pub(crate) use self::linkable::make_linkable;
 use crate::ir::WholeModule;
 use crate::report::{Context, Diagnostic, Finding, Severity};
 use crate::text::edit::Edits;
@@ -40,7 +40,7 @@ pub(super) fn repair(source: &mut Source, context: &mut Context) -> Outcome {
     Ok(())
 }
 
-pub(super) fn add_line_tables(source: &mut Source, context: &mut Context) -> Outcome {
+pub(crate) fn add_line_tables(source: &mut Source, context: &mut Context) -> Outcome {
     let may_have_faults = may_have_debug_info(source.text());
     rewrite(source, |module, source| line_tables::edits(module, source, context))?;
     if may_have_faults {

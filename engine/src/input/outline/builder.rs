@@ -1,0 +1,233 @@
+//! Makes the outline of a text.
+
+use irstream_grammar::limits::MAX_TEXT_BYTES;
+use irstream_grammar::outline::uses::Surroundings;
+use irstream_grammar::outline::{self, Entity, EntityKind, Global, canonical, parts, signature};
+use irstream_grammar::scan::{Locals, Marks, Site, SiteKind, Sites};
+use irstream_grammar::{Span, lex};
+use memchr::memmem;
+
+use super::recovery::{Recovered, Recovery};
+use super::{Ending, Head, Item, Kind, Outline, Tolerance, Use, UseKind};
+use crate::report::Finding;
+use crate::text::key::Key;
+use crate::text::position::Position;
+use crate::text::table::Table;
+
+impl Outline {
+    /// The entities of `text` that more text cannot change, and any fault that comes after them.
+    pub(in crate::input) fn of(
+        text: &[u8],
+        ending: Ending,
+        tolerance: Tolerance,
+        wants_uses: bool,
+    ) -> (Self, Option<Finding>) {
+        let is_too_long = text.len() > MAX_TEXT_BYTES;
+        let (text, ending) =
+            if is_too_long { (&text[..MAX_TEXT_BYTES], Ending::Unknown) } else { (text, ending) };
+        let (items, uses, strings) = Default::default();
+        let mut outline =
+            Self { items, names: Table::default(), uses, strings, end: Position::START };
+        outline.names.reserve(text.len().min(1 << 18) / 1024, text.len().min(1 << 18) / 16);
+        let nocallbacks = memmem::find_iter(if wants_uses { text } else { &[] }, "nocallback");
+        let mut builder = Builder { text, outline, wants_uses, nocallbacks: nocallbacks.collect() };
+        let fault = builder.run(ending, Recovery::new(tolerance)).err();
+        (builder.outline, fault.map(|fault| *fault))
+    }
+}
+
+struct Builder<'a> {
+    text: &'a [u8],
+    outline: Outline,
+    wants_uses: bool,
+    /// Each offset at which that word stands. It is so rare that one search serves the whole text.
+    nocallbacks: Vec<usize>,
+}
+
+impl Builder<'_> {
+    fn run(&mut self, ending: Ending, mut recovery: Recovery) -> Result<(), Box<Finding>> {
+        let (text, mut marks) = (self.text, Marks::default());
+        while let start = self.outline.len()
+            && start < text.len()
+        {
+            let entity = match outline::entity_with_marks(text, start, &mut marks) {
+                Ok(entity) => entity,
+                Err(error) => match recovery.after(error, text, start, ending)? {
+                    Recovered::NeedsMore => break,
+                    Recovered::Item(kind, span) => {
+                        let (uses, extent) =
+                            (self.outline.uses.len(), Span::new(start, span.end()));
+                        self.push(kind, span, extent, span.start(), uses);
+                        continue;
+                    }
+                },
+            };
+            let is_whole = match ending {
+                Ending::Input => true,
+                Ending::Entity => entity.kind != EntityKind::Blank,
+                Ending::Unknown => !entity.may_continue(text),
+            };
+            if !is_whole {
+                break;
+            }
+            self.add(&entity, marks.offsets());
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, &Entity { span, extent, ref kind }: &Entity, marks: &[u32]) {
+        let (text, first_use) = (self.text, self.outline.uses.len());
+        let inner = |part: Span| Span::of(&text[span], &text[part]);
+        let mut anchor = span.start();
+        let kind = match *kind {
+            EntityKind::Global(ref global) => {
+                anchor = global.name.start();
+                let mut head = self.head(global, span);
+                self.add_uses(span, marks, anchor, Some(&mut head));
+                Kind::Global(head)
+            }
+            EntityKind::Nodes(nodes) => {
+                self.add_uses(span, marks, usize::MAX, None);
+                Kind::Nodes(nodes)
+            }
+            EntityKind::Comdat(name, selection) => {
+                Kind::Comdat { name: self.name(name), selection }
+            }
+            EntityKind::Type { name, body } => Kind::Type { name: inner(name), body: inner(body) },
+            EntityKind::Attributes { id, body } => Kind::Attributes { id, body: inner(body) },
+            EntityKind::ModuleId(_) => Kind::ModuleId,
+            EntityKind::Header(kind, _) => Kind::Header(kind),
+            EntityKind::ModuleAsm(_) => Kind::ModuleAsm,
+            EntityKind::NamedMetadata { .. } => Kind::NamedMetadata,
+            EntityKind::Annotation => Kind::Annotation,
+            EntityKind::Blank => Kind::Blank,
+            EntityKind::Unknown => Kind::Unknown,
+        };
+        self.push(kind, span, extent, anchor, first_use);
+    }
+
+    fn push(&mut self, kind: Kind, span: Span, extent: Span, anchor: usize, first_use: usize) {
+        let Outline { items, uses, end, .. } = &mut self.outline;
+        let at = end.after(&self.text[extent.start()..anchor]);
+        *end = match kind {
+            // The lines of a run of nodes need not be counted.
+            Kind::Nodes(nodes) if nodes.count > 1 && self.text[extent].ends_with(b"\n") => {
+                Position { line: at.line + u64::from(nodes.count), column: 1 }
+            }
+            _ => at.after(&self.text[anchor..extent.end()]),
+        };
+        let (position, uses) =
+            ((at.line as u32, at.column as u32), first_use as u32..uses.len() as u32);
+        items.push(Item { kind, span, extent, anchor: anchor as u32, position, uses });
+    }
+
+    fn name(&mut self, token: Span) -> u32 {
+        let key = Key::of(&self.text[token]);
+        self.outline.names.find(&key).unwrap_or_else(|| self.outline.names.add(&key, u32::MAX))
+    }
+
+    fn head(&mut self, global: &Global, span: Span) -> Head {
+        let (text, name) = (self.text, self.name(global.name));
+        let has_bare_comdat = !global.comdat.is_empty() && global.comdat_name.is_empty();
+        let space = Some(signature::address_space(text, global)).filter(|space| !space.is_empty());
+        let passed = self.nocallbacks.partition_point(|&at| at < span.start());
+        Head {
+            name,
+            comdat: global
+                .comdat_key()
+                .map(|key| if has_bare_comdat { name } else { self.name(key) }),
+            address_space: space.and_then(parts::address_space),
+            kind: global.kind,
+            linkage: global.linkage,
+            visibility: global.visibility,
+            dll_storage: global.dll_storage,
+            unnamed_addr: global.unnamed_addr,
+            is_definition: global.is_definition(),
+            has_section: !global.section.is_empty(),
+            is_externally_initialized: global.is_externally_initialized,
+            has_bare_comdat,
+            has_misplaced_comdat: global.has_misplaced_comdat(),
+            has_typed_pointers: [global.ty, global.parameters]
+                .iter()
+                .any(|&types| canonical::has_typed_pointer(&text[types])),
+            may_say_nocallback: self.nocallbacks.get(passed).is_some_and(|&at| at < span.end()),
+            debug_records: 0,
+        }
+    }
+
+    /// Lists what the entity at `span` refers to. Its own name, at `own_name`, is no reference.
+    fn add_uses(
+        &mut self,
+        span: Span,
+        marks: &[u32],
+        own_name: usize,
+        mut head: Option<&mut Head>,
+    ) {
+        if !self.wants_uses {
+            return;
+        }
+        let (text, first_use) = (self.text, self.outline.uses.len());
+        let mut around = Surroundings::new(&text[span]);
+        // The latest groups, by the low bits of their ids. Missing a repeat does no harm.
+        let mut groups = [u32::MAX; 32];
+        for &offset in marks.iter().filter(|&&offset| offset as usize != own_name) {
+            let (at, inner) = (offset as usize, offset as usize - span.start());
+            match &text[at..] {
+                [b'"', ..] => self.outline.strings.extend(
+                    around
+                        .string(inner)
+                        .map(|(role, string)| (role, Span::new(at, at + string.len()))),
+                ),
+                [b'#', b'd', b'b', b'g', b'_', kind @ ..] => {
+                    head.iter_mut().for_each(|head| head.debug_records |= record_bit(kind));
+                }
+                _ => match Sites::at(&[offset], text, Locals::None).next() {
+                    Some(Site { kind: SiteKind::Attributes(id), .. })
+                        if std::mem::replace(&mut groups[id as usize % 32], id) != id =>
+                    {
+                        self.outline.uses.push(Use { target: id, offset, kind: UseKind::Group });
+                    }
+                    Some(Site { kind: SiteKind::Global, span: token }) => {
+                        let is_typed = text[..at].ends_with(b"* ");
+                        head.iter_mut().for_each(|head| head.has_typed_pointers |= is_typed);
+                        let kind = match lex::skip_trivia(&text[token.end()..]) {
+                            _ if around.is_block_owner(inner) => UseKind::BlockOwner,
+                            [b'(', ..] => UseKind::Call,
+                            _ => UseKind::Address,
+                        };
+                        // A node's references are told apart by their order, so it lists them all.
+                        let first_use = if head.is_some() { first_use } else { usize::MAX };
+                        self.add_use(token, kind, first_use);
+                    }
+                    _ => {}
+                },
+            }
+        }
+    }
+
+    fn add_use(&mut self, token: Span, kind: UseKind, first_use: usize) {
+        let target = self.name(token);
+        let Outline { names, uses, .. } = &mut self.outline;
+        let latest =
+            uses.get_mut(names[target] as usize).filter(|_| names[target] as usize >= first_use);
+        match latest {
+            Some(earlier)
+                if (earlier.kind == UseKind::BlockOwner) == (kind == UseKind::BlockOwner) =>
+            {
+                earlier.kind = if kind == UseKind::Call { kind } else { earlier.kind };
+            }
+            _ => {
+                names[target] = uses.len() as u32;
+                uses.push(Use { target, offset: token.start() as u32, kind });
+            }
+        }
+    }
+}
+
+/// The bit of [`Head::debug_records`] for the record whose name goes on with `rest`.
+fn record_bit(rest: &[u8]) -> u8 {
+    let is_named = |(kind, _): &(&str, _)| {
+        rest.strip_prefix(kind.as_bytes()).is_some_and(|after| !after.starts_with(b"_"))
+    };
+    1 << Head::DEBUG_KINDS.iter().position(is_named).unwrap_or(Head::DEBUG_KINDS.len())
+}

@@ -1,0 +1,205 @@
+//! What is in a block, learnt in one pass while its text is in the cache.
+
+mod builder;
+mod recovery;
+
+use std::ops::Range;
+
+use irstream_grammar::Span;
+use irstream_grammar::full::AddressSpace;
+use irstream_grammar::keyword::{DllStorage, Linkage, Selection, UnnamedAddr, Visibility};
+use irstream_grammar::outline::uses::StringRole;
+use irstream_grammar::outline::{GlobalKind, HeaderKind, Nodes};
+
+use super::cut;
+use crate::text::position::Position;
+use crate::text::table::Table;
+
+/// What a reader does with text that is not an entity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Tolerance {
+    /// Refuses it.
+    None,
+    /// Passes it on for the verifier to report, unless it is binary.
+    Faults,
+    /// Passes it on as it is, unless it is binary.
+    Fragments,
+}
+
+/// What follows the text of a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Ending {
+    /// Nothing: the input ends.
+    Input,
+    /// Something that cannot continue a whole entity.
+    Entity,
+    Unknown,
+}
+
+impl Ending {
+    pub(super) fn before(next: &[u8]) -> Self {
+        if cut::is_confirmed_by(next) { Self::Entity } else { Self::Unknown }
+    }
+}
+
+/// Items that cover the start of a text with no gaps. Spans are offsets into that text.
+#[derive(Debug)]
+pub(crate) struct Outline {
+    pub(crate) items: Vec<Item>,
+    /// The names of globals and comdats, each with its latest use.
+    pub(crate) names: Table<u32>,
+    uses: Vec<Use>,
+    /// The strings that may name a symbol, in order.
+    pub(crate) strings: Vec<(StringRole, Span)>,
+    /// The position after the items, as if the text began the input.
+    pub(super) end: Position,
+}
+
+impl Outline {
+    /// The number of bytes that the items cover.
+    pub(super) fn len(&self) -> usize {
+        self.items.last().map_or(0, |item| item.extent.end())
+    }
+
+    /// What `item` refers to. Each name is listed once, where it first stands.
+    pub(crate) fn uses(&self, item: &Item) -> &[Use] {
+        &self.uses[item.uses.start as usize..item.uses.end as usize]
+    }
+}
+
+/// One entity, or a run of nodes.
+#[derive(Clone, Debug)]
+pub(crate) struct Item {
+    pub(crate) kind: Kind,
+    /// From its first token to its last.
+    pub(crate) span: Span,
+    /// `span` with the comments and blank lines before it, and the rest of its last line.
+    pub(crate) extent: Span,
+    anchor: u32,
+    /// The line and the column of the anchor, as if the block began the input.
+    position: (u32, u32),
+    uses: Range<u32>,
+}
+
+impl Item {
+    /// The offset that messages point at: that of a global's name, or else of the first token.
+    pub(crate) fn anchor(&self) -> usize {
+        self.anchor as usize
+    }
+
+    pub(super) fn position(&self) -> Position {
+        Position { line: self.position.0.into(), column: self.position.1.into() }
+    }
+}
+
+/// What an [`Item`] is. A name is a number in [`Outline::names`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    ModuleId,
+    Header(HeaderKind),
+    ModuleAsm,
+    /// The spans count from the start of the item.
+    Type {
+        name: Span,
+        body: Span,
+    },
+    Comdat {
+        name: u32,
+        selection: Selection,
+    },
+    Global(Head),
+    /// The span counts from the start of the item.
+    Attributes {
+        id: u32,
+        body: Span,
+    },
+    Nodes(Nodes),
+    NamedMetadata,
+    /// `uselistorder` or `^N`, which describe one module only.
+    Annotation,
+    /// The mark of a UTF-8 file that was pasted after another.
+    ByteOrderMark,
+    /// Comments and blanks that no entity follows.
+    Blank,
+    /// Text that is not an entity, and was [tolerated](Tolerance).
+    Unknown,
+}
+
+impl Kind {
+    pub(crate) fn is_blank(&self) -> bool {
+        matches!(self, Self::Blank | Self::ByteOrderMark)
+    }
+}
+
+/// A function, variable, alias or ifunc.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Head {
+    pub(crate) name: u32,
+    pub(crate) comdat: Option<u32>,
+    pub(crate) address_space: Option<AddressSpace>,
+    pub(crate) kind: GlobalKind,
+    pub(crate) linkage: Linkage,
+    pub(crate) visibility: Visibility,
+    pub(crate) dll_storage: Option<DllStorage>,
+    pub(crate) unnamed_addr: Option<UnnamedAddr>,
+    pub(crate) is_definition: bool,
+    /// Whether it is a variable with a `section`.
+    pub(crate) has_section: bool,
+    pub(crate) is_externally_initialized: bool,
+    /// Whether its comdat is written with no name.
+    pub(crate) has_bare_comdat: bool,
+    pub(crate) has_misplaced_comdat: bool,
+    pub(crate) has_typed_pointers: bool,
+    /// Whether `nocallback` may stand in its text, outside any attribute group.
+    pub(crate) may_say_nocallback: bool,
+    /// A bit for each of the [`DEBUG_KINDS`](Self::DEBUG_KINDS) that it has records of, and a last
+    /// one for any other kind.
+    pub(crate) debug_records: u8,
+}
+
+impl Head {
+    /// The kinds of debug records that have an intrinsic, and the number of its parameters.
+    pub(crate) const DEBUG_KINDS: [(&str, usize); 4] =
+        [("declare", 3), ("value", 3), ("assign", 6), ("label", 1)];
+
+    /// The plainest head: that of a declaration with nothing to say.
+    pub(crate) fn declaration(kind: GlobalKind) -> Self {
+        Self {
+            name: 0,
+            comdat: None,
+            address_space: None,
+            kind,
+            linkage: Linkage::External,
+            visibility: Visibility::Default,
+            dll_storage: None,
+            unnamed_addr: None,
+            is_definition: false,
+            has_section: false,
+            is_externally_initialized: false,
+            has_bare_comdat: false,
+            has_misplaced_comdat: false,
+            has_typed_pointers: false,
+            may_say_nocallback: false,
+            debug_records: 0,
+        }
+    }
+}
+
+/// A reference to a global or to an attribute group.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Use {
+    /// A name, or the `N` of `#N`.
+    pub(crate) target: u32,
+    pub(crate) offset: u32,
+    pub(crate) kind: UseKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum UseKind {
+    Address,
+    /// The global is called, here or later in the entity.
+    Call,
+    /// The global is the function of a `blockaddress`.
+    BlockOwner,
+    Group,
+}

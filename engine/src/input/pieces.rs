@@ -1,0 +1,324 @@
+//! Cuts the bytes of one input into pieces, and has each outlined on the pool.
+
+use std::fs::File;
+use std::io::{Read, Seek};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use irstream_grammar::limits::MAX_TEXT_BYTES;
+use memchr::{memchr, memrchr};
+
+use super::cut;
+use super::origin::{Bytes, Origin};
+use super::outline::{Ending, Outline, Tolerance};
+use crate::blocking::Blocking;
+use crate::options::Options;
+use crate::pool::{Pool, Task};
+use crate::report::{Finding, Result};
+use crate::text::buffer::{Buffer, Chunks};
+use crate::text::spill::SharedFile;
+
+/// Text in a form that [`cut`] does not know is cut at any line after this many blocks.
+const MOST_BLOCKS_UNCUT: usize = 16;
+
+/// How a run reads its inputs.
+#[derive(Clone, Debug)]
+pub(crate) struct Reading {
+    pub(crate) tolerance: Tolerance,
+    /// Whether outlines list what each entity refers to.
+    pub(crate) wants_uses: bool,
+    pub(crate) block_bytes: usize,
+    pub(crate) chunks: Chunks,
+}
+
+impl Reading {
+    pub(crate) fn new(tolerance: Tolerance, wants_uses: bool, options: &Options) -> Self {
+        Self {
+            tolerance,
+            wants_uses,
+            block_bytes: options.block_bytes(),
+            chunks: Chunks::default(),
+        }
+    }
+}
+
+/// Some text, outlined on the guess that it starts with an entity.
+pub(super) struct Piece {
+    pub(super) text: Buffer,
+    pub(super) ending: Ending,
+    pub(super) outline: Outline,
+    pub(super) fault: Option<Finding>,
+    /// Where the text can be read again.
+    pub(super) in_file: Option<(Arc<SharedFile>, u64)>,
+}
+
+impl Piece {
+    pub(super) fn new(text: Buffer, ending: Ending, reading: &Reading) -> Self {
+        let (outline, fault) = Outline::of(&text, ending, reading.tolerance, reading.wants_uses);
+        Self { text, ending, outline, fault, in_file: None }
+    }
+}
+
+/// An input that is being cut.
+pub(super) enum Pieces<'a> {
+    File(FilePieces),
+    Stream(StreamPieces<'a>),
+}
+
+/// What asking for the next piece led to.
+pub(super) enum Step {
+    Piece(Box<Task<Result<Piece>>>),
+    /// Reading on could mean waiting.
+    Starved,
+    Ended,
+}
+
+/// What to do about an input that has nothing ready.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Patience {
+    /// Report it at once.
+    None,
+    /// Wait for a moment, and then hand over the lines that have come.
+    Brief,
+    /// Wait.
+    Unlimited,
+}
+
+impl<'a> Pieces<'a> {
+    pub(super) fn open(origin: &Arc<Origin>, bytes: Bytes<'a>) -> Result<Self> {
+        let (reader, wait): (Box<dyn Read + 'a>, _) = match bytes {
+            Bytes::File(file) => return Self::of_file(origin, file),
+            Bytes::Pipe(pipe, handle) => (pipe, Wait::Ask(handle)),
+            other => (other.into_reader(), Wait::AfterShortRead),
+        };
+        Ok(Self::Stream(StreamPieces::new(origin, reader, wait)))
+    }
+
+    fn of_file(origin: &Arc<Origin>, mut file: File) -> Result<Self> {
+        let unreadable = |error| origin.unreadable(error);
+        let start = file.stream_position().map_err(unreadable)?;
+        let (file, end) = SharedFile::new(file, &origin.name).map_err(unreadable)?;
+        let mut head = Buffer::default();
+        file.read(start, 3, &mut head)?;
+        // A file that must be decoded has no offsets to read at, and one in `/proc` has no length.
+        if Encoding::for_bom(&head).is_some() || end <= start {
+            let reader = Sequential { file, offset: start };
+            return Ok(Self::Stream(StreamPieces::new(origin, Box::new(reader), Wait::Never)));
+        }
+        Ok(Self::File(FilePieces { origin: origin.clone(), file, start, end, next: 0 }))
+    }
+
+    pub(super) fn next(
+        &mut self,
+        patience: Patience,
+        reading: &Reading,
+        pool: &Pool,
+    ) -> Result<Step> {
+        match self {
+            Self::File(file) => Ok(file.next(reading, pool)),
+            Self::Stream(stream) => stream.next(patience, reading, pool),
+        }
+    }
+}
+
+fn count_as_read(origin: &Origin, bytes: usize) {
+    if let Some(counter) = &origin.bytes_read {
+        counter.fetch_add(bytes as u64, Ordering::Relaxed);
+    }
+}
+
+struct Sequential {
+    file: Arc<SharedFile>,
+    offset: u64,
+}
+
+impl Read for Sequential {
+    fn read(&mut self, out: &mut [u8]) -> std::io::Result<usize> {
+        self.file.at(self.offset).read(out).inspect(|&count| self.offset += count as u64)
+    }
+}
+
+/// A regular file is divided into strides of one size. The piece of a stride runs from the first
+/// cut in it to the first cut in a later one, so each job finds both ends for itself.
+#[derive(Clone)]
+pub(super) struct FilePieces {
+    origin: Arc<Origin>,
+    file: Arc<SharedFile>,
+    start: u64,
+    end: u64,
+    /// The number of the next stride.
+    next: usize,
+}
+
+impl FilePieces {
+    fn next(&mut self, reading: &Reading, pool: &Pool) -> Step {
+        let offset = self.start + self.next as u64 * reading.block_bytes as u64;
+        let Some(rest @ 1..) = self.end.checked_sub(offset) else { return Step::Ended };
+        let bytes = rest.min(reading.block_bytes as u64) as usize;
+        count_as_read(&self.origin, bytes);
+        let (file, reading) = (self.clone(), reading.clone());
+        self.next += 1;
+        Step::Piece(pool.spawn(bytes, move || file.read(file.next, &reading)).into())
+    }
+
+    fn read(&self, mut stride: usize, reading: &Reading) -> Result<Piece> {
+        let mut text = Buffer::default();
+        let Some(start) = self.cut_in(stride, reading, &mut text)? else {
+            return Ok(Piece::new(Buffer::default(), Ending::Unknown, reading));
+        };
+        let (end, ending) = loop {
+            stride += 1;
+            match self.cut_in(stride, reading, &mut text)? {
+                Some((end, _)) if end == self.end => break (end, Ending::Input),
+                Some(cut) => break cut,
+                None => {}
+            }
+        };
+        // Text past the limit is refused when it turns out to hold no whole entity.
+        let length = (end - start.0).min(MAX_TEXT_BYTES as u64 + 1) as usize;
+        let mut text = reading.chunks.buffer(length);
+        self.file.read(start.0, length, &mut text)?;
+        let piece = Piece::new(text, ending, reading);
+        Ok(Piece { in_file: Some((self.file.clone(), start.0)), ..piece })
+    }
+
+    /// The first cut in `stride`, and what it means for the text before it.
+    fn cut_in(
+        &self,
+        stride: usize,
+        reading: &Reading,
+        text: &mut Buffer,
+    ) -> Result<Option<(u64, Ending)>> {
+        let offset = self.start + stride as u64 * reading.block_bytes as u64;
+        if stride == 0 || offset >= self.end {
+            return Ok(Some((offset.min(self.end), Ending::Input)));
+        }
+        let size = (self.end - offset).min(reading.block_bytes as u64) as usize;
+        text.truncate(0);
+        while text.len() < size {
+            // Most cuts are near, so the search takes small steps at first.
+            let (known, step) = (text.len(), (3 * text.len()).max(4 << 10).min(size - text.len()));
+            self.file.read(offset + known as u64, step, text)?;
+            if let Some(at) = cut::first(text).filter(|at| at + cut::LOOKAHEAD <= text.len()) {
+                return Ok(Some((offset + at as u64, Ending::before(&text[at..]))));
+            }
+            if text.len() < known + step {
+                break;
+            }
+        }
+        let line_end = memchr(b'\n', text).filter(|_| stride.is_multiple_of(MOST_BLOCKS_UNCUT));
+        Ok(line_end.map(|at| (offset + at as u64 + 1, Ending::Unknown)))
+    }
+}
+
+/// How to tell that a read could wait.
+enum Wait {
+    Never,
+    Ask(Blocking),
+    AfterShortRead,
+}
+
+/// A stream is read on the calling thread, which alone may use a caller's reader.
+pub(super) struct StreamPieces<'a> {
+    origin: Arc<Origin>,
+    reader: Box<dyn Read + 'a>,
+    wait: Wait,
+    was_read_short: bool,
+    has_ended: bool,
+    /// What has been read and not yet handed over.
+    text: Buffer,
+    /// How much of it is known to have no cut.
+    searched: usize,
+    /// How much the next read asks for. A small input never takes a large buffer.
+    step: usize,
+}
+
+impl<'a> StreamPieces<'a> {
+    fn new(origin: &Arc<Origin>, reader: Box<dyn Read + 'a>, wait: Wait) -> Self {
+        let decoded =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
+        Self {
+            origin: origin.clone(),
+            reader: Box::new(decoded),
+            wait,
+            was_read_short: false,
+            has_ended: false,
+            text: Buffer::default(),
+            searched: 0,
+            step: 4 << 10,
+        }
+    }
+
+    fn is_ready(&self, patience: Patience) -> bool {
+        let moment = Duration::from_millis(if patience == Patience::Brief { 2 } else { 0 });
+        match &self.wait {
+            Wait::Never => true,
+            Wait::Ask(handle) => handle.is_readable_within(moment),
+            Wait::AfterShortRead => !self.was_read_short,
+        }
+    }
+
+    fn next(&mut self, mut patience: Patience, reading: &Reading, pool: &Pool) -> Result<Step> {
+        let (end, ending) = loop {
+            if self.has_ended {
+                return Ok(Step::Ended);
+            }
+            if patience != Patience::Unlimited && !self.is_ready(patience) {
+                match memrchr(b'\n', &self.text[self.searched..]) {
+                    Some(at) if patience == Patience::Brief => {
+                        break (self.searched + at + 1, Ending::Unknown);
+                    }
+                    _ => return Ok(Step::Starved),
+                }
+            }
+            patience = patience.min(Patience::Brief);
+            if self.read(reading)? == 0 {
+                self.has_ended = true;
+                break (self.text.len(), Ending::Input);
+            }
+            if let Some(cut) = self.cut(reading) {
+                break cut;
+            }
+        };
+        let mut rest = reading.chunks.buffer(if self.has_ended { 0 } else { self.step });
+        rest.push(&self.text[end..]);
+        let mut text = std::mem::replace(&mut self.text, rest);
+        text.truncate(end);
+        if end < self.step / 4 {
+            // A short piece is copied out, so that it does not pin a whole chunk.
+            text = text.to_vec().into();
+        }
+        self.searched = 0;
+        let reading = reading.clone();
+        Ok(Step::Piece(pool.spawn(end, move || Ok(Piece::new(text, ending, &reading))).into()))
+    }
+
+    fn read(&mut self, reading: &Reading) -> Result<usize> {
+        let room = reading.block_bytes.checked_sub(self.text.len()).filter(|&room| room > 0);
+        let size = room.unwrap_or(reading.block_bytes.div_ceil(4)).min(self.step);
+        let read = self.text.read_from(&mut self.reader, size);
+        let count = read.map_err(|error| self.origin.unreadable(error))?;
+        count_as_read(&self.origin, count);
+        self.was_read_short = count < size;
+        self.step = (self.step + 3 * count).min(reading.block_bytes);
+        Ok(count)
+    }
+
+    fn cut(&mut self, reading: &Reading) -> Option<(usize, Ending)> {
+        let (from, length) = (self.searched, self.text.len());
+        if length < reading.block_bytes {
+            return None;
+        }
+        if let Some(at) = cut::last(&self.text[from..]) {
+            return Some((from + at, Ending::before(&self.text[from + at..])));
+        }
+        let line_end = memrchr(b'\n', &self.text[from..]).map(|at| from + at);
+        self.searched = line_end.unwrap_or(length);
+        let is_overdue = length > MOST_BLOCKS_UNCUT * reading.block_bytes;
+        let end = line_end.map(|at| at + 1).or((length > MAX_TEXT_BYTES).then_some(length));
+        end.filter(|_| is_overdue).map(|end| (end, Ending::Unknown))
+    }
+}

@@ -1,0 +1,148 @@
+//! Applies late edits: to held text at the end of a link, and to the draft after it.
+
+use std::borrow::Cow;
+
+use irstream_grammar::lex::{self, Kind};
+use irstream_grammar::outline::uses::Surroundings;
+use irstream_grammar::outline::{self, EntityKind};
+use irstream_grammar::scan::{self, Locals, Sigils, SiteKind};
+use irstream_grammar::{Span, name};
+
+use super::head;
+use super::layout::{self, Implied};
+use crate::link::plan::{Change, LateEdits, OwnLayout};
+use crate::report::{Error, Result};
+use crate::text::buffer::Buffer;
+use crate::text::edit::Edits;
+use crate::text::key::Key;
+
+impl LateEdits {
+    pub(crate) fn may_change(&self, module: u32) -> bool {
+        self.modules.get(module as usize) == Some(&true)
+    }
+
+    /// The changes to the name in `token` that apply to the text of `module`, in their order. After
+    /// a local has given the name up, they are meant for another symbol.
+    fn of<'e>(&'e self, token: &[u8], module: u32) -> impl Iterator<Item = &'e Change> + use<'e> {
+        let edits = self.names.get(&Key::of(token)).into_iter().flatten();
+        let changes =
+            edits.filter(move |edit| edit.modules.contains(&module)).map(|edit| &edit.change);
+        changes.scan(false, |is_renamed, change| {
+            (!std::mem::replace(is_renamed, matches!(change, Change::Rename { .. })))
+                .then_some(change)
+        })
+    }
+}
+
+/// `text`, which is whole entities of `module`, with `edits` made.
+pub(crate) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Result<Cow<'t, [u8]>> {
+    if !edits.may_change(module) {
+        return Ok(text.into());
+    }
+    let (mut out, mut copied, mut own_names) = (Buffer::default(), 0, Vec::new());
+    for entity in outline::entities(text).flatten() {
+        let EntityKind::Global(global) = entity.kind else { continue };
+        out.push(&text[std::mem::replace(&mut copied, entity.span.end())..entity.span.start()]);
+        let (start, own) = (out.len(), &text[entity.span]);
+        match edits.layout.as_ref().filter(|late| module < late.module) {
+            Some(late) => {
+                let (OwnLayout { layout, moves_functions }, body_of) =
+                    (&late.own, |key: &Key| late.types.get(key).map(Vec::as_slice));
+                out.push(
+                    &layout::spelled_out(
+                        own,
+                        &Implied { layout, moves_functions: *moves_functions, body_of: &body_of },
+                    )
+                    .map_err(unreadable)?
+                    .apply(own),
+                );
+            }
+            None => out.push(own),
+        }
+        for change in edits.of(&text[global.name], module) {
+            if let Change::Head(edit) = change {
+                head::apply(edit, &mut out, start);
+            }
+        }
+        let is_moved = out.len() - start != own.len();
+        let name = if is_moved {
+            super::body::name_offset(&out[start..])
+        } else {
+            Some(global.name.start() - entity.span.start())
+        };
+        own_names.extend(name.map(|name| start + name));
+    }
+    out.push(&text[copied..]);
+    Ok(name_edits(&out, module, edits, &own_names).apply(&out).into())
+}
+
+fn unreadable(reason: String) -> Error {
+    let what = "a function of an early module with no data layout cannot be read to spell out its alignments";
+    Error::Usage(format!("{what} ({reason}): put a module with a data layout first"))
+}
+
+/// `text`, which is a part of an entity of `module`, with the changes to its names made.
+pub(super) fn respelled<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Cow<'t, [u8]> {
+    if edits.may_change(module) {
+        name_edits(text, module, edits, &[]).apply(text).into()
+    } else {
+        text.into()
+    }
+}
+
+/// `own_names` are the offsets of the names that are not uses, in order.
+fn name_edits(text: &[u8], module: u32, late: &LateEdits, own_names: &[usize]) -> Edits {
+    let (mut edits, mut around, mut scratch) =
+        (Edits::default(), Surroundings::new(text), Sigils::default());
+    for site in
+        scan::sites(text, Locals::None, &mut scratch).filter(|site| site.kind == SiteKind::Global)
+    {
+        let (at, mut token) = (site.span.start(), None);
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for change in late.of(&text[site.span], module) {
+            match change {
+                Change::Rename { spelling, .. } => token = Some([b"@", &spelling[..]].concat()),
+                Change::BlockOwner(copy) if around.is_block_owner(at) => token = Some(copy.clone()),
+                Change::Cast(cast)
+                    if own_names.binary_search(&at).is_err() && !around.is_block_owner(at) =>
+                {
+                    before.extend_from_slice(&cast.before);
+                    after.splice(..0, cast.after.iter().copied());
+                }
+                _ => {}
+            }
+        }
+        if token.is_some() || !before.is_empty() {
+            let (start, token) =
+                (around.constant_start(at), token.as_deref().unwrap_or(&text[site.span]));
+            edits.replace_tokens(
+                text,
+                Span::new(start, site.span.end()),
+                [&before, &text[start..at], token, &after].concat(),
+            );
+        }
+    }
+    rename_comdats(text, module, late, &mut edits);
+    edits
+}
+
+fn rename_comdats(text: &[u8], module: u32, late: &LateEdits, edits: &mut Edits) {
+    let searched = memchr::memchr(b'$', text).map_or(&[][..], |_| text);
+    let searched =
+        if searched.starts_with(b"$") || memchr::memmem::find(searched, b"comdat").is_some() {
+            searched
+        } else {
+            &[]
+        };
+    for token in lex::all_tokens(searched).filter(|token| token.kind == Kind::Comdat) {
+        if let Some(Change::Rename { spelling, has_comdat: true }) =
+            late.of(token.text, module).last()
+        {
+            edits.replace_tokens(
+                text,
+                Span::of(text, name::Name::after_sigil(token.text).spelling()),
+                spelling,
+            );
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Spells out what a global leaves to its module's data layout: alignments and address spaces.
+//!
+//! LLVM fills those in as it parses, so under the output's layout they would get other values.
+
+use irstream_grammar::full::{AddressSpace, Body, Bump, Entity, EntityKind, Instruction, Op, Type};
+use irstream_grammar::outline::{self, GlobalKind, parts};
+use irstream_grammar::{Name, Span};
+
+use crate::ir::data_layout::DataLayout;
+use crate::ir::layout::Layouts;
+use crate::text::edit::Edits;
+use crate::text::key::Key;
+
+/// The module that a global was written for.
+pub(super) struct Implied<'a> {
+    pub(super) layout: &'a DataLayout,
+    /// Whether the output's layout puts functions in another address space.
+    pub(super) moves_functions: bool,
+    pub(super) body_of: &'a dyn Fn(&Key) -> Option<&'a [u8]>,
+}
+
+/// The edits to `text`, which is one global, or the reason why they cannot be found.
+pub(super) fn spelled_out(text: &[u8], implied: &Implied) -> Result<Edits, String> {
+    let (mut edits, layout) = (Edits::default(), implied.layout);
+    for (span, space) in parts::symbolic_address_spaces(text) {
+        edits.replace(span, format!("({})", layout.address_space(space)));
+    }
+    let Some((global, _)) =
+        outline::head(text).filter(|(global, _)| global.kind == GlobalKind::Function)
+    else {
+        return Ok(edits);
+    };
+    let space = implied
+        .moves_functions
+        .then(|| format!("addrspace({})", layout.address_space(AddressSpace::Program)));
+    if let Some(space) = space.as_ref().filter(|_| global.address_space.is_empty()) {
+        edits.replace_tokens(
+            text,
+            Span::at(global.parameters.end().max(global.unnamed_addr_span.end())),
+            format!(" {space}"),
+        );
+    }
+    if !global.is_definition() || space.is_none() && !parts::may_omit_alignment(text) {
+        return Ok(edits);
+    }
+    let arena = Bump::new();
+    let entity = Entity::parse_at(text, 0, &arena).map_err(|error| error.problem.to_string())?;
+    let EntityKind::Function(function) = entity.kind else { return Ok(edits) };
+    let body = Body::parse(text, function, &arena);
+    if let Some(error) = body.errors.first() {
+        return Err(error.problem.to_string());
+    }
+    let parse = |text| Type::parse(text, &arena).ok().map(|ty| &*arena.alloc(ty));
+    let mut layouts =
+        Layouts::new(layout.clone(), |name: Name| parse((implied.body_of)(&Key::named(name))?));
+    for instruction in body.blocks.iter().flat_map(|block| block.instructions) {
+        let align = match instruction.operation.op {
+            Op::Alloca(alloca) if alloca.align.is_none() => layouts.preferred_align(&alloca.ty),
+            Op::Load { ty, access, .. } if access.align.is_none() => layouts.abi_align(ty),
+            Op::Store { value, access, .. } if access.align.is_none() => {
+                layouts.abi_align(&value.ty)
+            }
+            Op::CmpXchg { operands: [_, value, _], access }
+            | Op::AtomicRmw { operands: [_, value], access, .. }
+                if access.align.is_none() =>
+            {
+                layouts.of(&value.ty).map(|layout| layout.store_size)
+            }
+            Op::Call(call)
+                if call.address_space.is_none()
+                    && instruction.operation.opcode.word() != "callbr" =>
+            {
+                space
+                    .iter()
+                    .for_each(|space| edits.insert(call.ty.span.start(), format!("{space} ")));
+                None
+            }
+            _ => None,
+        };
+        align.iter().for_each(|align| {
+            edits.insert(alignment_place(text, instruction), format!(", align {align}"))
+        });
+    }
+    Ok(edits)
+}
+
+/// An alignment follows the operands, and precedes an address space and any attachments.
+fn alignment_place(text: &[u8], instruction: &Instruction) -> usize {
+    if let Op::Alloca(alloca) = instruction.operation.op {
+        return alloca.count.map_or(alloca.ty.span, |count| count.span).end();
+    }
+    instruction.span.start() + parts::before_attachments(&text[instruction.span])
+}

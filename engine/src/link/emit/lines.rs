@@ -1,0 +1,63 @@
+//! Spells the entities that no module wrote as they stand.
+
+use irstream_grammar::name;
+
+use super::late;
+use crate::link::plan::{Fragment, LateEdits, Line, OutputHeader};
+use crate::text::buffer::Buffer;
+
+pub(crate) fn header(header: &OutputHeader) -> Vec<u8> {
+    let mut text: Vec<u8> =
+        header.module_id.iter().flat_map(|line| [line, &b"\n"[..]].concat()).collect();
+    for (keyword, value) in
+        ["source_filename", "target datalayout", "target triple"].iter().zip(&header.values)
+    {
+        if let Some(value) = value {
+            text.extend_from_slice(format!("{keyword} = ").as_bytes());
+            name::write_string(&mut text, value);
+            text.push(b'\n');
+        }
+    }
+    text
+}
+
+pub(super) fn write(line: &Line, edits: &LateEdits, out: &mut Buffer) {
+    let text_of =
+        |fragment: &Fragment| late::respelled(&fragment.text, fragment.module, edits).into_owned();
+    let list = |lead: &[u8], fragments: &[Fragment]| {
+        fragments
+            .iter()
+            .map(|fragment| [lead, &text_of(fragment)].concat())
+            .collect::<Vec<_>>()
+            .join(&b", "[..])
+    };
+    let mut push = |parts: &[&[u8]]| parts.iter().for_each(|part| out.push(part));
+    match line {
+        Line::Blank => {}
+        Line::Type { name, body } => {
+            push(&[name, b" = type ", body.as_deref().unwrap_or(b"opaque")])
+        }
+        Line::Group { id, body } => push(&[format!("attributes #{id} = ").as_bytes(), body]),
+        Line::Comdat { name, selection } => {
+            push(&[&text_of(name), b" = comdat ", selection.word().as_bytes()])
+        }
+        Line::Assembly(code) => push(&[b"module asm \"", code.as_bytes(), b"\""]),
+        Line::DebugIntrinsic { kind, parameters } => {
+            push(&[format!(
+                "declare void @llvm.dbg.{kind}({})",
+                vec!["metadata"; *parameters].join(", ")
+            )
+            .as_bytes()]);
+        }
+        Line::Array { head, element_type, elements, tail } => {
+            push(&[head, format!("[{} x ", elements.len()).as_bytes(), element_type, b"] ["]);
+            push(&[&list(&[element_type, &b" "[..]].concat(), elements), b"]", &text_of(tail)]);
+        }
+        Line::Tuple { id, is_distinct, operands } => {
+            let distinct = if *is_distinct { "distinct " } else { "" };
+            push(&[format!("!{id} = {distinct}!{{").as_bytes(), &list(b"", operands), b"}"]);
+        }
+        Line::List { name, operands } => push(&[name, b" = !{", &list(b"", operands), b"}"]),
+    }
+    out.push(b"\n");
+}

@@ -1,0 +1,181 @@
+//! Copies text and changes its references. Every byte of a module's output passes through here.
+
+use std::ops::Range;
+
+use irstream_grammar::Span;
+use irstream_grammar::outline::type_names;
+use irstream_grammar::outline::uses::Surroundings;
+use irstream_grammar::scan::{Locals, Sigils, Site, SiteKind, Sites};
+
+use super::renumber::{Renumbering, Rewrite};
+use crate::link::plan::{Plan, Style};
+use crate::link::summary::MemberId;
+use crate::text::buffer::Buffer;
+use crate::text::key::Key;
+
+/// A text to patch.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'t> {
+    /// The text is the first `length` bytes. The others let its end be read many bytes at a time.
+    pub(super) onward: &'t [u8],
+    pub(super) length: usize,
+    /// If the text is a global: which member, and the offset of its name, which is not a use.
+    pub(super) own: Option<(MemberId, usize)>,
+}
+
+impl<'t> Job<'t> {
+    pub(super) fn plain(text: &'t [u8]) -> Self {
+        Self { onward: text, length: text.len(), own: None }
+    }
+}
+
+pub(super) struct Patcher<'p> {
+    plan: &'p Plan,
+    renumbering: Renumbering<'p>,
+    sigils: Sigils,
+    changes: Changes,
+}
+
+/// What must change in one text, but for its nodes.
+#[derive(Debug, Default)]
+struct Changes {
+    /// Each span of the text, with its new text in `replacements`.
+    edits: Vec<(Span, Range<usize>)>,
+    replacements: Vec<u8>,
+}
+
+impl Changes {
+    #[inline]
+    fn replace(&mut self, span: Span, parts: &[&[u8]]) {
+        let start = self.replacements.len();
+        parts.iter().for_each(|part| self.replacements.extend_from_slice(part));
+        self.edits.push((span, start..self.replacements.len()));
+    }
+}
+
+impl<'p> Patcher<'p> {
+    pub(super) fn new(plan: &'p Plan) -> Self {
+        let renumbering = Renumbering::new(&plan.nodes, plan.style == Style::Fragment);
+        Self { plan, renumbering, sigils: Sigils::default(), changes: Changes::default() }
+    }
+
+    /// Appends the patched text to `out`, or returns the first id that leads nowhere.
+    pub(super) fn patch(&mut self, job: Job, out: &mut Buffer) -> Result<(), Site> {
+        let Self { plan, renumbering, sigils, changes } = self;
+        let (text, found) =
+            (&job.onward[..job.length], sigils.of(job.onward, job.length, plan.types.locals));
+        changes.edits.clear();
+        changes.replacements.clear();
+        if plan.style != Style::Fragment && !found.others.is_empty() {
+            change_names_and_groups(plan, &job, found.others, changes)?;
+        }
+        if !found.locals.is_empty() {
+            change_types(plan, text, found.locals, changes);
+        }
+        let Changes { edits, replacements } = changes;
+        let rewrite =
+            Rewrite { onward: job.onward, length: job.length, ids: found.ids, edits, replacements };
+        out.fill(renumbering.room_for(&rewrite), |room| renumbering.write(rewrite, room)).map(drop)
+    }
+}
+
+fn change_names_and_groups(
+    plan: &Plan,
+    job: &Job,
+    sigils: &[u32],
+    changes: &mut Changes,
+) -> Result<(), Site> {
+    let (summary, names, text) = (&*plan.summary, &plan.names, &job.onward[..job.length]);
+    let own = job.own.map(|(member, _)| member);
+    // Most globals use no name that changes, and then none needs to be looked up.
+    let has_changes = !names.is_empty()
+        && own.is_none_or(|own| summary.targets(own).any(|target| names.changes(target)));
+    let is_indirect = own.is_some_and(|own| summary.members[own].head.kind.is_indirect());
+    let mut around = Surroundings::new(text);
+    for sigil in sigils {
+        let at = *sigil as usize;
+        let own_token =
+            job.own.filter(|&(_, name)| name == at).map(|(member, _)| names.token(member));
+        let is_due = match text[at..] {
+            [b'@', ..] => own_token.map_or(has_changes, |token| token.is_some()),
+            [b'#', b'd', ..] => false,
+            _ => true,
+        };
+        let Some(site) = is_due
+            .then(|| Sites::at(std::slice::from_ref(sigil), job.onward, Locals::None).next())
+            .flatten()
+        else {
+            continue;
+        };
+        match (site.kind, own_token) {
+            (SiteKind::Global, Some(token)) => {
+                changes.replace(site.span, &[token.unwrap_or_default()])
+            }
+            (SiteKind::Global, None) => {
+                let Some(member) =
+                    summary.find(&Key::of(&text[site.span])).filter(|&it| names.changes(it))
+                else {
+                    continue;
+                };
+                let token = names.token(member).unwrap_or(&text[site.span]);
+                match (names.copies.get(&member), names.casts.get(&member)) {
+                    (Some(copy), _) if is_indirect || around.is_block_owner(at) => {
+                        changes.replace(site.span, &[copy])
+                    }
+                    (_, Some(cast)) if !around.is_block_owner(at) => {
+                        let start = around.constant_start(at);
+                        changes.replace(
+                            Span::new(start, site.span.end()),
+                            &[&cast.before, &text[start..at], token, &cast.after],
+                        );
+                    }
+                    _ => changes.replace(site.span, &[token]),
+                }
+            }
+            (SiteKind::Attributes(id), _) => {
+                let Some(groups) = &plan.groups else { continue };
+                let ids = groups.get(&id).copied().unwrap_or_default();
+                let is_intrinsic = || own.is_some_and(|own| summary.is_intrinsic(own));
+                match if ids.for_intrinsics != ids.for_others && is_intrinsic() {
+                    ids.for_intrinsics
+                } else {
+                    ids.for_others
+                } {
+                    Some(new) if new == id => {}
+                    Some(new) => changes
+                        .replace(site.span, &[b"#", itoa::Buffer::new().format(new).as_bytes()]),
+                    None => changes.replace(
+                        Span::new(at - usize::from(text[..at].ends_with(b" ")), site.span.end()),
+                        &[],
+                    ),
+                }
+            }
+            (SiteKind::OversizedId, _) => return Err(site),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+fn change_types(plan: &Plan, text: &[u8], sigils: &[u32], changes: &mut Changes) {
+    // The offsets of all types, if ever a name's own line leaves it in doubt.
+    let mut offsets = None;
+    let mut is_type = |name: Span| {
+        type_names::is_plainly_type(text, name)
+            || type_names::is_type_by_its_line(text, name).unwrap_or_else(|| {
+                offsets
+                    .get_or_insert_with(|| type_names::offsets(text))
+                    .binary_search(&name.start())
+                    .is_ok()
+            })
+    };
+    let known = changes.edits.len();
+    for Site { span, .. } in Sites::at(sigils, text, plan.types.locals) {
+        if let Some(token) = plan.types.get(&Key::of(&text[span])).filter(|_| is_type(span)) {
+            changes.replace(span, &[token]);
+        }
+    }
+    if known > 0 && known < changes.edits.len() {
+        changes.edits.sort_by_key(|(span, _)| span.start());
+    }
+}

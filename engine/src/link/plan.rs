@@ -1,0 +1,353 @@
+//! What resolving decides, and emitting carries out.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use irstream_grammar::Span;
+use irstream_grammar::keyword::{Linkage, Selection, UnnamedAddr, Visibility};
+use irstream_grammar::scan::Locals;
+
+use super::node_ids::NodeIds;
+use super::summary::{MemberId, Summary};
+use crate::input::ItemId;
+use crate::ir::data_layout::DataLayout;
+use crate::text::key::{Key, locals_for};
+use crate::text::table::Table;
+
+index_vec::define_index_type! {
+    /// An entity whose text waits for the end of the input.
+    pub(crate) struct EntryId = u32;
+}
+
+/// What becomes of one module.
+#[derive(Debug)]
+pub(crate) struct Plan {
+    pub(crate) summary: Arc<Summary>,
+    pub(crate) style: Style,
+    /// The header of the output, if this is the first module to be merged.
+    pub(crate) header: Option<OutputHeader>,
+    /// What is written before the module's own text.
+    pub(crate) preamble: Vec<Line>,
+    /// By item.
+    pub(crate) fates: Vec<Fate>,
+    pub(crate) edits: HashMap<ItemId, Edit>,
+    /// The items that are also written a second time, as local copies.
+    pub(crate) copies: HashMap<ItemId, (Fate, HeadEdit)>,
+    pub(crate) names: Spellings,
+    pub(crate) types: TypeNames,
+    /// What each `#N` becomes, unless they all stay. One that is not here is deleted.
+    pub(crate) groups: Option<HashMap<u32, GroupIds>>,
+    pub(crate) nodes: NodePlan,
+    /// The form that its debug calls or records must be converted to.
+    pub(crate) debug_form: Option<DebugForm>,
+    /// Its own data layout, if the output has another. What that implies must be spelled out.
+    pub(crate) layout: Option<OwnLayout>,
+}
+
+impl Plan {
+    /// A plan that gives every item the same fate, and changes nothing.
+    pub(crate) fn new(summary: Arc<Summary>, style: Style, fate: Fate) -> Self {
+        Self {
+            fates: vec![fate; summary.facts.items],
+            summary,
+            style,
+            header: None,
+            preamble: Vec::new(),
+            edits: HashMap::default(),
+            copies: HashMap::default(),
+            names: Spellings::default(),
+            types: TypeNames::default(),
+            groups: None,
+            nodes: NodePlan::default(),
+            debug_form: None,
+            layout: None,
+        }
+    }
+
+    /// The edit of the head of `item`, which is made if it has none yet.
+    pub(crate) fn head(&mut self, item: ItemId) -> &mut HeadEdit {
+        match self.edits.entry(item).or_insert_with(|| Edit::Head(HeadEdit::default())) {
+            Edit::Head(edit) => edit,
+            Edit::Replace(_) => unreachable!("no global is replaced by lines"),
+        }
+    }
+}
+
+/// How much of a module's text may change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// It joins other modules.
+    Merged,
+    /// It is alone, and loses what is not wanted.
+    Selected,
+    /// It is alone, and stays byte for byte.
+    Verbatim,
+    /// Only its metadata changes, and an `!N` that it does not define is left as it is.
+    Fragment,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fate {
+    Drop,
+    Write,
+    Hold(EntryId),
+}
+
+#[derive(Debug)]
+pub(crate) enum Edit {
+    Head(HeadEdit),
+    /// The item gives its place to these lines.
+    Replace(Vec<Line>),
+}
+
+/// Changes to a global. Each field that is unset leaves its part as it is.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct HeadEdit {
+    /// Whether it loses its body or its value.
+    pub(crate) becomes_declaration: bool,
+    /// Its new token.
+    pub(crate) name: Option<Vec<u8>>,
+    pub(crate) linkage: Option<Linkage>,
+    pub(crate) visibility: Option<Visibility>,
+    pub(crate) unnamed_addr: Option<Option<UnnamedAddr>>,
+    /// Whether `constant` becomes `global`.
+    pub(crate) becomes_mutable: bool,
+    pub(crate) align: Option<u64>,
+    pub(crate) comdat: Option<ComdatEdit>,
+    /// Whether each `blockaddress` in it becomes the address of a deleted block.
+    pub(crate) loses_blocks: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum ComdatEdit {
+    Remove,
+    /// It keeps its comdat, or gets the one that is named like it, in the place where LLVM wants it.
+    Place,
+    /// It keeps its comdat, whose name is written out so that it does not follow the global's.
+    SpellOut,
+    /// The token of its comdat changes to this.
+    Rename(Vec<u8>),
+}
+
+/// The text around a name that gives it the type which its users expect.
+#[derive(Clone, Debug)]
+pub(crate) struct Cast {
+    pub(crate) before: Vec<u8>,
+    pub(crate) after: Vec<u8>,
+}
+
+/// What the names of a module's members become.
+#[derive(Debug, Default)]
+pub(crate) struct Spellings {
+    text: Vec<u8>,
+    /// By member: its new token in `text`, or nothing.
+    tokens: Vec<Span>,
+    pub(crate) casts: HashMap<MemberId, Cast>,
+    /// The tokens of local copies. An alias or a `blockaddress` refers to the copy.
+    pub(crate) copies: HashMap<MemberId, Vec<u8>>,
+}
+
+impl Spellings {
+    pub(crate) fn set(&mut self, member: MemberId, token: &[u8]) {
+        self.tokens.resize(self.tokens.len().max(member.index() + 1), Span::default());
+        self.tokens[member.index()] = Span::new(self.text.len(), self.text.len() + token.len());
+        self.text.extend_from_slice(token);
+    }
+
+    #[inline]
+    pub(crate) fn token(&self, member: MemberId) -> Option<&[u8]> {
+        self.tokens
+            .get(member.index())
+            .filter(|span| !span.is_empty())
+            .map(|span| &self.text[span.range()])
+    }
+
+    /// Whether some use of `member` may change.
+    #[inline]
+    pub(crate) fn changes(&self, member: MemberId) -> bool {
+        self.token(member).is_some()
+            || self.casts.contains_key(&member)
+            || self.copies.contains_key(&member)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.text.is_empty() && self.casts.is_empty() && self.copies.is_empty()
+    }
+}
+
+/// The new tokens of the types that cannot keep their names. Few have one.
+#[derive(Debug, Default)]
+pub(crate) struct TypeNames {
+    tokens: Table<Vec<u8>>,
+    /// Which `%` names must be looked at.
+    pub(crate) locals: Locals,
+}
+
+impl TypeNames {
+    pub(crate) fn set(&mut self, old: &Key, token: Vec<u8>) {
+        let id = self.tokens.intern(old);
+        self.tokens[id] = token;
+        self.locals = self.locals.max(locals_for(&old.bytes));
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, old: &Key) -> Option<&[u8]> {
+        self.tokens.get(old).map(Vec::as_slice)
+    }
+}
+
+/// What one attribute group becomes. `None` deletes the reference.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct GroupIds {
+    pub(crate) for_intrinsics: Option<u32>,
+    pub(crate) for_others: Option<u32>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct NodePlan {
+    /// What each `!N` becomes, or with a `table`, its index in that.
+    pub(crate) ids: NodeIds,
+    pub(crate) table: Option<NodeTable>,
+    /// By new id.
+    pub(crate) edits: HashMap<u32, NodeEdit>,
+    pub(crate) held: HeldNodes,
+}
+
+impl NodePlan {
+    /// What `!id` becomes, if the module defines it.
+    #[inline]
+    pub(crate) fn get(&self, id: u32) -> Option<u32> {
+        let index = self.ids.get(id)?;
+        Some(self.table.as_ref().map_or(index, |table| table.ids[index as usize]))
+    }
+}
+
+/// By index.
+#[derive(Debug, Default)]
+pub(crate) struct NodeTable {
+    pub(crate) ids: Vec<u32>,
+    /// Whether the node's own text stays. Of equal nodes, only one's does.
+    pub(crate) is_kept: Vec<bool>,
+}
+
+/// Which nodes are written at the very end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum HeldNodes {
+    #[default]
+    None,
+    /// LLVM's parser binds a `!DIAssignID` attachment only if its node comes later.
+    AssignIds,
+    All,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum NodeEdit {
+    /// The operands that hold these of its `@` names, counted from 0, become `null`.
+    Null(Vec<usize>),
+    /// It is a tuple, and keeps the operands for which this is `true`.
+    Retain(Vec<bool>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum DebugForm {
+    Calls,
+    Records,
+}
+
+#[derive(Debug)]
+pub(crate) struct OwnLayout {
+    pub(crate) layout: DataLayout,
+    /// Whether the output's layout puts functions in another address space.
+    pub(crate) moves_functions: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct OutputHeader {
+    pub(crate) module_id: Option<Vec<u8>>,
+    /// By `HeaderKind`.
+    pub(crate) values: [Option<Vec<u8>>; 3],
+}
+
+/// Text in the output's names, which late edits to its module still apply to.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Fragment {
+    pub(crate) module: u32,
+    pub(crate) text: Vec<u8>,
+}
+
+/// An entity that no module wrote as it stands. Names have their sigils.
+#[derive(Debug)]
+pub(crate) enum Line {
+    Blank,
+    Type { name: Vec<u8>, body: Option<Vec<u8>> },
+    Group { id: u32, body: Vec<u8> },
+    Comdat { name: Fragment, selection: Selection },
+    Assembly(&'static str),
+    DebugIntrinsic { kind: &'static str, parameters: usize },
+    Array { head: Vec<u8>, element_type: Vec<u8>, elements: Vec<Fragment>, tail: Fragment },
+    Tuple { id: u32, is_distinct: bool, operands: Vec<Fragment> },
+    List { name: Vec<u8>, operands: Vec<Fragment> },
+}
+
+/// What is written after the last module.
+#[derive(Debug, Default)]
+pub(crate) struct Ending {
+    pub(crate) steps: Vec<Step>,
+    /// By id: whether a held node stays. If this is empty, all do.
+    pub(crate) live_nodes: Vec<bool>,
+    /// For an id that several modules gave a text, the module whose text stays.
+    pub(crate) node_owners: HashMap<u32, u32>,
+    pub(crate) node_edits: HashMap<u32, NodeEdit>,
+    pub(crate) late: LateEdits,
+}
+
+#[derive(Debug)]
+pub(crate) enum Step {
+    Line(Box<Line>),
+    Entry(EntryId, Option<Box<HeadEdit>>),
+    HeldNodes,
+}
+
+/// What later modules change in text that was already emitted: held, or written to a draft.
+#[derive(Debug, Default)]
+pub(crate) struct LateEdits {
+    /// The changes to each name, in the order in which they were decided.
+    pub(crate) names: Table<Vec<NameEdit>>,
+    pub(crate) header: Option<OutputHeader>,
+    pub(crate) layout: Option<LateLayout>,
+    /// By module: whether any change may apply to it.
+    pub(crate) modules: Vec<bool>,
+    /// Whether any change applies to text that was not held.
+    pub(crate) touches_draft: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct NameEdit {
+    pub(crate) modules: RangeInclusive<u32>,
+    pub(crate) change: Change,
+}
+
+#[derive(Debug)]
+pub(crate) enum Change {
+    /// A local symbol gives up its name, and perhaps that of its comdat too. The token has no sigil.
+    Rename {
+        spelling: Vec<u8>,
+        has_comdat: bool,
+    },
+    Cast(Cast),
+    Head(HeadEdit),
+    /// A `blockaddress` of it names this token, as it has lost and stays as a copy.
+    BlockOwner(Vec<u8>),
+}
+
+/// The output got its first data layout after modules with none were emitted.
+#[derive(Debug)]
+pub(crate) struct LateLayout {
+    /// The first module that was emitted under it.
+    pub(crate) module: u32,
+    /// What their text was written for.
+    pub(crate) own: OwnLayout,
+    /// The body of each type of the output.
+    pub(crate) types: Table<Vec<u8>>,
+}

@@ -1,0 +1,105 @@
+//! Appending arrays, such as `llvm.global_ctors` and `llvm.used`, are joined at the end.
+
+use foldhash::HashMap;
+use irstream_grammar::keyword::UnnamedAddr;
+use irstream_grammar::outline::canonical;
+
+use super::relocation::Relocation;
+use super::types::Types;
+use crate::link::plan::{Fragment, Line};
+use crate::link::resolve::settings::Resolved;
+use crate::link::resolve::tables::held::Link;
+use crate::link::resolve::tables::symbols::{SymbolId, Symbols};
+use crate::link::summary::{Array, MemberId};
+use crate::report::Finding;
+
+#[derive(Debug, Default)]
+pub(crate) struct Arrays {
+    arrays: Vec<Joined>,
+    by_symbol: HashMap<SymbolId, usize>,
+}
+
+#[derive(Debug)]
+struct Joined {
+    head: Vec<u8>,
+    element_type: Vec<u8>,
+    elements: Vec<Fragment>,
+    tail: Fragment,
+    /// What every module must agree on.
+    traits: [(&'static str, Vec<u8>); 7],
+}
+
+impl Arrays {
+    /// Adds the elements of the member `id`, but for constructors whose key's definition is not the
+    /// one that `is_linked`. Returns what they refer to.
+    pub(crate) fn add(
+        &mut self,
+        (id, array, symbol): (MemberId, &Array, SymbolId),
+        is_linked: impl Fn(MemberId) -> bool,
+        relocation: &Relocation,
+        types: &Types,
+        symbols: &Symbols,
+    ) -> Resolved<Vec<Link>> {
+        let summary = &relocation.plan.summary;
+        let (member, element_type, tail) =
+            (&summary.members[id], relocation.of(&array.element_type), relocation.of(&array.tail));
+        let debug = |value: &dyn std::fmt::Debug| format!("{value:?}").into_bytes();
+        let traits = [
+            (
+                "element type",
+                canonical::with_opaque_pointers(types.structure(&element_type.fragment.text)),
+            ),
+            ("constness", debug(&member.head.kind)),
+            ("alignment", debug(&array.align)),
+            ("visibility", debug(&member.head.visibility)),
+            ("`unnamed_addr`", debug(&(member.head.unnamed_addr == Some(UnnamedAddr::Global)))),
+            ("section", array.section.clone()),
+            ("address space", debug(&symbols[symbol].address_space)),
+        ];
+        let slot = *self.by_symbol.entry(symbol).or_insert(self.arrays.len());
+        let mut links = Vec::new();
+        match self
+            .arrays
+            .get(slot)
+            .map(|first| first.traits.iter().zip(&traits).find(|(old, new)| old != new))
+        {
+            None => {
+                links = [element_type.links, tail.links].concat();
+                let (head, element_type) = (array.head.clone(), element_type.fragment.text);
+                self.arrays.push(Joined {
+                    head,
+                    element_type,
+                    elements: Vec::new(),
+                    tail: tail.fragment,
+                    traits,
+                });
+            }
+            Some(Some(((what, _), _))) => {
+                let message = format!(
+                    "the appending array {} has another {what} than before",
+                    summary.quoted(id)
+                );
+                let error = Finding::error("appending", member.location, message);
+                return Err(error
+                    .note(symbols[symbol].location, "it was first defined here")
+                    .into());
+            }
+            Some(None) => {}
+        }
+        for element in array.elements.iter().filter(|element| element.key.is_none_or(&is_linked)) {
+            let element = relocation.of(&element.value);
+            self.arrays[slot].elements.push(element.fragment);
+            links.extend(element.links);
+        }
+        Ok(links)
+    }
+
+    pub(crate) fn lines(&mut self) -> impl Iterator<Item = Line> {
+        self.arrays.drain(..).map(|Joined { head, element_type, elements, tail, .. }| Line::Array {
+            head,
+            element_type,
+            elements,
+            tail,
+        })
+    }
+}

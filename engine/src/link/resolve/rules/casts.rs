@@ -1,0 +1,139 @@
+//! Modules may give one symbol pointers of different types: in another address space, or with typed
+//! pointers, to another type. The uses that expect the type which did not prevail get a cast.
+
+use irstream_grammar::full::AddressSpace;
+use irstream_grammar::outline::{GlobalKind, HeaderKind, canonical};
+
+use super::types::renamed;
+use crate::ir::data_layout::DataLayout;
+use crate::link::plan::{Cast, Change, TypeNames};
+use crate::link::resolve::settings::{Resolved, USE_A_DRAFT, Warnings};
+use crate::link::resolve::tables::late::Late;
+use crate::link::resolve::tables::symbols::{Strength, SymbolId, Symbols};
+use crate::link::summary::{MemberId, Summary};
+use crate::report::Finding;
+use crate::text::key::Key;
+use crate::text::table::Table;
+
+#[derive(Debug, Default)]
+pub(crate) struct Casts {
+    /// The value types of symbols, as they are spelled.
+    types: Table<()>,
+    has_typed_pointers: bool,
+    /// The data layout of the latest module, after its text.
+    layout: (Vec<u8>, DataLayout),
+}
+
+/// The type of a symbol's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Pointer {
+    space: u32,
+    /// It is known only where pointers may be typed.
+    ty: Option<u32>,
+}
+
+impl Casts {
+    pub(crate) fn start_module(&mut self, summary: &Summary) {
+        self.has_typed_pointers |= summary.facts.has_typed_pointers;
+        let text = summary.header.value(HeaderKind::DataLayout);
+        if text != self.layout.0 {
+            self.layout = (text.into(), DataLayout::parse(text).unwrap_or_default());
+        }
+    }
+
+    /// The type that a member of the latest module gives its own address.
+    pub(crate) fn pointer(
+        &mut self,
+        id: MemberId,
+        summary: &Summary,
+        names: &TypeNames,
+    ) -> Pointer {
+        let head = &summary.members[id].head;
+        let default = if head.kind == GlobalKind::Function {
+            AddressSpace::Program
+        } else {
+            AddressSpace::Number(0)
+        };
+        let may_be_typed = !summary.facts.has_opaque_pointers && !summary.is_intrinsic(id);
+        let detail = may_be_typed.then(|| summary.details.get(&id)).flatten();
+        let ty =
+            detail.map(|detail| self.types.intern(&Key::new(renamed(&detail.ty, summary, names))));
+        Pointer { space: self.layout.1.address_space(head.address_space.unwrap_or(default)), ty }
+    }
+
+    /// The cast that the uses of a member need, if the text of its symbol stays another's.
+    pub(crate) fn for_member(
+        &self,
+        own: Pointer,
+        symbol: SymbolId,
+        symbols: &Symbols,
+    ) -> Option<Cast> {
+        self.between(Pointer { space: symbols[symbol].address_space, ty: symbols[symbol].ty }, own)
+    }
+
+    /// Makes `new` the type of `symbol`, whose text is now that of `member`, and casts earlier uses.
+    pub(crate) fn retype(
+        &self,
+        (summary, member, new): (&Summary, MemberId, Pointer),
+        id: SymbolId,
+        symbols: &mut Symbols,
+        late: &mut Late,
+        warnings: &mut Warnings,
+    ) -> Resolved {
+        let symbol = symbols[id];
+        (symbols[id].address_space, symbols[id].ty) = (new.space, new.ty);
+        let old = Pointer { space: symbol.address_space, ty: symbol.ty };
+        let has_typed_uses = symbol.is_referenced && symbol.strength > Strength::Nothing;
+        let Some(cast) = has_typed_uses.then(|| self.between(new, old)).flatten() else {
+            return Ok(());
+        };
+        if late.add(
+            &symbols.key(id),
+            1..=summary.facts.number - 1,
+            Change::Cast(cast),
+            symbol.is_in_written_text,
+        ) {
+            return Ok(());
+        }
+        let (name, location) = (symbols.quoted(id), summary.members[member].location);
+        let earlier = if symbol.strength == Strength::Declaration { "declared" } else { "defined" };
+        let note = format!("it was first {earlier} here");
+        if old.space != new.space {
+            let message = format!(
+                "{name} is defined in another address space than earlier modules use it in"
+            );
+            let help = format!("{USE_A_DRAFT}, or link the module that defines it first");
+            return Err(Finding::error("address-space", location, message)
+                .note(symbol.location, note)
+                .help(help)
+                .into());
+        }
+        let message =
+            format!("{name} has another type than before, and its earlier uses get no bitcast");
+        let help = "LLVM 17 and later read the output; for a version with typed pointers, write to a file with `-o`";
+        warnings.push(
+            Finding::warning("typed-pointers", location, message)
+                .note(symbol.location, note)
+                .help(help),
+        );
+        Ok(())
+    }
+
+    fn between(&self, from: Pointer, to: Pointer) -> Option<Cast> {
+        let types = from.ty.zip(to.ty).filter(|_| from != to && self.has_typed_pointers);
+        let types = types.map(|(from, to)| (self.types.name(from), self.types.name(to)));
+        if from.space == to.space && types.is_none_or(|(from, to)| canonical::are_equal(from, to)) {
+            return None;
+        }
+        let pointer = |ty: Option<&[u8]>, space: u32| match ty {
+            Some(ty) if space == 0 => [ty, b"*"].concat(),
+            Some(ty) => [ty, format!(" addrspace({space})*").as_bytes()].concat(),
+            None => format!("ptr addrspace({space})").into(),
+        };
+        let opcode: &[u8] = if from.space == to.space { b"bitcast (" } else { b"addrspacecast (" };
+        Some(Cast {
+            before: [opcode, &pointer(types.map(|it| it.0), from.space), b" "].concat(),
+            after: [&b" to "[..], &pointer(types.map(|it| it.1), to.space), b")"].concat(),
+        })
+    }
+}

@@ -1,0 +1,275 @@
+//! Chooses among the comdats of one name, by LLVM's rules.
+
+use foldhash::HashSet;
+use index_vec::IndexVec;
+use irstream_grammar::keyword::{Linkage, Selection};
+
+use super::names;
+use super::target::Target;
+use super::types::{Types, renamed};
+use crate::link::plan::{EntryId, Fragment, TypeNames};
+use crate::link::resolve::scope::Scope;
+use crate::link::resolve::settings::Resolved;
+use crate::link::resolve::tables::held::{Held, Standing};
+use crate::link::resolve::tables::late::Late;
+use crate::link::resolve::tables::symbols::{
+    GroupId, Local, Owner, Presence, Strength, SymbolId, Symbols,
+};
+use crate::link::summary::{ComdatId, Location, Summary};
+use crate::report::{Finding, quoted};
+use crate::text::key::spell;
+
+/// The comdats of the output.
+#[derive(Debug, Default)]
+pub(crate) struct Comdats {
+    pub(crate) groups: IndexVec<GroupId, Group>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub(crate) name: SymbolId,
+    /// Its token, if it belongs to one module alone.
+    pub(crate) own_token: Option<Fragment>,
+    pub(crate) selection: Selection,
+    /// Whether llvm-link has it. If not, any members that it has are spares.
+    pub(crate) is_linked: bool,
+    /// Whether text that was not held is in it.
+    pub(crate) is_in_written_text: bool,
+    /// Its latest held member, which leads to the others.
+    pub(crate) last_member: Option<EntryId>,
+    leader: Option<Leader>,
+    location: Location,
+}
+
+/// The variable that a comdat is named for.
+#[derive(Debug)]
+struct Leader {
+    ty: Vec<u8>,
+    contents: Option<u128>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// It is keyed on a local symbol and holds only such, so it has nothing to do with other modules.
+    Local,
+    Wins,
+    Loses,
+    /// It is `nodeduplicate`, and so is the one before it.
+    Joins,
+}
+
+/// The verdict on each comdat of a module, and which of the output's it is.
+pub(crate) type Verdicts = IndexVec<ComdatId, (Verdict, GroupId)>;
+
+/// What choosing needs besides the tables that it changes.
+pub(crate) struct Choice<'a> {
+    pub(crate) summary: &'a Summary,
+    pub(crate) type_names: &'a TypeNames,
+    pub(crate) types: &'a Types,
+    pub(crate) target: &'a Target,
+}
+
+impl Choice<'_> {
+    fn leader(&self, comdat: ComdatId) -> Option<Leader> {
+        let (summary, key) = (self.summary, self.summary.key_of(comdat)?);
+        let base = summary.members[key].base.unwrap_or(key);
+        let detail =
+            summary.details.get(&base).filter(|_| summary.members[base].head.kind.is_data())?;
+        Some(Leader {
+            ty: renamed(&detail.ty, summary, self.type_names).into(),
+            contents: detail.contents,
+        })
+    }
+
+    fn error(&self, comdat: ComdatId, what: &str) -> Finding<Location> {
+        let comdat = &self.summary.comdats[comdat];
+        let name = quoted(&spell(b'$', self.summary.names.name(comdat.name)));
+        Finding::error("comdat", comdat.location, format!("the comdat {name} {what}"))
+    }
+}
+
+impl Comdats {
+    /// Whether the output has a comdat of this name that modules share.
+    pub(crate) fn is_taken(&self, name: SymbolId, symbols: &Symbols) -> bool {
+        symbols[name]
+            .group
+            .is_some_and(|id| self.groups[id].is_linked || self.groups[id].last_member.is_some())
+    }
+
+    /// Judges each comdat of a module. One that replaces another takes that one's definitions away.
+    pub(crate) fn choose(
+        &mut self,
+        choice: &Choice,
+        scope: &Scope,
+        symbols: &mut Symbols,
+        held: &mut Held,
+    ) -> Resolved<Verdicts> {
+        let summary = choice.summary;
+        let mut verdicts = Verdicts::with_capacity(summary.comdats.len());
+        for (id, comdat) in summary.comdats.iter_enumerated() {
+            let key = summary.key_of(id);
+            let name = key.and_then(|key| scope[key].symbol);
+            let name = name.unwrap_or_else(|| symbols.intern(&summary.names.key(comdat.name)));
+            let selection = comdat.declaration.map(|(_, selection)| selection);
+            let mut new_group = |own_token| {
+                let (selection, location) = (selection.unwrap_or(Selection::Any), comdat.location);
+                let (is_linked, is_in_written_text, last_member, leader) = Default::default();
+                self.groups.push(Group {
+                    name,
+                    own_token,
+                    selection,
+                    is_linked,
+                    is_in_written_text,
+                    last_member,
+                    leader,
+                    location,
+                })
+            };
+            let is_local = selection.is_some()
+                && symbols[name].group.is_none()
+                && key.is_some_and(|key| summary.members[key].comdat == Some(id))
+                && comdat
+                    .members
+                    .iter()
+                    .all(|&member| summary.members[member].head.linkage.is_local());
+            if is_local {
+                let text = spell(b'$', summary.names.name(comdat.name));
+                verdicts.push((
+                    Verdict::Local,
+                    new_group(Some(Fragment { module: summary.facts.number, text })),
+                ));
+                continue;
+            }
+            let group = *symbols[name].group.get_or_insert_with(|| new_group(None));
+            let verdict = match selection {
+                _ if self.groups[group].is_linked => self.compare(choice, id, group, selection)?,
+                None if self.groups[group].last_member.is_none() => {
+                    return Err(choice.error(id, "is not declared").into());
+                }
+                _ => Verdict::Wins,
+            };
+            if verdict == Verdict::Wins && self.groups[group].is_linked {
+                self.dissolve(group, symbols, held);
+            }
+            verdicts.push((verdict, group));
+        }
+        Ok(verdicts)
+    }
+
+    fn compare(
+        &self,
+        choice: &Choice,
+        comdat: ComdatId,
+        group: GroupId,
+        new: Option<Selection>,
+    ) -> Resolved<Verdict> {
+        use Selection::{Any, ExactMatch, Largest, NoDeduplicate, SameSize};
+        let group = &self.groups[group];
+        let (old, new) = (group.selection, new.unwrap_or(group.selection));
+        let conflict = |what: &str| {
+            Err(choice.error(comdat, what).note(group.location, "the earlier one is here").into())
+        };
+        let selection = match (old, new) {
+            (Any, Any) => return Ok(Verdict::Loses),
+            (NoDeduplicate, NoDeduplicate) => return Ok(Verdict::Joins),
+            (Any | Largest, Any | Largest) => Largest,
+            _ if old == new => new,
+            _ => return conflict(&format!("is `{}` here and `{}` before", new.word(), old.word())),
+        };
+        let (Some(old), Some(new)) = (&group.leader, choice.leader(comdat)) else {
+            return conflict(&format!(
+                "is `{}`, which needs a variable of that name",
+                selection.word()
+            ));
+        };
+        let size = |leader: &Leader| choice.types.size_of(&leader.ty, choice.target.data_layout());
+        match selection {
+            ExactMatch if old.contents.is_none() || old.contents != new.contents => {
+                conflict("is `exactmatch`, and the contents differ")
+            }
+            SameSize if size(old) != size(&new) => conflict("is `samesize`, and the sizes differ"),
+            Largest if size(&new) > size(old) => Ok(Verdict::Wins),
+            _ => Ok(Verdict::Loses),
+        }
+    }
+
+    /// Records that a definition stays in `comdat`, which has won. If llvm-link `links` it, any spares give way.
+    pub(crate) fn admit(
+        &mut self,
+        choice: &Choice,
+        (comdat, id): (ComdatId, GroupId),
+        links: bool,
+        (symbols, held, late): (&mut Symbols, &mut Held, &mut Late),
+    ) -> Resolved {
+        let (own, group) = (&choice.summary.comdats[comdat], &self.groups[id]);
+        if !links && (group.is_linked || group.last_member.is_some()) {
+            return Ok(());
+        }
+        let name = group.name;
+        if matches!(symbols[name].owner, Owner::Local(Local { has_comdat: true, .. }))
+            || symbols.was_made(symbols.name(name))
+        {
+            names::reserve(name, own.location, symbols, late)?;
+        }
+        self.dissolve(id, symbols, held);
+        let group = &mut self.groups[id];
+        group.selection = own.declaration.map_or(group.selection, |(_, selection)| selection);
+        (group.is_linked, group.leader, group.location) =
+            (links, choice.leader(comdat), own.location);
+        Ok(())
+    }
+
+    /// Takes the definitions out of a comdat that has lost after all.
+    fn dissolve(&mut self, id: GroupId, symbols: &mut Symbols, held: &mut Held) {
+        for member in held.members(self.groups[id].last_member.take()).collect::<Vec<_>>() {
+            let entry = &mut held[member];
+            match entry.symbol.map(|symbol| &mut symbols[symbol]) {
+                _ if !matches!(entry.standing, Standing::Kept | Standing::Optional) => {}
+                Some(symbol)
+                    if self.groups[id].is_linked && symbol.presence == Presence::Defined =>
+                {
+                    (symbol.presence, symbol.strength) =
+                        (Presence::Declared, Strength::Declaration);
+                    entry.standing = Standing::Declaration;
+                }
+                _ => entry.standing = Standing::Optional,
+            }
+        }
+    }
+}
+
+/// Instrumentation puts a private record beside each inline function, and names it in
+/// `llvm.compiler.used`. As in llvm-link, a loser's record must not be emitted a second time.
+pub(crate) fn demote_private_losers(
+    summary: &Summary,
+    verdicts: &Verdicts,
+    scope: &mut Scope,
+    symbols: &mut Symbols,
+) {
+    let losers =
+        summary.comdats.iter().zip(verdicts).filter(|(_, verdict)| verdict.0 == Verdict::Loses);
+    let mut aliased: Option<HashSet<_>> = None;
+    for &id in losers.flat_map(|(comdat, _)| &comdat.members) {
+        let member = &summary.members[id];
+        let bases = || summary.members.iter().filter_map(|member| member.base).collect();
+        if member.head.linkage != Linkage::Private
+            || member.head.kind.is_indirect()
+            || aliased.get_or_insert_with(bases).contains(&id)
+        {
+            continue;
+        }
+        (scope[id].is_demoted, scope[id].comdat, scope[id].linkage) =
+            (true, None, Linkage::AvailableExternally);
+        // It now answers to its name across modules, unless that cannot be had.
+        let key = summary.names.key(member.head.name);
+        let is_pinned = |symbol: SymbolId| {
+            matches!(symbols[symbol].owner, Owner::Local(Local { is_pinned: true, .. }))
+        };
+        if !member.is_unnamed
+            && !symbols.was_made(&key.bytes)
+            && !symbols.find(&key).is_some_and(is_pinned)
+        {
+            scope[id].symbol = Some(symbols.intern(&key));
+        }
+    }
+}

@@ -1,0 +1,290 @@
+//! Which definition of a name prevails, and which members are linked though nothing uses them.
+//!
+//! This follows llvm-link's `ModuleLinker` and `IRMover`. What llvm-link would leave out as unused is
+//! found by a second search, and stays as a spare that any later definition replaces.
+
+use index_vec::{IndexVec, index_vec};
+use irstream_grammar::keyword::{DllStorage, Linkage};
+
+use super::comdats::{Verdict, Verdicts};
+use crate::link::resolve::liveness::{Need, Policy};
+use crate::link::resolve::scope::Scope;
+use crate::link::resolve::settings::Resolved;
+use crate::link::resolve::tables::symbols::{Presence, Strength, Symbol, Symbols, Text};
+use crate::link::summary::{ComdatId, Location, MemberId, Summary};
+use crate::report::Finding;
+
+/// How one module is linked.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mode {
+    /// Only what earlier modules have declared is wanted of it.
+    pub(crate) is_only_needed: bool,
+    /// Its definitions replace earlier ones.
+    pub(crate) is_overriding: bool,
+}
+
+/// A module beside the symbols so far.
+#[derive(Clone, Copy)]
+pub(crate) struct Contest<'a> {
+    pub(crate) summary: &'a Summary,
+    pub(crate) scope: &'a Scope,
+    pub(crate) verdicts: &'a Verdicts,
+    pub(crate) symbols: &'a Symbols,
+    pub(crate) mode: Mode,
+}
+
+/// The members that are linked whether or not anything uses them.
+pub(crate) struct Eager {
+    pub(crate) members: IndexVec<MemberId, bool>,
+    /// The variables that two `nodeduplicate` comdats define, and whether the member is the winner.
+    pub(crate) cloned: Vec<(MemberId, bool)>,
+}
+
+impl<'a> Contest<'a> {
+    /// What llvm-link has of the member's name so far, if anything.
+    fn rival(&self, id: MemberId) -> Option<&'a Symbol> {
+        Some(&self.symbols[self.scope[id].symbol?])
+            .filter(|symbol| symbol.presence != Presence::Absent)
+    }
+
+    /// Whether llvm-link looks at the member at all before something uses it.
+    pub(crate) fn considers(&self, id: MemberId) -> bool {
+        !self.mode.is_only_needed
+            || self.scope[id].linkage == Linkage::Appending
+            || self.rival(id).is_some_and(|rival| rival.presence == Presence::Declared)
+    }
+
+    /// `is_larger` says whether a common member is larger than the common symbol of its name.
+    pub(crate) fn eager(&self, is_larger: impl Fn(MemberId) -> bool) -> Resolved<Eager> {
+        let mut eager =
+            Eager { members: index_vec![false; self.summary.members.len()], cloned: Vec::new() };
+        for (id, member) in
+            self.summary.members.iter_enumerated().filter(|&(id, _)| self.considers(id))
+        {
+            let (binding, rival) = (&self.scope[id], self.rival(id));
+            let verdict = binding.comdat.map(|comdat| self.verdicts[comdat].0);
+            let waits_for_use = binding.is_lazy()
+                && rival.is_none()
+                && (!self.mode.is_overriding || binding.symbol.is_none());
+            if waits_for_use || !member.head.is_definition || verdict == Some(Verdict::Loses) {
+                continue;
+            }
+            let wins = rival.map_or(Ok(true), |rival| self.prevails(id, rival, &is_larger))?;
+            if let Some(rival) = rival.filter(|rival| {
+                verdict == Some(Verdict::Joins) && rival.presence == Presence::Defined
+            }) {
+                if !(if wins {
+                    rival.hints.is_some_and(|it| it.kind.is_data())
+                } else {
+                    member.head.kind.is_data()
+                }) {
+                    return Err(self.conflict(
+                        "comdat",
+                        id,
+                        "is defined twice in a nodeduplicate comdat, and is not a variable",
+                    ));
+                }
+                eager.cloned.push((id, wins));
+            }
+            eager.members[id] = wins;
+        }
+        Ok(eager)
+    }
+
+    /// Whether the definition `id` takes the place of `rival`.
+    fn prevails(
+        &self,
+        id: MemberId,
+        rival: &Symbol,
+        is_larger: impl Fn(MemberId) -> bool,
+    ) -> Resolved<bool> {
+        let (old, new) = (rival.linkage, self.scope[id].linkage);
+        Ok(match (old, new) {
+            (Linkage::Appending, _) | (_, Linkage::Appending)
+                if rival.presence == Presence::Defined && old != new =>
+            {
+                return Err(self.conflict(
+                    "appending",
+                    id,
+                    "is appending in one module and not in another",
+                ));
+            }
+            (_, Linkage::Appending) => true,
+            _ if self.mode.is_overriding => true,
+            (_, Linkage::AvailableExternally) => {
+                let is_imported =
+                    self.summary.members[id].head.dll_storage == Some(DllStorage::Import);
+                rival.presence == Presence::Declared || is_imported && !rival.is_defined()
+            }
+            _ if !rival.is_defined() => true,
+            (Linkage::Common, Linkage::Common) => is_larger(id),
+            (_, Linkage::Common) => old != Linkage::External,
+            (Linkage::External, Linkage::External) => {
+                return Err(self.conflict("duplicate-symbol", id, "is defined twice"));
+            }
+            (_, Linkage::External) => true,
+            _ => old.is_linkonce() && new.is_weak(),
+        })
+    }
+
+    fn conflict(&self, rule: &'static str, id: MemberId, what: &str) -> Box<Finding<Location>> {
+        let error = Finding::error(
+            rule,
+            self.summary.members[id].location,
+            format!("{} {what}", self.summary.quoted(id)),
+        );
+        let first = self.rival(id).map(|rival| rival.location).unwrap_or_default();
+        error.note(first, "it was first defined here").into()
+    }
+
+    fn comdat(&self, id: MemberId) -> Option<ComdatId> {
+        self.scope[id].comdat.filter(|_| self.scope[id].symbol.is_some())
+    }
+}
+
+/// How much the text of `id` would give, if this much of it stayed.
+pub(crate) fn strength(need: Need, linkage: Linkage) -> Strength {
+    match need {
+        Need::Name => Strength::Nothing,
+        Need::Declaration => Strength::Declaration,
+        Need::Definition if linkage == Linkage::AvailableExternally => {
+            Strength::AvailableExternally
+        }
+        Need::Definition => Strength::Definition,
+    }
+}
+
+/// What llvm-link makes of a member that is used, or else what becomes of a spare one.
+pub(crate) struct Linking<'a> {
+    pub(crate) contest: Contest<'a>,
+    pub(crate) eager: &'a Eager,
+    pub(crate) is_spare: bool,
+}
+
+impl Policy for Linking<'_> {
+    fn need(&self, id: MemberId) -> Need {
+        let Contest { summary, scope, symbols, mode, .. } = self.contest;
+        let (member, binding) = (&summary.members[id], &scope[id]);
+        let Some(symbol) = binding.symbol.map(|symbol| &symbols[symbol]) else {
+            return Need::Definition;
+        };
+        if self.eager.members[id] {
+            return Need::Definition;
+        }
+        if member.item.is_none() || symbol.is_defined() {
+            return Need::Name;
+        }
+        let is_linked_on_use =
+            member.head.is_definition && (binding.is_lazy() || mode.is_only_needed);
+        match self.is_spare {
+            true if is_linked_on_use
+                && !mode.is_only_needed
+                && strength(Need::Definition, binding.linkage) > symbol.strength =>
+            {
+                Need::Definition
+            }
+            true if symbol.text == Text::None => Need::Declaration,
+            false if is_linked_on_use => Need::Definition,
+            false if symbol.presence == Presence::Absent || symbol.text == Text::None => {
+                Need::Declaration
+            }
+            _ => Need::Name,
+        }
+    }
+
+    fn comdat(&self, id: MemberId) -> Option<ComdatId> {
+        self.contest.comdat(id)
+    }
+
+    fn comes_along(&self, id: MemberId) -> bool {
+        self.contest.scope[id].linkage.is_linkonce()
+    }
+
+    /// A demoted member is never emitted, so it must not bring a loser back with it.
+    fn keeps_blocks(&self, id: MemberId) -> bool {
+        !self.contest.scope[id].is_demoted
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use irstream_grammar::keyword::Linkage::*;
+    use irstream_grammar::outline::GlobalKind;
+
+    use super::*;
+    use crate::input::Head;
+    use crate::link::resolve::liveness::{Liveness, Visit};
+    use crate::text::key::Key;
+
+    fn defined(linkage: Linkage) -> Head {
+        Head { linkage, is_definition: true, ..Head::declaration(GlobalKind::Variable) }
+    }
+
+    /// The members whose definitions are linked, if `@a` is so far defined with the linkage `old`.
+    fn linked(summary: &Summary, old: Option<Linkage>, mode: Mode) -> Resolved<Vec<usize>> {
+        let mut symbols = Symbols::default();
+        if let Some(linkage) = old {
+            let a = symbols.intern(&Key::new(&b"a"[..]));
+            symbols[a] = Symbol { presence: Presence::Defined, linkage, ..Symbol::default() };
+        }
+        let scope = Scope::new(summary, &mut symbols);
+        let contest =
+            Contest { summary, scope: &scope, verdicts: &Verdicts::new(), symbols: &symbols, mode };
+        let (eager, mut live) = (contest.eager(|_| false)?, Liveness::new(summary));
+        let roots = summary.members.indices().filter(|&id| eager.members[id]).map(Visit::Name);
+        live.search(summary, &Linking { contest, eager: &eager, is_spare: false }, roots);
+        Ok(summary
+            .members
+            .indices()
+            .filter(|&id| live.is_defined(id))
+            .map(MemberId::index)
+            .collect())
+    }
+
+    #[test]
+    fn the_stronger_linkage_prevails_and_else_the_first() {
+        let cases = [
+            (Linkonce, Weak, true),
+            (Weak, Weak, false),
+            (Weak, External, true),
+            (External, Common, false),
+            (AvailableExternally, LinkonceOdr, true),
+        ];
+        for (old, new, wins) in cases {
+            let summary = Summary::default().with_member("a", defined(new), &[]);
+            assert_eq!(
+                linked(&summary, Some(old), Mode::default()).unwrap().len(),
+                usize::from(wins),
+                "{old:?} and {new:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn two_strong_definitions_are_refused_unless_the_second_overrides() {
+        let summary = Summary::default().with_member("a", defined(External), &[]);
+        assert_eq!(
+            linked(&summary, Some(External), Mode::default()).unwrap_err().rule,
+            "duplicate-symbol"
+        );
+        assert_eq!(
+            linked(&summary, Some(External), Mode { is_overriding: true, ..Mode::default() })
+                .unwrap(),
+            [0]
+        );
+    }
+
+    #[test]
+    fn a_loser_keeps_nothing_alive() {
+        let summary = Summary::default()
+            .with_member("a", defined(Weak), &[1])
+            .with_member("helper", defined(Linkonce), &[2])
+            .with_member("table", defined(Private), &[]);
+        assert_eq!(linked(&summary, None, Mode::default()).unwrap(), [0, 1, 2]);
+        assert_eq!(linked(&summary, Some(Weak), Mode::default()).unwrap(), [0; 0]);
+        assert_eq!(
+            linked(&summary, None, Mode { is_only_needed: true, ..Mode::default() }).unwrap(),
+            [0; 0]
+        );
+    }
+}

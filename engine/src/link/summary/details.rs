@@ -1,0 +1,126 @@
+//! Reads the types and contents of the few members for which a rule depends on them.
+
+use irstream_grammar::Span;
+use irstream_grammar::keyword::{Linkage, Selection};
+use irstream_grammar::outline::{self, Global, canonical, parts, signature, type_names};
+use irstream_grammar::scan::{self, Locals, SiteKind};
+use memchr::memmem;
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::build::Builder;
+use super::model::{Detail, MemberId};
+use crate::input::{GIVE_FILES, ItemId};
+use crate::report::{Error, Finding, Result};
+use crate::text::key::Key;
+use crate::text::spill::Loaded;
+
+impl<'m> Builder<'m> {
+    pub(super) fn add_details(&mut self) -> Result<()> {
+        self.summary.facts.has_opaque_pointers =
+            !self.summary.facts.has_typed_pointers && self.has_opaque_pointers()?;
+        // Where pointers may be typed, a symbol that two modules give different types needs a cast.
+        let wants_all = !self.summary.facts.has_opaque_pointers;
+        let mut leaders = vec![false; self.summary.members.len()];
+        for key in self.summary.comdats.indices().filter_map(|comdat| self.summary.key_of(comdat)) {
+            let leader = self.summary.members[key].base.unwrap_or(key);
+            leaders[leader.index()] = self.summary.members[leader].head.kind.is_data();
+        }
+        for id in self.summary.members.indices() {
+            let member = &self.summary.members[id];
+            let Some(item) = member.item else { continue };
+            if member.head.linkage == Linkage::Appending {
+                self.add_array(id, item)?;
+            } else if leaders[id.index()]
+                || member.head.linkage == Linkage::Common
+                || self.summary.name(id).starts_with(b"llvm.")
+                || !member.is_local() && wants_all
+            {
+                let detail = self.detail(id, item)?;
+                self.summary.details.insert(id, detail);
+            }
+        }
+        self.compare_repeated_intrinsics()?;
+        self.find_foreign_types()
+    }
+
+    /// The text of the global at `item`, and its head.
+    pub(super) fn read_global(&self, item: ItemId) -> Result<(Loaded<'m>, Global)> {
+        let text = self.module.read(item)?;
+        let changed = || Error::changed(&self.module.origin.name);
+        let (global, _) = outline::head(&text).ok_or_else(changed)?;
+        Ok((text, global))
+    }
+
+    fn detail(&mut self, id: MemberId, item: ItemId) -> Result<Detail> {
+        let (text, global) = self.read_global(item)?;
+        let summary = &self.summary;
+        let selection = summary.members[id].comdat.and_then(|id| summary.comdats[id].declaration);
+        let is_compared = matches!(selection, Some((_, Selection::ExactMatch)))
+            && summary.targets(id).next().is_none();
+        let contents = is_compared.then(|| canonical::constant(&text[global.ty.to(global.value)]));
+        Ok(Detail {
+            contents: contents.map(|contents| xxh3_128(&contents)),
+            ty: self.template(&signature::value_type(&text, &global)),
+            align: parts::unsigned(&text[global.align]),
+        })
+    }
+
+    /// Whether some global shows that the module is for LLVM 15 or later. One nearly always does.
+    fn has_opaque_pointers(&self) -> Result<bool> {
+        for item in self.summary.members.iter().rev().filter_map(|member| member.item) {
+            let text = self.module.read(item)?;
+            if [" ptr ", "(ptr"].iter().any(|word| memmem::find(&text, word.as_bytes()).is_some()) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Two signatures for one intrinsic show that this is two modules, of two versions of LLVM.
+    fn compare_repeated_intrinsics(&mut self) -> Result<()> {
+        for (item, id) in std::mem::take(&mut self.repeats) {
+            if !self.summary.name(id).starts_with(b"llvm.") {
+                continue;
+            }
+            let (text, global) = self.read_global(item)?;
+            let own = canonical::with_opaque_pointers(&signature::value_type(&text, &global));
+            let first = self.summary.details.get(&id).map(|detail| &detail.ty.text);
+            if first.is_some_and(|first| canonical::with_opaque_pointers(first) != own) {
+                let name = self.summary.quoted(id);
+                let message = format!(
+                    "{name} is declared with two signatures, and no module boundary lies between"
+                );
+                let location = self.location(self.module.position_in(item, global.name.start())?);
+                let error = Finding::error("duplicate-symbol", location, message)
+                    .note(self.summary.members[id].location, "it was first declared here");
+                self.summary.conflict.get_or_insert(error.help(GIVE_FILES));
+            }
+        }
+        Ok(())
+    }
+
+    /// A compiler's module has a header and defines its types, so only others are searched.
+    fn find_foreign_types(&mut self) -> Result<()> {
+        if self.summary.facts.number == 1 || self.summary.header.lines.iter().any(Option::is_some) {
+            return Ok(());
+        }
+        let mut seen = foldhash::HashSet::default();
+        for slice in self.module.slices() {
+            let text = slice.read(slice.span())?;
+            let sites = scan::sites(&text, Locals::Named, &mut self.scratch);
+            let names: Vec<Span> =
+                sites.filter(|it| it.kind == SiteKind::Local).map(|it| it.span).collect();
+            for name in names.into_iter().filter(|&name| type_names::is_plainly_type(&text, name)) {
+                let key = Key::of(&text[name]);
+                if self.summary.types.find(&key).is_none() && seen.insert(key.bytes.to_vec()) {
+                    let position = self
+                        .module
+                        .naming
+                        .position_at(slice, slice.span().start() + name.start())?;
+                    self.summary.foreign_types.push((key.bytes.into(), self.location(position)));
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! The first phase: all that linking must know of one module, with no text left to read.
+//!
+//! [`prepare`] is the way in. It rewrites what means something only inside the module, and then
+//! makes the [`Summary`], which never changes afterwards.
+
+mod arm;
+mod arrays;
+mod build;
+mod details;
+mod flags;
+mod graph;
+mod lists;
+mod mentions;
+mod model;
+mod nodes;
+mod prepare;
+mod template;
+mod units;
+
+pub(crate) use arrays::Array;
+pub(crate) use flags::{Behavior, Flag, FlagEntry};
+pub(crate) use graph::{Edge, Graph, GraphUse, Identity};
+pub(crate) use mentions::Mention;
+pub(crate) use model::*;
+pub(crate) use prepare::{Request, prepare};
+pub(crate) use template::{Hole, Template};
+pub(crate) use units::UnitVariables;
+
+use foldhash::HashMap;
+use index_vec::IndexVec;
+use irstream_grammar::outline::GlobalKind;
+
+use super::node_ids::NodeIds;
+use crate::input::ItemId;
+use crate::report::Finding;
+use crate::text::key::{Key, spell};
+use crate::text::table::Table;
+
+#[derive(Debug, Default)]
+pub(crate) struct Summary {
+    pub(crate) facts: Facts,
+    pub(crate) header: Header,
+    /// The names of its globals and comdats.
+    pub(crate) names: Table<Named>,
+    /// Its globals in the order of the text, and then the names that it uses and does not declare.
+    pub(crate) members: IndexVec<MemberId, Member>,
+    pub(crate) comdats: IndexVec<ComdatId, Comdat>,
+    references: Vec<Reference>,
+    /// The member that each item is, if it is one.
+    pub(crate) owners: Vec<Option<MemberId>>,
+    /// What is known of a few members besides their heads.
+    pub(crate) details: HashMap<MemberId, Detail>,
+    pub(crate) arrays: HashMap<MemberId, Array>,
+    /// The members that assembly or an attribute refers to by name.
+    pub(crate) mentions: HashMap<MemberId, Mention>,
+    /// Those of them that text outside any function names.
+    pub(crate) named_roots: Vec<MemberId>,
+    /// The words of its assembly that may name another module's symbol.
+    pub(crate) foreign_mentions: Vec<Vec<u8>>,
+    pub(crate) assembly: Vec<ItemId>,
+    pub(crate) types: Table<Type>,
+    /// The types that a module with no header uses and does not define.
+    pub(crate) foreign_types: Vec<(Vec<u8>, Location)>,
+    /// In the order of the text. A group that is defined again later is left out.
+    pub(crate) groups: Vec<Group>,
+    pub(crate) nodes: Vec<NodeRun>,
+    /// The index of each `!N`: its place among the module's nodes.
+    pub(crate) node_indexes: NodeIds,
+    /// The nodes that refer to globals.
+    pub(crate) global_nodes: Vec<GlobalNode>,
+    pub(crate) lists: Vec<List>,
+    /// `None` if it has no list of flags.
+    pub(crate) flags: Option<Vec<FlagEntry>>,
+    /// The variables of each compile unit. Only extracting asks for them.
+    pub(crate) unit_variables: Vec<UnitVariables>,
+    /// The references among nodes, types and groups. Only pruning asks for them.
+    pub(crate) graph: Option<Graph>,
+    /// The first `#N` that it uses and does not define.
+    pub(crate) undefined_group: Option<(u32, Location)>,
+    /// Why it cannot be one module. Fragments are linked all the same.
+    pub(crate) conflict: Option<Finding<Location>>,
+}
+
+impl Summary {
+    pub(crate) fn name(&self, member: MemberId) -> &[u8] {
+        self.names.name(self.members[member].head.name)
+    }
+
+    /// The member's name with its sigil, as a message quotes it.
+    pub(crate) fn quoted(&self, member: MemberId) -> String {
+        crate::report::quoted(&spell(b'@', self.name(member)))
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, key: &Key) -> Option<MemberId> {
+        self.names.get(key)?.member
+    }
+
+    /// What a member or a node refers to, given its range.
+    pub(crate) fn references(&self, range: &std::ops::Range<u32>) -> &[Reference] {
+        &self.references[range.start as usize..range.end as usize]
+    }
+
+    /// The members that `member` refers to.
+    pub(crate) fn targets(&self, member: MemberId) -> impl Iterator<Item = MemberId> {
+        self.references(&self.members[member].references).iter().map(Reference::member)
+    }
+
+    pub(crate) fn is_intrinsic(&self, member: MemberId) -> bool {
+        let Member { head, .. } = &self.members[member];
+        head.kind == GlobalKind::Function
+            && !head.is_definition
+            && self.name(member).starts_with(b"llvm.")
+    }
+
+    pub(crate) fn node_count(&self) -> usize {
+        self.node_indexes.end() as usize
+    }
+
+    /// The member that has the name of `comdat`.
+    pub(crate) fn key_of(&self, comdat: ComdatId) -> Option<MemberId> {
+        self.names[self.comdats[comdat].name].member
+    }
+
+    /// The members that `llvm.used` lists, or `llvm.compiler.used`, given that name.
+    pub(crate) fn listed_in(&self, array: &str) -> impl Iterator<Item = MemberId> {
+        self.find(&Key::new(array.as_bytes())).into_iter().flat_map(|array| self.targets(array))
+    }
+}
+
+#[cfg(test)]
+impl Summary {
+    /// Adds a global with no text, for testing a rule.
+    pub(crate) fn with_member(
+        mut self,
+        name: &str,
+        head: crate::input::Head,
+        uses: &[usize],
+    ) -> Self {
+        let name = self.names.intern(&Key::new(name.as_bytes()));
+        let start = self.references.len() as u32;
+        self.references
+            .extend(uses.iter().map(|&target| Reference::Address(MemberId::new(target))));
+        let member = Member {
+            item: Some(self.facts.items as ItemId),
+            head: crate::input::Head { name, ..head },
+            comdat: None,
+            base: None,
+            is_unnamed: false,
+            location: Location { module: self.facts.number, line: 1, column: 1 },
+            references: start..self.references.len() as u32,
+        };
+        self.facts.items += 1;
+        self.names[name].member = Some(self.members.push(member));
+        self.owners.push(self.names[name].member);
+        self
+    }
+}

@@ -1,0 +1,234 @@
+//! The parts of a summary.
+
+use std::ops::Range;
+
+use irstream_grammar::keyword::{Linkage, Selection};
+use irstream_grammar::outline::{GlobalKind, HeaderKind};
+
+use super::template::Template;
+use crate::input::{Head, ItemId};
+use crate::text::position::Position;
+
+index_vec::define_index_type! {
+    /// A global of one module.
+    pub(crate) struct MemberId = u32;
+}
+
+index_vec::define_index_type! {
+    /// A comdat of one module.
+    pub(crate) struct ComdatId = u32;
+}
+
+/// A place in a module that may have streamed past. It is small enough to keep for every symbol.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Location {
+    /// The module's number, from 1.
+    pub(crate) module: u32,
+    pub(crate) line: u32,
+    pub(crate) column: u32,
+}
+
+impl Location {
+    pub(crate) fn new(module: u32, position: Position) -> Self {
+        let narrow = |wide| u32::try_from(wide).unwrap_or(u32::MAX);
+        Self { module, line: narrow(position.line), column: narrow(position.column) }
+    }
+
+    pub(crate) fn position(self) -> Position {
+        Position { line: self.line.into(), column: self.column.into() }
+    }
+}
+
+/// What holds of a module as a whole.
+#[derive(Debug, Default)]
+pub(crate) struct Facts {
+    /// Its place among the modules, from 1.
+    pub(crate) number: u32,
+    /// The name of its file, or the one in its header.
+    pub(crate) name: String,
+    pub(crate) start: Location,
+    pub(crate) items: usize,
+    pub(crate) bytes: usize,
+    pub(crate) is_last: bool,
+    pub(crate) ends_input: bool,
+    /// Whether its definitions replace earlier ones.
+    pub(crate) is_overriding: bool,
+    /// Whether only a comment or a repeated id parts it from the module before it.
+    pub(crate) has_guessed_start: bool,
+    /// Whether it repeats a declaration, a type, a comdat or a flag, which LLVM would refuse.
+    pub(crate) has_repeats: bool,
+    pub(crate) has_typed_pointers: bool,
+    pub(crate) has_opaque_pointers: bool,
+    pub(crate) has_debug_info: bool,
+    /// Whether each compile unit comes from a producer that verifies what it writes.
+    pub(crate) has_verified_debug_info: bool,
+    /// Whether a string attribute with a value stands outside the attribute groups.
+    pub(crate) has_inline_attribute_values: bool,
+    /// Its items that are header lines, or the comment before them.
+    pub(crate) header_items: Vec<ItemId>,
+    /// Its items that describe it alone, such as `uselistorder`.
+    pub(crate) annotations: Vec<ItemId>,
+    /// Its last item that is an entity.
+    pub(crate) last_entity: Option<ItemId>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Header {
+    /// The whole `; ModuleID` comment.
+    pub(crate) module_id: Option<Vec<u8>>,
+    /// What the string of each [`HeaderKind`] says.
+    pub(crate) lines: [Option<(Vec<u8>, Location)>; 3],
+}
+
+impl Header {
+    pub(crate) fn value(&self, kind: HeaderKind) -> &[u8] {
+        self.lines[kind as usize].as_ref().map_or(&[], |(value, _)| value)
+    }
+}
+
+/// What has a name. A comdat nearly always shares its name with a member.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Named {
+    pub(crate) member: Option<MemberId>,
+    pub(crate) comdat: Option<ComdatId>,
+}
+
+/// A function, variable, alias or ifunc.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    /// `None` if the module uses the name without declaring it.
+    pub(crate) item: Option<ItemId>,
+    /// Its names are those of the summary.
+    pub(crate) head: Head,
+    /// An alias is in the comdat of its base.
+    pub(crate) comdat: Option<ComdatId>,
+    /// The variable or function that an alias leads to.
+    pub(crate) base: Option<MemberId>,
+    pub(crate) is_unnamed: bool,
+    pub(crate) location: Location,
+    pub(super) references: Range<u32>,
+}
+
+impl Member {
+    pub(crate) fn references(&self) -> &Range<u32> {
+        &self.references
+    }
+
+    /// Whether other modules cannot refer to it. An unnamed global is so whatever its linkage.
+    pub(crate) fn is_local(&self) -> bool {
+        self.head.linkage.is_local() || self.is_unnamed
+    }
+
+    /// Whether llvm-link links it only once something uses it.
+    pub(crate) fn is_lazy(&self) -> bool {
+        let linkage = self.head.linkage;
+        linkage.is_local() || linkage.is_linkonce() || linkage == Linkage::AvailableExternally
+    }
+
+    pub(crate) fn is_function(&self) -> bool {
+        self.head.kind == GlobalKind::Function
+    }
+}
+
+/// How a member or a node refers to a member.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reference {
+    Address(MemberId),
+    Call(MemberId),
+    /// The member is the function of a `blockaddress`.
+    Block(MemberId),
+    /// Inline assembly has a word that may be the member's name.
+    Mention(MemberId),
+}
+
+impl Reference {
+    pub(crate) fn member(&self) -> MemberId {
+        let (Self::Address(id) | Self::Call(id) | Self::Block(id) | Self::Mention(id)) = *self;
+        id
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Comdat {
+    pub(crate) name: u32,
+    /// Its item and its kind, unless the module uses it without declaring it.
+    pub(crate) declaration: Option<(ItemId, Selection)>,
+    pub(crate) location: Location,
+    pub(crate) members: Vec<MemberId>,
+}
+
+/// What some rules must know of a member's type and contents.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Detail {
+    /// The type of its value, which for a function is a function type.
+    pub(crate) ty: Template,
+    pub(crate) align: Option<u64>,
+    /// A hash of its initialiser, if an `exactmatch` comdat needs one and it refers to no symbol.
+    pub(crate) contents: Option<u128>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Type {
+    pub(crate) item: ItemId,
+    pub(crate) location: Location,
+    /// `None` if it is opaque.
+    pub(crate) body: Option<Template>,
+}
+
+/// `attributes #id = body`
+#[derive(Debug)]
+pub(crate) struct Group {
+    pub(crate) item: ItemId,
+    pub(crate) id: u32,
+    pub(crate) body: Template,
+    pub(crate) nocallback: Option<NoCallback>,
+}
+
+/// What is known of a group that says `nocallback`.
+#[derive(Debug)]
+pub(crate) struct NoCallback {
+    /// The body without that word, unless nothing is left.
+    pub(crate) rest: Option<Template>,
+    pub(crate) is_used_by_intrinsics: bool,
+    pub(crate) is_used_otherwise: bool,
+}
+
+/// The nodes of one item.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct NodeRun {
+    pub(crate) item: ItemId,
+    pub(crate) first: u32,
+    pub(crate) count: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct GlobalNode {
+    pub(crate) item: ItemId,
+    pub(crate) references: Range<u32>,
+}
+
+/// `!name = !{operands}`
+#[derive(Debug)]
+pub(crate) struct List {
+    pub(crate) item: ItemId,
+    /// Its name as it is spelled, and what that means.
+    pub(crate) token: Vec<u8>,
+    pub(crate) name: Vec<u8>,
+    pub(crate) operands: Vec<Operand>,
+}
+
+impl List {
+    pub(crate) const FLAGS: &[u8] = b"llvm.module.flags";
+    pub(crate) const COMPILE_UNITS: &[u8] = b"llvm.dbg.cu";
+}
+
+/// An operand of metadata.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Operand {
+    pub(crate) text: Template,
+    /// It is equal for operands that say the same, in whichever modules.
+    pub(crate) content: u128,
+    /// Its width and its bits, if it is an integer.
+    pub(crate) integer: Option<(u32, u64)>,
+    pub(crate) location: Location,
+}

@@ -1,0 +1,370 @@
+//! One pass of the linker over its input.
+//!
+//! ```text
+//! read -> outline -> split -> summarise -> resolve -> emit -> write
+//!           pool                 pool                 pool
+//! ```
+//!
+//! The calling thread does the other steps, each in the order of the input, and runs jobs while it
+//! waits. Warnings and errors pass through the same queue as the text, so neither they nor the
+//! bytes depend on the number of threads.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::places::Places;
+use super::saved::SavedStream;
+use crate::input::{Event, Input, Module, Modules, Naming, Reading, Slice, Tolerance};
+use crate::link::emit::{self, Emitted, Finisher};
+use crate::link::plan::{LateEdits, Plan};
+use crate::link::resolve::{Refusal, Resolver, Settings};
+use crate::link::summary::{self, Location, Request, Summary};
+use crate::options::Options;
+use crate::output::Writer;
+use crate::passes;
+use crate::pool::{Pool, Task};
+use crate::report::{Context, Diagnostic, Error, Result, Stats};
+use crate::text::buffer::Chunks;
+use crate::text::source::Source;
+
+/// How much input waits for a later module to name the triple or the data layout.
+const MOST_BYTES_BEFORE_TARGET: usize = 4 << 20;
+
+/// The unpacked inputs of a pass.
+pub(super) struct Inputs<'a> {
+    pub(super) texts: Box<dyn Iterator<Item = Result<Input<'a>>> + 'a>,
+    /// Whether opening one can take long.
+    pub(super) may_wait: bool,
+}
+
+/// What a pass leaves to be done.
+pub(super) struct Outcome {
+    pub(super) late: LateEdits,
+    /// Whether it merged modules, and so made no selection.
+    pub(super) has_merged: bool,
+    pub(super) stats: Stats,
+}
+
+/// Links `inputs` into `writer`. If that fails, the output is ended so that LLVM rejects it.
+pub(super) fn run(
+    inputs: Inputs,
+    settings: &Settings,
+    pool: &Arc<Pool>,
+    writer: &mut Writer,
+    report: &mut dyn FnMut(Diagnostic),
+) -> Result<Outcome> {
+    let options = &settings.options;
+    let tolerance = if options.verify { Tolerance::Faults } else { tolerance_of_linking(options) };
+    let reading = Reading::new(tolerance, !options.metadata_only && !options.has_passes(), options);
+    let mut flow = Flow {
+        settings,
+        pool,
+        chunks: reading.chunks.clone(),
+        writer,
+        report,
+        saved: options.dwarf_source.as_deref().map(SavedStream::new),
+        modules: 0,
+        preparing: VecDeque::new(),
+        foreseen: Some((Vec::new(), 0)),
+        resolver: Resolver::new(settings.clone()),
+        places: Places::default(),
+        has_failed: false,
+        queue: VecDeque::new(),
+        started: 0,
+        finisher: Finisher::new(options.held_budget()),
+        pass_stats: Stats::default(),
+        converted: 0,
+        warned_module: 0,
+    };
+    let read =
+        flow.read(Modules::new(inputs.texts, inputs.may_wait, reading, options.module_budget()));
+    let outcome = read.and_then(|()| flow.finish());
+    if outcome.is_err() {
+        writer.poison();
+    }
+    outcome
+}
+
+fn tolerance_of_linking(options: &Options) -> Tolerance {
+    if options.metadata_only { Tolerance::Fragments } else { Tolerance::None }
+}
+
+/// A module after its passes, with its summary.
+struct Prepared {
+    module: Module,
+    summary: Result<Summary>,
+    diagnostics: Vec<Diagnostic>,
+    stats: Stats,
+}
+
+/// What is due at the output, in order.
+enum Due {
+    Header(Vec<u8>),
+    Report(Box<Diagnostic>),
+    Failure(Error),
+    /// A slice that no job has been started for.
+    Slice(Arc<Plan>, Arc<Naming>, Slice),
+    /// The location is the start of the slice's module.
+    Text(Location, Task<Result<Emitted>>),
+}
+
+struct Flow<'f, 'w> {
+    settings: &'f Settings,
+    pool: &'f Arc<Pool>,
+    chunks: Chunks,
+    writer: &'f mut Writer<'w>,
+    report: &'f mut dyn FnMut(Diagnostic),
+    saved: Option<SavedStream>,
+
+    modules: u32,
+    /// Each with the bytes that it has in memory.
+    preparing: VecDeque<(usize, Task<Prepared>)>,
+    /// The modules that wait until the target is known, and their size. `None` once it is.
+    foreseen: Option<(Vec<Prepared>, usize)>,
+    resolver: Resolver,
+    places: Places,
+    /// Whether a failure is in the queue, after which nothing is resolved.
+    has_failed: bool,
+
+    queue: VecDeque<Due>,
+    /// How many at the front of the queue are no longer a [`Due::Slice`].
+    started: usize,
+    finisher: Finisher,
+
+    pass_stats: Stats,
+    converted: usize,
+    /// The latest module that was warned of for losing debug records.
+    warned_module: u32,
+}
+
+impl Flow<'_, '_> {
+    fn read(&mut self, mut modules: Modules) -> Result<()> {
+        let ending = loop {
+            self.settings.options.check_not_stopped()?;
+            match modules.next(self.pool) {
+                Ok(Some(Event::Module(module))) => match self.prepare(module) {
+                    Ok(()) => self.advance(0)?,
+                    Err(error) => break Err(error),
+                },
+                Ok(Some(Event::Progress(open_bytes))) => self.advance(open_bytes)?,
+                Ok(Some(Event::Pause)) => {
+                    self.advance(usize::MAX).and_then(|()| self.writer.flush())?
+                }
+                Ok(None) => break Ok(()),
+                Err(error) => break Err(error),
+            }
+        };
+        drop(modules);
+        // A fault in an earlier module is the one to report.
+        self.advance(usize::MAX)?;
+        self.stop_foreseeing();
+        self.advance(usize::MAX).and(ending)
+    }
+
+    /// Starts the job that runs the passes on `module`, and summarises it.
+    fn prepare(&mut self, mut module: Module) -> Result<()> {
+        self.modules += 1;
+        let (bytes, memory) = (module.size(), module.memory());
+        let source =
+            self.saved.as_mut().map(|saved| saved.source_of(&mut module)).transpose()?.flatten();
+        let (number, settings, chunks, pool) =
+            (self.modules, self.settings.clone(), self.chunks.clone(), self.pool.clone());
+        let task = self.pool.spawn(bytes, move || {
+            let mut diagnostics =
+                Vec::from_iter(module.origin.warning.clone().filter(|_| module.starts_input));
+            let mut report = |diagnostic| diagnostics.push(diagnostic);
+            let mut context = Context::new(&settings.options, &mut report);
+            let request = Request {
+                number,
+                graph: &|is_alone| settings.graph_use(is_alone),
+                chunks: &chunks,
+                pool: &pool,
+            };
+            let passed = run_passes(&mut module, source, &mut context);
+            let summary =
+                passed.and_then(|()| summary::prepare(&mut module, &request, &mut context));
+            Prepared { stats: context.stats, module, summary, diagnostics }
+        });
+        self.preparing.push_back((memory, task));
+        Ok(())
+    }
+
+    /// Does what is ready, and waits for more until there is room to read on beside `open_bytes`.
+    fn advance(&mut self, open_bytes: usize) -> Result<()> {
+        loop {
+            self.start_emitting();
+            let has_room = self.has_room(open_bytes);
+            let is_ready =
+                |due: &mut Due| if let Due::Text(_, task) = due { task.is_done() } else { true };
+            let is_backed_up = self.started < self.queue.len();
+            if self.queue.front_mut().is_some_and(is_ready) {
+                self.write_next()?;
+            } else if !is_backed_up
+                && self.preparing.front_mut().is_some_and(|(_, task)| task.is_done())
+            {
+                self.resolve_next();
+            } else if has_room && !is_backed_up {
+                return Ok(());
+            } else if !self.queue.is_empty() {
+                self.write_next()?;
+            } else if !self.preparing.is_empty() {
+                self.resolve_next();
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn has_room(&self, open_bytes: usize) -> bool {
+        let options = &self.settings.options;
+        let bytes =
+            self.preparing.iter().fold(open_bytes, |sum, (bytes, _)| sum.saturating_add(*bytes));
+        // A pass takes far longer than reading, so each thread must have a module whatever its size.
+        let are_threads_idle = options.has_passes()
+            && self.preparing.len() < self.pool.threads()
+            && open_bytes < usize::MAX;
+        are_threads_idle
+            || bytes <= options.module_budget() && self.preparing.len() <= 4 * self.pool.threads()
+    }
+
+    fn resolve_next(&mut self) {
+        let Some((_, task)) = self.preparing.pop_front() else { return };
+        let prepared = self.pool.wait(task);
+        let Some((waiting, bytes)) = &mut self.foreseen else { return self.resolve(prepared) };
+        let is_known =
+            prepared.summary.as_ref().map_or(true, |summary| self.resolver.foresee(summary));
+        *bytes += prepared.module.size();
+        waiting.push(prepared);
+        if is_known || *bytes > MOST_BYTES_BEFORE_TARGET {
+            self.stop_foreseeing();
+        }
+    }
+
+    fn stop_foreseeing(&mut self) {
+        self.foreseen
+            .take()
+            .into_iter()
+            .flat_map(|(waiting, _)| waiting)
+            .for_each(|prepared| self.resolve(prepared));
+    }
+
+    fn resolve(&mut self, Prepared { module, summary, diagnostics, stats }: Prepared) {
+        if self.has_failed {
+            return;
+        }
+        self.pass_stats.absorb(stats);
+        self.places.add(&module);
+        self.queue.extend(diagnostics.into_iter().map(|diagnostic| Due::Report(diagnostic.into())));
+        let planned = summary.and_then(|summary| {
+            let (in_hand, mut warnings) = (Some((summary.facts.number, &module)), Vec::new());
+            let planned = self.resolver.add(Arc::new(summary), &mut warnings);
+            self.queue.extend(
+                warnings
+                    .into_iter()
+                    .map(|it| Due::Report(self.places.diagnose(it, in_hand).into())),
+            );
+            planned.map_err(|refusal| error_of(refusal, &self.places, in_hand))
+        });
+        match planned {
+            Ok(plan) => {
+                let (plan, naming) = (Arc::new(plan), module.naming.clone());
+                self.queue
+                    .extend(plan.header.as_ref().map(|header| Due::Header(emit::header(header))));
+                self.queue.extend(
+                    module
+                        .into_slices()
+                        .into_iter()
+                        .map(|slice| Due::Slice(plan.clone(), naming.clone(), slice)),
+                );
+            }
+            Err(error) => {
+                self.queue.push_back(Due::Failure(error));
+                self.has_failed = true;
+            }
+        }
+    }
+
+    /// Starts as many jobs as keep the threads busy. More would only hold their output in memory.
+    fn start_emitting(&mut self) {
+        while self.started < self.queue.len().min(2 * self.pool.threads()) {
+            let due = &mut self.queue[self.started];
+            self.started += 1;
+            *due = match std::mem::replace(due, Due::Failure(Error::Cancelled)) {
+                Due::Slice(plan, naming, slice) => {
+                    let (start, bytes, chunks) =
+                        (plan.summary.facts.start, slice.span().len(), self.chunks.clone());
+                    Due::Text(
+                        start,
+                        self.pool
+                            .spawn(bytes, move || emit::slice(&plan, &slice, &naming, &chunks)),
+                    )
+                }
+                other => other,
+            };
+        }
+    }
+
+    fn write_next(&mut self) -> Result<()> {
+        self.started -= 1;
+        match self.queue.pop_front() {
+            Some(Due::Header(text)) => self.writer.write_header(&text),
+            Some(Due::Report(diagnostic)) => {
+                (self.report)(*diagnostic);
+                Ok(())
+            }
+            Some(Due::Failure(error)) => Err(error),
+            Some(Due::Text(start, task)) => {
+                self.settings.options.check_not_stopped()?;
+                let mut emitted = self.pool.wait(task)?;
+                self.converted += emitted.conversions.converted;
+                if emitted.conversions.dropped > 0
+                    && std::mem::replace(&mut self.warned_module, start.module) != start.module
+                {
+                    let message =
+                        "debug calls or records that the output's form cannot express were dropped";
+                    (self.report)(Diagnostic::warning(
+                        "debug-form",
+                        self.places.of(start),
+                        message,
+                    ));
+                }
+                self.finisher.keep(start.module, &mut emitted)?;
+                self.writer.write_segment(start.module, &emitted.text)
+            }
+            Some(Due::Slice(..)) | None => unreachable!("the front of the queue has been started"),
+        }
+    }
+
+    fn finish(self) -> Result<Outcome> {
+        let (mut stats, mut warnings, has_merged) =
+            (Stats::default(), Vec::new(), self.resolver.is_merging());
+        let ending = self.resolver.finish(&mut stats, &mut warnings);
+        warnings.into_iter().for_each(|warning| (self.report)(self.places.diagnose(warning, None)));
+        let ending = ending.map_err(|refusal| error_of(refusal, &self.places, None))?;
+        if !ending.steps.is_empty() {
+            self.writer.end_line()?;
+        }
+        self.finisher.finish(&ending, &self.chunks, &mut |text| self.writer.write(text))?;
+        self.saved.map_or(Ok(()), SavedStream::deliver)?;
+        stats.add("debug_records_converted", "debug calls or records converted", self.converted);
+        stats.absorb(self.pass_stats);
+        Ok(Outcome { late: ending.late, has_merged, stats })
+    }
+}
+
+/// `source` is the module's text, if that has been taken from it already.
+fn run_passes(module: &mut Module, source: Option<Source>, context: &mut Context) -> Result<()> {
+    if source.is_none() && !context.options.has_passes() {
+        return Ok(());
+    }
+    let mut source = source.map_or_else(|| module.take_source(), Ok)?;
+    passes::run(&mut source, context)?;
+    module.restore(source, tolerance_of_linking(context.options))
+}
+
+fn error_of(refusal: Refusal, places: &Places, in_hand: Option<(u32, &Module)>) -> Error {
+    match refusal {
+        Refusal::Input(finding) => places.diagnose(*finding, in_hand).into(),
+        Refusal::Usage(error) => error,
+    }
+}

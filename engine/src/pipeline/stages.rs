@@ -1,0 +1,126 @@
+//! The passes over the text that one run takes, and the drafts between them.
+//!
+//! Most runs take one, straight to the destination. A late edit takes a copy of the draft. An export
+//! or an extraction from several modules takes a second pass, over their merge.
+
+use std::io;
+use std::sync::Arc;
+
+use super::flow::{self, Inputs, Outcome};
+use crate::input::Input;
+use crate::link::emit;
+use crate::link::resolve::{Goal, Settings};
+use crate::options::{LocalNames, Options};
+use crate::output::{Destination, Draft, Writer, assemble};
+use crate::pool::Pool;
+use crate::report::{Context, Diagnostic, Result, Stats};
+use crate::verify::check_output;
+
+/// What the diagnostics of a later pass call its input.
+const LINKED: &str = "<linked>";
+
+pub(super) struct Run<'a> {
+    pub(super) destination: Destination<'a>,
+    pub(super) is_bitcode: bool,
+    pub(super) settings: Settings,
+    pub(super) pool: Arc<Pool>,
+}
+
+impl Run<'_> {
+    pub(super) fn execute(
+        mut self,
+        inputs: Inputs,
+        report: &mut dyn FnMut(Diagnostic),
+    ) -> Result<Stats> {
+        let options = self.settings.options.clone();
+        let selects = matches!(self.settings.goal, Goal::Export(_) | Goal::Extract { .. });
+        let is_read_again = selects || options.verify;
+        let may_change = self.settings.naming == LocalNames::Keep || options.internalize;
+        let (mut sink, settings) = (io::sink(), &mut self.settings);
+        let direct: Option<(&mut dyn io::Write, &str)> = match &mut self.destination {
+            Destination::Stream(stream, name)
+                if !is_read_again && !self.is_bitcode && !may_change =>
+            {
+                settings.has_draft = false;
+                Some((stream, name))
+            }
+            Destination::Null if !is_read_again => Some((&mut sink, "")),
+            _ => None,
+        };
+        if let Some((sink, name)) = direct {
+            let mut writer = Writer::new(sink, name);
+            let Outcome { stats, .. } =
+                flow::run(inputs, settings, &self.pool, &mut writer, report)?;
+            return writer.finish().map(|_| stats);
+        }
+
+        // Splitting gains from knowing that the functions of other modules are internal.
+        let splits_last = selects && options.split_structs;
+        let first = Options {
+            split_structs: options.split_structs && !splits_last,
+            ..Options::clone(&options)
+        };
+        let first = Settings { options: first.into(), ..self.settings.clone() };
+        let (mut draft, Outcome { has_merged, mut stats, .. }) =
+            to_draft(inputs, &first, &self.destination, &self.pool, report)?;
+        let later = [
+            (selects && has_merged, self.settings.goal.clone(), false),
+            (splits_last, Goal::Link, true),
+        ];
+        for (_, goal, split_structs) in later.into_iter().filter(|(is_wanted, ..)| *is_wanted) {
+            let settings = Settings {
+                options: Options { split_structs, ..options.for_later_pass() }.into(),
+                goal,
+                ..self.settings.clone()
+            };
+            let inputs = Inputs {
+                texts: Box::new([Ok(Input::of_text_file(LINKED, draft.into_file()?))].into_iter()),
+                may_wait: false,
+            };
+            let mut outcome;
+            (draft, outcome) = to_draft(inputs, &settings, &self.destination, &self.pool, report)?;
+            outcome
+                .stats
+                .counters
+                .retain(|counter| !matches!(counter.key, "modules" | "bytes" | "metadata_nodes"));
+            stats.absorb(outcome.stats);
+        }
+
+        let mut context = Context::new(&options, report);
+        if options.verify {
+            check_output(draft.rewound()?, &mut context)?;
+        }
+        let draft = if self.is_bitcode {
+            assemble(&draft, &self.destination, &mut context)?
+        } else {
+            draft
+        };
+        self.destination.deliver(draft).map(|()| stats)
+    }
+}
+
+/// Links `inputs` into a draft for `destination`, and makes the late edits.
+pub(super) fn to_draft(
+    inputs: Inputs,
+    settings: &Settings,
+    destination: &Destination,
+    pool: &Arc<Pool>,
+    report: &mut dyn FnMut(Diagnostic),
+) -> Result<(Draft, Outcome)> {
+    let draft = destination.draft()?;
+    let (mut file, name) = (draft.file(), draft.name());
+    let mut writer = Writer::new(&mut file, &name);
+    let outcome = flow::run(inputs, settings, pool, &mut writer, report)?;
+    let (contents, late) = (writer.finish()?, &outcome.late);
+    if !late.touches_draft {
+        return Ok((draft, outcome));
+    }
+    let (revision, header) = (destination.draft()?, late.header.as_ref().map(emit::header));
+    contents.revise(
+        (&draft, &revision),
+        header,
+        |module| late.may_change(module),
+        |text, module| emit::revised(text, module, late),
+    )?;
+    Ok((revision, outcome))
+}

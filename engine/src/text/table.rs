@@ -1,0 +1,115 @@
+//! Names become small numbers, once.
+
+use std::ops::{Index, IndexMut};
+
+use hashbrown::HashTable;
+
+use crate::text::key::Key;
+
+/// A value for each name, numbered in the order of their coming.
+#[derive(Debug)]
+pub(crate) struct Table<T> {
+    /// Each name's hash, and its number. Growing and most misses then touch no name.
+    slots: HashTable<(u32, u32)>,
+    names: Vec<u8>,
+    entries: Vec<Entry<T>>,
+}
+
+#[derive(Debug)]
+struct Entry<T> {
+    /// Where its name ends in `names`.
+    end: usize,
+    hash: u32,
+    value: T,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { slots: HashTable::new(), names: Vec::new(), entries: Vec::new() }
+    }
+}
+
+/// The table takes its index from the low bits and its tag from the high ones.
+#[inline]
+fn widened(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+impl<T> Table<T> {
+    /// Makes room for `count` more names of `bytes` in all, since growing copies to fresh pages.
+    pub(crate) fn reserve(&mut self, count: usize, bytes: usize) {
+        self.slots.reserve(count, |&(hash, _)| widened(hash));
+        self.names.reserve(bytes);
+        self.entries.reserve(count);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The length of all names together.
+    pub(crate) fn bytes(&self) -> usize {
+        self.names.len()
+    }
+
+    /// The name `id`, ready to be looked up in another table.
+    #[inline]
+    pub(crate) fn key(&self, id: u32) -> Key<'_> {
+        Key { bytes: self.name(id).into(), hash: self.entries[id as usize].hash }
+    }
+
+    #[inline]
+    pub(crate) fn find(&self, key: &Key) -> Option<u32> {
+        let short = key.hash;
+        let matches = |&(hash, id): &(u32, u32)| hash == short && self.name(id) == &*key.bytes;
+        self.slots.find(widened(short), matches).map(|&(_, id)| id)
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, key: &Key) -> Option<&T> {
+        self.find(key).map(|id| &self[id])
+    }
+
+    /// Adds a name that is not in the table.
+    pub(crate) fn add(&mut self, key: &Key, value: T) -> u32 {
+        let (short, id) = (key.hash, self.entries.len() as u32);
+        self.slots.insert_unique(widened(short), (short, id), |&(hash, _)| widened(hash));
+        self.names.extend_from_slice(&key.bytes);
+        self.entries.push(Entry { end: self.names.len(), hash: key.hash, value });
+        id
+    }
+
+    #[inline]
+    pub(crate) fn intern(&mut self, key: &Key) -> u32
+    where
+        T: Default,
+    {
+        self.find(key).unwrap_or_else(|| self.add(key, T::default()))
+    }
+
+    #[inline]
+    pub(crate) fn name(&self, id: u32) -> &[u8] {
+        let start = id.checked_sub(1).map_or(0, |previous| self.entries[previous as usize].end);
+        &self.names[start..self.entries[id as usize].end]
+    }
+
+    pub(crate) fn ids(&self) -> std::ops::Range<u32> {
+        0..self.entries.len() as u32
+    }
+}
+
+impl<T> Index<u32> for Table<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, id: u32) -> &T {
+        &self.entries[id as usize].value
+    }
+}
+
+impl<T> IndexMut<u32> for Table<T> {
+    #[inline]
+    fn index_mut(&mut self, id: u32) -> &mut T {
+        &mut self.entries[id as usize].value
+    }
+}

@@ -1,0 +1,190 @@
+//! What a linker must read in metadata nodes.
+
+use nom::Parser;
+use nom::combinator::opt;
+use nom::sequence::preceded;
+
+use super::atom::{self, group, of_kind, punct, word};
+use super::{canonical, parts};
+use crate::lex::{self, Kind};
+use crate::{Span, name};
+
+/// The number in `operand`, if it is `!N`.
+pub fn id(operand: &[u8]) -> Option<u32> {
+    atom::id(Kind::MetadataId).parse(operand).ok().map(|(_, id)| id)
+}
+
+/// The bytes in `operand`, if it is `!"..."`.
+pub fn string(operand: &[u8]) -> Option<Vec<u8>> {
+    let (_, string) =
+        preceded(punct(b'!'), of_kind(Kind::String, "a string")).parse(operand).ok()?;
+    Some(name::unescape(string.contents()).into())
+}
+
+/// The braces of `node`, if it is `!{...}`.
+pub fn tuple(node: &[u8]) -> Option<&[u8]> {
+    let mut parser = preceded((opt(word("distinct")), punct(b'!')), group(b'{'));
+    parser.parse(node).ok().map(|(_, braces)| braces)
+}
+
+/// The node in `text`, which follows the id in `!N = node`.
+#[inline]
+pub fn after_equals(text: &[u8]) -> &[u8] {
+    lex::skip_trivia(lex::skip_trivia(text).get(1..).unwrap_or(text))
+}
+
+/// Whether `node` is `distinct`.
+#[inline]
+pub fn is_distinct(node: &[u8]) -> bool {
+    node.starts_with(b"distinct")
+}
+
+/// Whether `text` defines a node, and that is a `!DIAssignID`.
+pub fn is_assign_id(text: &[u8]) -> bool {
+    // Such a node is short, and has no operand.
+    let is_likely =
+        text.trim_ascii_end().ends_with(b"()") || text.len() < 64 || text.contains(&b';');
+    is_likely && super::node(text).is_ok_and(|(_, (_, node))| fields(node, "!DIAssignID").is_some())
+}
+
+/// The parentheses of `node`, if it is a `kind`, such as `!DIFile`.
+#[inline]
+pub fn fields<'a>(node: &'a [u8], kind: &str) -> Option<&'a [u8]> {
+    let named = lex::skip_trivia(node.strip_prefix(b"distinct").unwrap_or(node));
+    Some(lex::skip_trivia(named.strip_prefix(kind.as_bytes())?))
+        .filter(|rest| rest.starts_with(b"("))
+}
+
+/// The value of each field in `parentheses`, after its label, such as `line:`.
+pub fn labelled(parentheses: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    parts::items(parentheses).filter_map(|field| {
+        let (value, label) = of_kind(Kind::Label, "a field").parse(field).ok()?;
+        Some((label.text, lex::skip_trivia(value)))
+    })
+}
+
+/// A debug type that is the same in every module that has its identifier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct IdentifiedType<'a> {
+    /// Such as `DW_TAG_class_type`.
+    pub tag: &'a [u8],
+    /// The string, as it is spelled.
+    pub identifier: &'a [u8],
+    /// Whether it has `DIFlagFwdDecl`.
+    pub is_declaration: bool,
+}
+
+/// `node`, if it is a `!DICompositeType` with an `identifier:`.
+pub fn identified_type(node: &[u8]) -> Option<IdentifiedType<'_>> {
+    const FORWARD_DECLARATION: u64 = 4;
+    let (mut tag, mut identifier, mut is_declaration) = (None, None, false);
+    for (label, value) in labelled(fields(node, "!DICompositeType")?) {
+        match label {
+            b"tag:" => tag = Some(value),
+            b"identifier:" => identifier = Some(value).filter(|string| string.len() > 2),
+            b"flags:" => {
+                is_declaration = lex::tokens(value).any(|flag| {
+                    let bits = parts::unsigned(flag.text).unwrap_or(0);
+                    flag.is_word("DIFlagFwdDecl") || bits & FORWARD_DECLARATION != 0
+                });
+            }
+            _ => {}
+        }
+    }
+    Some(IdentifiedType { tag: tag?, identifier: identifier?, is_declaration })
+}
+
+/// For each `@name` in `node`, in order: the operand that it is a part of, with that operand's type.
+pub fn constant_operands(node: &[u8]) -> Vec<Span> {
+    let mut operands = Vec::new();
+    let (mut operand, mut globals, mut depth) = (None::<Span>, 0, 0usize);
+    let mut is_after_exclamation = false;
+    for token in lex::all_tokens(node) {
+        let ends_operand = match token.kind {
+            Kind::Punct(b'{' | b'(') if is_after_exclamation => true,
+            Kind::Punct(b'{' | b'(' | b'[' | b'<') => {
+                depth += 1;
+                false
+            }
+            Kind::Punct(b'}' | b')' | b']' | b'>') if depth > 0 => {
+                depth -= 1;
+                false
+            }
+            Kind::Punct(b'}' | b')' | b',') | Kind::Label => depth == 0,
+            _ => false,
+        };
+        if ends_operand {
+            operands.extend(operand.take().into_iter().cycle().take(std::mem::take(&mut globals)));
+        } else {
+            let span = Span::of(node, token.text);
+            operand = Some(operand.unwrap_or(span).to(span));
+            globals += usize::from(token.kind == Kind::Global);
+        }
+        is_after_exclamation = matches!(token.kind, Kind::Punct(b'!') | Kind::MetadataName);
+    }
+    operands
+}
+
+/// A reference in an operand.
+#[derive(Clone, Copy, Debug)]
+pub enum Reference<'a> {
+    /// `!N`
+    Node(u32),
+    /// `@name`
+    Global(&'a [u8]),
+    /// `%name`
+    Type(&'a [u8]),
+}
+
+/// Folds `operand` into one value, which is equal for operands that LLVM takes for the same.
+///
+/// `resolve` gives the value of each reference, and `digest` that of some canonical text. A node
+/// that is written in place gets the same value as one that is referred to.
+pub fn fold(
+    operand: &[u8],
+    mut resolve: impl FnMut(Reference<'_>) -> u128,
+    digest: impl Fn(&[u8]) -> u128,
+) -> u128 {
+    let (mut out, mut latest) = (Vec::new(), None);
+    // For each open bracket that belongs to a node, where in `out` that node starts.
+    let mut open: Vec<Option<usize>> = Vec::new();
+    let mut node_start = None;
+    for token in lex::all_tokens(operand) {
+        let mut start = out.len();
+        canonical::push_token(&mut out, token);
+        latest = match token.kind {
+            Kind::MetadataId => token.id().map(|id| resolve(Reference::Node(id))),
+            Kind::Global => Some(resolve(Reference::Global(token.text))),
+            Kind::Local => Some(resolve(Reference::Type(token.text))),
+            Kind::Punct(b'{' | b'(') => {
+                open.push(node_start);
+                None
+            }
+            Kind::Punct(b'}' | b')') => open.pop().flatten().map(|node| {
+                start = node;
+                digest(&out[node..])
+            }),
+            _ => None,
+        };
+        if let Some(value) = latest {
+            out.splice(start.., [0].into_iter().chain(value.to_le_bytes()));
+        }
+        node_start = matches!(token.kind, Kind::Punct(b'!') | Kind::MetadataName).then_some(start);
+    }
+    latest.filter(|_| out.len() == 1 + size_of::<u128>()).unwrap_or_else(|| digest(&out))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_global_is_found_with_its_whole_operand() {
+        let node =
+            b"!1 = !{ptr @a, !DIFoo(value: i64 sub (i64 ptrtoint (ptr @b to i64), i64 @c)), i8 0}";
+        let found: Vec<_> =
+            constant_operands(node).into_iter().map(|span| &node[..][span]).collect();
+        let difference = b"i64 sub (i64 ptrtoint (ptr @b to i64), i64 @c)";
+        assert_eq!(found, [&b"ptr @a"[..], difference, difference]);
+    }
+}

@@ -1,0 +1,54 @@
+//! A list of offsets that is filled from bit masks.
+
+use super::block::{Block, WIDTH};
+
+/// Its slots may be written past its end, so that adding takes no branch for each offset.
+#[derive(Debug, Default)]
+pub(super) struct Offsets {
+    slots: Vec<u32>,
+    count: usize,
+}
+
+impl Offsets {
+    #[inline]
+    pub(super) fn as_slice(&self) -> &[u32] {
+        &self.slots[..self.count]
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        self.count = 0;
+    }
+
+    /// Adds `base` plus the number of each set bit. Most masks should have no more than `USUAL`.
+    #[inline(always)]
+    pub(super) fn push<B: Block, const USUAL: usize>(&mut self, bits: u64, base: usize) {
+        loop {
+            let room = self.slots.get_mut(self.count..self.count + WIDTH);
+            match room.and_then(<[_]>::first_chunk_mut) {
+                Some(slots) => break B::write_offsets::<USUAL>(bits, base, slots),
+                None => self.grow(),
+            }
+        }
+        self.count += bits.count_ones() as usize;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.slots.resize(self.count + self.count.min(1024) + 2 * WIDTH, 0);
+    }
+
+    /// Drops the offsets from `end` on. A scan takes whole blocks, so it finds more than was asked.
+    #[inline]
+    pub(super) fn trim(&mut self, end: usize) {
+        self.count -= self.as_slice().iter().rev().take_while(|&&at| at as usize >= end).count();
+    }
+
+    /// Adds the offsets of `others`, and sorts all of them.
+    pub(super) fn merge(&mut self, others: [&Self; 2]) {
+        self.slots.truncate(self.count);
+        self.slots.extend(others.into_iter().flat_map(Self::as_slice));
+        self.slots.sort();
+        self.count = self.slots.len();
+    }
+}
