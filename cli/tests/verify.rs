@@ -29,10 +29,17 @@ fn verify(text: &str) -> Vec<(&'static str, Severity)> {
 
 #[test]
 fn one_fault_gives_one_message_of_its_rule() {
+    let mut wrong = String::new();
     for (rule, text) in examples() {
-        let rules: Vec<_> = verify(&text).into_iter().map(|(rule, _)| rule).collect();
-        assert_eq!(rules, Vec::from_iter((rule != "valid").then_some(rule)), "{text}");
+        let mut rules: Vec<_> = verify(&text).into_iter().map(|(rule, _)| rule).collect();
+        if text.contains("@llvm.foo(") && rule != "unknown-intrinsic" {
+            rules.retain(|&rule| rule != "unknown-intrinsic");
+        }
+        if rules != Vec::from_iter((rule != "valid").then_some(rule)) {
+            wrong += &format!("{rules:?} for [{rule}] {text}\n");
+        }
     }
+    assert!(wrong.is_empty(), "{wrong}");
 }
 
 #[test]
@@ -54,6 +61,43 @@ fn llvm_agrees_on_every_example() {
         let accepts = llvm.code == 0 && llvm.stderr.is_empty();
         let passes = verify(&text).iter().all(|&(_, severity)| severity != Severity::Error);
         assert_eq!(passes, accepts, "{text}\n{}", llvm.stderr);
+    }
+}
+
+#[test]
+fn an_intrinsic_gets_its_signature_or_the_nearest_name() {
+    let call =
+        |text: &str| irstream(&["verify"], &format!("define void @f() {{ call {text} ret void }}"));
+    call("i32 @llvm.abs.i32(i32 1)")
+        .fails(1, "its type is `T (T, i1 immarg)`, where `T` is an integer");
+    call("i32 @llvm.ctpopp.i32(i32 1)").fails(1, "the nearest name is `@llvm.ctpop`");
+}
+
+#[test]
+fn what_llvm_22_does_not_upgrade_passes_for_the_versions_that_had_it() {
+    let function = |declaration: &str, call: &str| {
+        format!("declare {declaration}\ndefine void @f() {{ call {call} ret void }}")
+    };
+    let end = function(
+        "i1 @llvm.coro.end(ptr, i1, token)",
+        "i1 @llvm.coro.end(ptr null, i1 0, token none)",
+    );
+    let load =
+        function("i64 @llvm.aarch64.ldxr.p0i8(i8*)", "i64 @llvm.aarch64.ldxr.p0i8(i8* null)");
+    let target = function(
+        "<16 x i8> @llvm.s390.vsumqf(<4 x i32>, <4 x i32>)",
+        "<16 x i8> @llvm.s390.vsumqf(<4 x i32> poison, <4 x i32> poison)",
+    );
+    let dxil = "target datalayout = \"e-i1:32-i8:32\"".to_owned();
+    for (text, old, default) in
+        [(end, "19", 0), (load, "14", 0), (target, "14", 1), (dxil, "14", 0)]
+    {
+        let code = |words: &[&str]| irstream(&[&["verify"], words].concat(), &text).code;
+        assert_eq!(
+            [code(&["--llvm", old]), code(&[]), code(&["--llvm", "22"])],
+            [0, default, 1],
+            "{text}"
+        );
     }
 }
 

@@ -3,7 +3,7 @@
     python3 engine/tools/intrinsic_table.py llvm-config-22 > engine/src/ir/intrinsics/table.txt
 
 It needs that LLVM's headers and `llvm-tblgen`. The format is described beside the table: that of
-names in `mod.rs`, and that of signatures in `pattern.rs`.
+names in `table.rs`, and that of signatures in `pattern.rs`.
 """
 
 import json

@@ -77,7 +77,6 @@ impl DataLayout {
             (b'i' | b'f' | b'v', [bits, alignments @ ..]) => {
                 let (bits, align) = (u64::from(width(bits)?), abi_alignment(alignments)?);
                 let table = match letter {
-                    b'i' if bits == 8 && align != 1 => return None,
                     b'i' => &mut self.integers,
                     b'f' => &mut self.floats,
                     _ => &mut self.vectors,
@@ -191,6 +190,11 @@ mod tests {
         assert!(layout.big_endian);
         assert_eq!((layout.pointer(3).bits, layout.pointer(7).index_bits), (32, 32));
         assert_eq!(layout.address_space(AddressSpace::Alloca), 5);
+    }
+
+    #[test]
+    fn a_byte_may_be_aligned_as_in_dxil() {
+        assert_eq!(DataLayout::parse(b"e-i1:32-i8:32-i16:32").unwrap().integer_align(8), 4);
     }
 
     #[test]

@@ -9,12 +9,13 @@
 
 pub(crate) mod attributes;
 pub(crate) mod cfg;
+pub(crate) mod convention;
+pub(crate) mod cycles;
 pub(crate) mod data_layout;
 pub(crate) mod debug_call;
 pub(crate) mod dominators;
 pub(crate) mod fault;
 pub(crate) mod flags;
-#[allow(dead_code)]
 pub(crate) mod intrinsics;
 pub(crate) mod layout;
 pub(crate) mod metadata;
@@ -23,6 +24,7 @@ mod part;
 pub(crate) mod rule;
 pub(crate) mod safepoint;
 pub(crate) mod symbol;
+pub(crate) mod triple;
 pub(crate) mod types;
 mod whole;
 

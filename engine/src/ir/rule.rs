@@ -64,6 +64,7 @@ rules! {
         Bundle = "operand-bundle",
         InlineAsm = "inline-asm",
         Intrinsic = "intrinsic",
+        Convergence = "convergence",
         UndefinedSymbol = "undefined-symbol",
         DuplicateSymbol = "duplicate-symbol",
         UndefinedType = "undefined-type",
@@ -80,6 +81,7 @@ rules! {
         Convention = "calling-convention",
         Attribute = "attribute",
         UseListOrder = "use-list-order",
+        Summary = "summary",
         ModuleFlag = "module-flag",
         Metadata = "metadata",
         LlvmVersion = "llvm-version",
@@ -95,9 +97,11 @@ rules! {
         DebugRecord = "debug-record",
     }
     Warning {
+        UnknownIntrinsic = "unknown-intrinsic",
         UnknownConvention = "unknown-convention",
         CallSignature = "call-signature",
         AttributeGroup = "attribute-group",
+        DebugAssignOrder = "debug-assign-order",
         DebugSubprogramType = "debug-subprogram-type",
     }
 }

@@ -1,6 +1,8 @@
 //! Variables, functions, aliases and ifuncs, by name.
 
-use irstream_grammar::full::{EntityKind, Function, LocalId, Symbol};
+use irstream_grammar::full::{
+    EntityKind, Function, LocalId, Op, Opcode, Operation, Symbol, Value, ValueKind,
+};
 use irstream_grammar::keyword::Linkage;
 use irstream_grammar::{Name, Span};
 
@@ -57,6 +59,27 @@ pub(crate) fn is_special_list(name: Name<'_>) -> bool {
         &*name.bytes(),
         b"llvm.global_ctors" | b"llvm.global_dtors" | b"llvm.used" | b"llvm.compiler.used"
     )
+}
+
+/// The pointer that `operation` gives back under another type, or at an offset of zero.
+pub(crate) fn cast_source<'a>(operation: &Operation<'a>) -> Option<&'a Value<'a>> {
+    match (operation.opcode, operation.op) {
+        (Opcode::BitCast | Opcode::AddrSpaceCast, Op::Cast { value, .. }) => Some(&value.value),
+        (_, Op::GetElementPtr { pointer, indices, .. }) => {
+            indices.iter().all(|index| index.value.integer() == Some(0)).then_some(&pointer.value)
+        }
+        _ => None,
+    }
+}
+
+/// What the constant `value` points to, under any casts and offsets of zero.
+pub(crate) fn without_casts<'a>(mut value: &'a Value<'a>) -> &'a Value<'a> {
+    while let ValueKind::Expression(operation) = value.kind
+        && let Some(source) = cast_source(operation)
+    {
+        value = source;
+    }
+    value
 }
 
 /// Numbers may leave gaps, but must rise.

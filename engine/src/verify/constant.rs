@@ -29,7 +29,9 @@ impl<'m> Context<'m> {
                 matches!(ty, Ty::Float(kind) if float::spells(literal, kind))
             }
             ValueKind::Undef | ValueKind::Poison | ValueKind::Zero => {
-                ty.is_first_class() && !matches!(ty, Ty::Label | Ty::Metadata)
+                ty.is_first_class()
+                    && !matches!(ty, Ty::Label | Ty::Metadata)
+                    && (ty.has_zero() || !matches!(value.kind, ValueKind::Zero))
             }
             ValueKind::String(escaped) => {
                 let length = unescape(escaped).len() as u64;
@@ -189,7 +191,11 @@ impl<'m> Context<'m> {
                 0 => (found == ty && ty.is_pointer(), "a pointer of its own type"),
                 1 => (found == Ty::Int(32) && is_number, "an `i32` number"),
                 2 => (found == Ty::Int(64) && is_number, "an `i64` number"),
-                _ => (found.is_pointer(), "a pointer"),
+                3 => (found.is_pointer(), "a pointer"),
+                _ => (
+                    matches!(operand.value.kind, ValueKind::Global(_) | ValueKind::Null),
+                    "a global or `null`",
+                ),
             };
             require!(fits, Constant, operand.span, "`ptrauth` needs {what} here");
         }

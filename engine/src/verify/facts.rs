@@ -7,6 +7,7 @@ use irstream_grammar::full::Attribute;
 use crate::ir::Module;
 use crate::ir::fault::Checked;
 use crate::ir::metadata::{Node, UNITS};
+use crate::ir::triple::Triple;
 
 pub(super) struct Facts<'m> {
     /// The operands of `!llvm.dbg.cu`.
@@ -16,6 +17,9 @@ pub(super) struct Facts<'m> {
     /// The flag "Debug Info Version", and its number.
     pub(super) version: Option<(Span, Option<i128>)>,
     pub(super) semantic_interposition: bool,
+    /// The version of LLVM that the module is meant for, if the user has said.
+    pub(super) llvm: Option<u32>,
+    pub(super) triple: Triple,
     pub(super) groups: HashMap<u32, GroupSummary<'m>>,
 }
 
@@ -23,12 +27,16 @@ pub(super) struct Facts<'m> {
 pub(super) struct GroupSummary<'m> {
     /// The first fault that a member has by itself.
     pub(super) checked: Checked,
-    /// The members whose rules depend on what the group stands on, each keyword once.
+    /// The members whose rules depend on what the group stands on, each key once.
     pub(super) notable: Vec<&'m Attribute<'m>>,
 }
 
 impl<'m> Facts<'m> {
-    pub(super) fn new(module: &'m Module<'m>, groups: HashMap<u32, GroupSummary<'m>>) -> Self {
+    pub(super) fn new(
+        module: &'m Module<'m>,
+        llvm: Option<u32>,
+        groups: HashMap<u32, GroupSummary<'m>>,
+    ) -> Self {
         let number = |key| module.flag(key).map(|flag| (flag.span, flag.value.integer()));
         let unit_list = module.metadata.lists().iter().find(|list| *list.name == *UNITS.as_bytes());
         Self {
@@ -37,6 +45,8 @@ impl<'m> Facts<'m> {
             version: number("Debug Info Version"),
             semantic_interposition: number("SemanticInterposition")
                 .is_some_and(|(_, on)| on != Some(0)),
+            triple: module.triple(),
+            llvm,
             groups,
         }
     }

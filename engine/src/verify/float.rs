@@ -10,10 +10,7 @@ pub(super) fn spells(literal: &[u8], kind: FloatKind) -> bool {
         [b'0', b'x', b'K', ..] => return kind == FloatKind::X86Fp80,
         [b'0', b'x', b'L', ..] => return kind == FloatKind::Fp128,
         [b'0', b'x', b'M', ..] => return kind == FloatKind::PpcFp128,
-        [b'0', b'x', digits @ ..] => {
-            str::from_utf8(digits).ok().and_then(|digits| u64::from_str_radix(digits, 16).ok())
-        }
-        _ => str::from_utf8(literal).ok().and_then(|text| text.parse().ok()).map(f64::to_bits),
+        _ => double(literal).map(f64::to_bits),
     };
     bits.is_some_and(|bits| match kind {
         FloatKind::Double => true,
@@ -22,6 +19,15 @@ pub(super) fn spells(literal: &[u8], kind: FloatKind) -> bool {
         FloatKind::BFloat => narrows(bits, 8, 7),
         FloatKind::X86Fp80 | FloatKind::Fp128 | FloatKind::PpcFp128 => false,
     })
+}
+
+/// The value of a literal that is written in decimal, or as the bits of a `double`.
+pub(super) fn double(literal: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(literal).ok()?;
+    match text.strip_prefix("0x") {
+        Some(digits) => u64::from_str_radix(digits, 16).ok().map(f64::from_bits),
+        None => text.parse().ok(),
+    }
 }
 
 /// Whether the `double` with these `bits` fits a format with fields of the given widths.

@@ -52,7 +52,8 @@ fn check_in_parts(
 ) -> Vec<Finding> {
     let (arena, mut arenas) = (Bump::new(), Vec::from_iter((0..count).map(|_| Bump::new())));
     let module = Module::read_on(pool, text, &mut arenas, &arena);
-    let facts = Facts::new(&module, attribute::summarize_groups(&module));
+    let facts =
+        Facts::new(&module, llvm.map(LlvmVersion::major), attribute::summarize_groups(&module));
     let share = text.len().div_ceil(count);
     let stretches = Vec::from_iter((0..count).map(|index| index * share..(index + 1) * share));
     let parts = pool.map(&stretches, text.len(), |stretch| {
@@ -72,7 +73,8 @@ fn check_in_parts(
         cx.seen.borrow_mut().merge(seen);
     }
     check_whole(&cx);
-    let findings = cx.report.finish(&module.entities);
+    let mut findings = cx.report.finish(&module.entities);
+    global::suggest_intrinsics(text, &mut findings);
     match llvm {
         Some(llvm) => version::narrow(&cx, llvm, findings),
         None => findings,
@@ -84,7 +86,7 @@ fn check_entities<'m>(cx: &Context<'m>, entities: &[Entity<'m>]) {
     let (mut attachments, mut scratch) = (Attachments::new(cx), Bump::new());
     for entity in entities {
         global::check(cx, entity);
-        attachments.check_global(entity);
+        metadata::check_global(cx, entity);
         let subprogram = debug::check_global(cx, entity);
         if let EntityKind::Function(head) = entity.kind
             && head.body.is_some()
@@ -103,6 +105,10 @@ fn check_whole(cx: &Context<'_>) {
     metadata::check_named(cx);
     global::check_aliases(cx);
     global::check_block_addresses(cx);
+    global::check_deoptimizers(cx);
+    global::check_use_counts(cx);
+    global::check_summary(cx);
+    function::check_recoveries(cx);
     node::check_used(cx);
     debug::check_module(cx);
 }

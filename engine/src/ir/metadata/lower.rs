@@ -195,7 +195,14 @@ fn read_literal(form: Form, literal: &[u8]) -> Option<u64> {
         Form::Size => unsigned(literal),
         Form::Bound => str::from_utf8(literal).ok()?.parse().ok().map(i64::cast_unsigned),
         Form::Integer => {
-            matches!(literal, [b'-' | b'0'..=b'9', ..] | [b'u' | b's', b'0', b'x', ..]).then_some(0)
+            // Rules need only the sign of a number that does not fit.
+            let limit = match literal {
+                [b'-', ..] => i64::MIN,
+                [b'0'..=b'9', ..] => i64::MAX,
+                [b'u' | b's', b'0', b'x', ..] => 0,
+                _ => return None,
+            };
+            Some(str::from_utf8(literal).ok()?.parse().unwrap_or(limit).cast_unsigned())
         }
         Form::Bool => {
             [&b"false"[..], b"true"].iter().position(|&one| one == literal).map(|i| i as u64)

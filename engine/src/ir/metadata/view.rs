@@ -1,6 +1,7 @@
 //! Reading the metadata graph.
 
 use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
 use std::sync::atomic::Ordering::Relaxed;
 
 use irstream_grammar::Span;
@@ -61,9 +62,41 @@ impl<'g> Item<'g> {
 
     /// The value of an integer constant, such as `i32 7`.
     pub(crate) fn integer(self) -> Option<i128> {
-        let Self::Constant(Operand { ty, value, .. }) = self else { return None };
+        let Self::Constant(operand) = self else { return None };
+        Ty::Int(self.bits()?).wrap(&operand.value)
+    }
+
+    /// The width of an integer constant.
+    pub(crate) fn bits(self) -> Option<u32> {
+        let Self::Constant(Operand { ty, .. }) = self else { return None };
         let TypeKind::Integer(bits) = ty.kind else { return None };
-        Ty::Int(bits).wrap(value)
+        Some(bits)
+    }
+
+    /// Whether LLVM, which merges nodes with equal contents, may take the two for one. After a few
+    /// hundred operands with no difference it is assumed that it does.
+    pub(crate) fn may_equal(self, other: Self) -> bool {
+        let mut pairs = vec![(self, other)];
+        for _ in 0..500 {
+            let is_equal = match pairs.pop() {
+                None => break,
+                Some((Self::Node(one), Self::Node(other))) if one != other => {
+                    pairs.extend(one.operands().zip(other.operands()).take(500));
+                    let shape = |node: Node<'_>| (node.kind(), node.operands().len());
+                    !one.is_distinct() && !other.is_distinct() && shape(one) == shape(other)
+                }
+                Some((one, other)) => {
+                    let value = |item: Self| {
+                        (discriminant(&item), item.text(), item.bits(), item.integer())
+                    };
+                    value(one) == value(other) || one.is_unknown() || other.is_unknown()
+                }
+            };
+            if !is_equal {
+                return false;
+            }
+        }
+        true
     }
 
     pub(crate) fn is_null(self) -> bool {
@@ -130,6 +163,11 @@ impl<'g> Node<'g> {
     /// The operands of a tuple or an expression, or the values of all fields.
     pub(crate) fn operands(self) -> impl ExactSizeIterator<Item = Item<'g>> + Clone {
         self.record.data.iter().map(move |&datum| self.graph.item(datum))
+    }
+
+    /// Operand `index` of a tuple.
+    pub(crate) fn operand(self, index: usize) -> Option<Item<'g>> {
+        self.record.data.get(index).map(|&datum| self.graph.item(datum))
     }
 
     /// All operands, unless one has a fault of its own.

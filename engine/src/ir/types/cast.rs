@@ -52,7 +52,7 @@ impl Ty<'_> {
         self.is_scalable() == other.is_scalable()
             && match (self.scalar(), other.scalar()) {
                 (Ty::Ptr(from), Ty::Ptr(to)) => from == to && count(self) == count(other),
-                (from, to) if from.is_target() || to.is_target() => true,
+                (from, to) if from.is_target() && to.is_target() => true,
                 _ => width(self).is_some() && width(self) == width(other),
             }
     }

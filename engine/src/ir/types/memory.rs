@@ -34,7 +34,12 @@ impl<'m> Types<'_, 'm> {
 
     pub(super) fn alloca(&self, alloca: &Alloca<'_>, flags: Flags) -> Checked<Ty<'m>> {
         let ty = self.sized(Opcode::Alloca, &alloca.ty, alloca.align.is_some())?;
-        require!(ty != Ty::Amx, OperandType, alloca.ty.span, "`alloca` cannot hold {ty}");
+        require!(
+            ty != Ty::Amx && ty.can_be_local(),
+            OperandType,
+            alloca.ty.span,
+            "`alloca` cannot hold {ty}"
+        );
         if let Some(count) = alloca.count {
             self.expect(Opcode::Alloca, count, "an integer", Ty::is_int)?;
         }

@@ -8,9 +8,10 @@ mod operation;
 mod resolve;
 mod spell;
 mod table;
+mod target;
 mod ty;
 
 pub(crate) use resolve::Types;
 #[allow(unused_imports)]
 pub(crate) use table::{TableLayouts, TypeTable};
-pub(crate) use ty::{Signature, Ty};
+pub(crate) use ty::{Lanes, Signature, Ty};

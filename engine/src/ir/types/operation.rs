@@ -26,7 +26,7 @@ impl<'m> Types<'_, 'm> {
             Op::Phi { ty: written, .. } => {
                 let ty = self.resolve(written)?;
                 require!(
-                    ty.is_first_class() && ty != Ty::Token,
+                    ty.is_first_class() && !ty.is_token_like(),
                     OperandType,
                     written.span,
                     "`phi` cannot give {ty}"

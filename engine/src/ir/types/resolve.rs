@@ -6,6 +6,7 @@ use irstream_grammar::full::{AddressSpace, Bump, Call, Ident, Type, TypeKind};
 use irstream_grammar::{Name, Span};
 
 use super::table::{Interned, TypeTable};
+use super::target::{VECTOR_ELEMENT, arity};
 use super::ty::{Compound, Form, Lanes, Signature, Ty};
 use crate::ir::data_layout::DataLayout;
 use crate::ir::fault::{Checked, Fault, require};
@@ -44,7 +45,12 @@ impl<'t, 'm> Types<'t, 'm> {
             Some(alias) => return self.resolve(alias),
         };
         let parts = self.arena.alloc_slice_copy(&parts);
-        Ok(Ty::Compound(self.arena.alloc(Compound::new(form, parts, ident.span.start()))))
+        Ok(Ty::Compound(self.arena.alloc(Compound::new(
+            form,
+            parts,
+            ident.span.start(),
+            self.layout(),
+        ))))
     }
 
     #[inline]
@@ -86,7 +92,7 @@ impl<'t, 'm> Types<'t, 'm> {
                 let element = self.resolve(element)?;
                 let is_scalar = element.is_int() || element.is_float() || element.is_pointer();
                 require!(
-                    is_scalar || element.is_target(),
+                    is_scalar || element.target_name() == Some(VECTOR_ELEMENT),
                     InvalidType,
                     ty.span,
                     "a vector cannot hold {element}"
@@ -100,6 +106,15 @@ impl<'t, 'm> Types<'t, 'm> {
             TypeKind::Function(ty) => self.function(&ty.result, ty.parameters, ty.variadic)?,
             TypeKind::Target(target) => {
                 let name = self.arena.alloc_slice_copy(&target.name.bytes());
+                let given = (target.types.len(), target.integers.len());
+                let (types, numbers) = arity(name).unwrap_or(given);
+                require!(
+                    given == (types, numbers),
+                    InvalidType,
+                    ty.span,
+                    "`{}` takes {types} types and {numbers} numbers",
+                    name.escape_ascii()
+                );
                 let integers = self.arena.alloc_slice_copy(target.integers);
                 let parts: Checked<Vec<_>> = target.types.iter().map(|t| self.resolve(t)).collect();
                 self.intern(Form::Target { name, integers }, &parts?)
@@ -216,7 +231,7 @@ impl<'t, 'm> Types<'t, 'm> {
             return known;
         }
         let parts = &*self.arena.alloc_slice_copy(parts);
-        let ty = Ty::Compound(self.arena.alloc(Compound::new(form, parts, 0)));
+        let ty = Ty::Compound(self.arena.alloc(Compound::new(form, parts, 0, self.layout())));
         self.own.borrow_mut().insert((form, parts), ty);
         ty
     }

@@ -5,8 +5,12 @@ use std::hash::{Hash, Hasher};
 use irstream_grammar::full::{FloatKind, Value, ValueKind};
 use irstream_grammar::{Name, Span};
 
+use super::target::{self, Properties};
+use crate::ir::data_layout::DataLayout;
 use crate::ir::fault::Checked;
 use crate::ir::rule::Rule;
+
+const MOST_ALIGNMENT: u64 = 1 << 32;
 
 /// Equal types compare equal in constant time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,8 +31,9 @@ pub(crate) enum Ty<'m> {
 pub(crate) struct Compound<'m> {
     pub(super) form: Form<'m>,
     pub(super) parts: &'m [Ty<'m>],
-    sized: bool,
-    scalable: bool,
+    properties: Properties,
+    least_bytes: u64,
+    is_overaligned: bool,
     /// The offset of its definition, if it has a name, or else zero.
     defined_at: usize,
     /// The offset of the last definition that its size depends on.
@@ -71,21 +76,43 @@ pub(crate) struct Signature<'m> {
 }
 
 impl<'m> Compound<'m> {
-    pub(super) fn new(form: Form<'m>, parts: &'m [Ty<'m>], defined_at: usize) -> Self {
-        let any_scalable = parts.iter().any(|part| part.is_scalable());
-        let all_sized = parts.iter().all(|part| part.is_sized());
-        let (sized, scalable) = match form {
-            Form::Array(_) => (all_sized, any_scalable),
-            Form::Vector(lanes) => (true, lanes.scalable),
-            Form::Struct { .. } if any_scalable => {
-                (parts.iter().all(|&part| part == parts[0] && part.lanes().is_some()), true)
-            }
-            Form::Struct { .. } => (all_sized, false),
-            Form::Target { .. } => (true, false),
-            Form::Opaque(_) | Form::Function { .. } => (false, false),
+    pub(super) fn new(
+        form: Form<'m>,
+        parts: &'m [Ty<'m>],
+        defined_at: usize,
+        data: &DataLayout,
+    ) -> Self {
+        let all = |has: fn(Ty<'m>) -> bool| parts.iter().all(|&part| has(part));
+        let mut properties = Properties {
+            sized: all(Ty::is_sized),
+            scalable: !all(|part| !part.is_scalable()),
+            has_zero: true,
+            can_be_global: all(Ty::can_be_global),
+            can_be_local: all(Ty::can_be_local),
         };
+        let mut least_bytes =
+            parts.iter().map(|part| part.least_bytes(data)).fold(0, u64::saturating_add);
+        let mut is_overaligned = !all(|part| !part.is_overaligned());
+        match form {
+            Form::Array(length) => least_bytes = least_bytes.saturating_mul(length),
+            Form::Vector(Lanes { count, scalable }) => {
+                let bits = parts[0].bits().unwrap_or(8 * least_bytes) * u64::from(count);
+                (properties.scalable, least_bytes) = (scalable, bits.div_ceil(8));
+                is_overaligned = data.vector_align(bits) > MOST_ALIGNMENT;
+            }
+            Form::Struct { packed, .. } => {
+                let is_tuple =
+                    || parts.iter().all(|&part| part == parts[0] && part.lanes().is_some());
+                properties.sized &= !properties.scalable || is_tuple();
+                is_overaligned &= !packed;
+            }
+            Form::Target { name, .. } => (properties, least_bytes) = (target::properties(name), 0),
+            Form::Opaque(_) | Form::Function { .. } => {
+                (properties.sized, properties.scalable) = (false, false)
+            }
+        }
         let complete_at = parts.iter().map(|part| part.complete_at()).fold(defined_at, usize::max);
-        Self { form, parts, sized, scalable, defined_at, complete_at }
+        Self { form, parts, properties, least_bytes, is_overaligned, defined_at, complete_at }
     }
 }
 
@@ -114,7 +141,6 @@ impl<'m> Ty<'m> {
     }
 
     /// The types that this is made of: fields, an element, or a result and parameters.
-    #[allow(dead_code)]
     pub(crate) fn parts(self) -> &'m [Self] {
         self.compound().map_or(&[], |(_, parts)| parts)
     }
@@ -165,6 +191,12 @@ impl<'m> Ty<'m> {
         matches!(self.compound(), Some((Form::Target { .. }, _)))
     }
 
+    /// The name in `target("name")`.
+    pub(crate) fn target_name(self) -> Option<&'m [u8]> {
+        let (Form::Target { name, .. }, _) = self.compound()? else { return None };
+        Some(name)
+    }
+
     /// Whether fast-math flags apply: floats, and vectors, arrays and uniform structs of them.
     pub(crate) fn holds_floats(mut self) -> bool {
         if let Some(([first, rest @ ..], _)) = self.structure()
@@ -187,13 +219,46 @@ impl<'m> Ty<'m> {
     pub(crate) fn is_sized(self) -> bool {
         match self {
             Self::Void | Self::Label | Self::Token | Self::Metadata => false,
-            Self::Compound(compound) => compound.sized,
+            Self::Compound(compound) => compound.properties.sized,
             _ => true,
         }
     }
 
     pub(crate) fn is_scalable(self) -> bool {
-        matches!(self, Self::Compound(compound) if compound.scalable)
+        matches!(self, Self::Compound(compound) if compound.properties.scalable)
+    }
+
+    /// Whether `zeroinitializer` is a value of it.
+    pub(crate) fn has_zero(self) -> bool {
+        !matches!(self, Self::Compound(compound) if !compound.properties.has_zero)
+    }
+
+    /// Whether it holds no target type that a global variable cannot hold.
+    pub(crate) fn can_be_global(self) -> bool {
+        !matches!(self, Self::Compound(compound) if !compound.properties.can_be_global)
+    }
+
+    /// Whether it holds no target type that the stack cannot hold.
+    pub(crate) fn can_be_local(self) -> bool {
+        !matches!(self, Self::Compound(compound) if !compound.properties.can_be_local)
+    }
+
+    pub(crate) fn is_token_like(self) -> bool {
+        self == Self::Token || self.target_name().is_some_and(target::is_token_like)
+    }
+
+    /// Whether it holds a vector that needs more alignment than LLVM can give.
+    pub(crate) fn is_overaligned(self) -> bool {
+        matches!(self, Self::Compound(compound) if compound.is_overaligned)
+    }
+
+    /// Its size without any padding, which is enough to tell a huge type.
+    pub(crate) fn least_bytes(self, data: &DataLayout) -> u64 {
+        match self {
+            Self::Compound(compound) => compound.least_bytes,
+            Self::Ptr(space) => data.pointer(space).bits.div_ceil(8).into(),
+            _ => self.bits().unwrap_or(0).div_ceil(8),
+        }
     }
 
     /// The signed number that an integer constant stands for in this type, if it fits.

@@ -1,76 +1,82 @@
 //! The small languages in the parentheses of attributes.
 
-use irstream_grammar::Span;
 use irstream_grammar::lex::{Kind, Token, tokens};
 
-use crate::ir::Module;
-use crate::ir::fault::{Checked, require};
-
 /// The numbers in `text`.
-pub(super) fn numbers(text: &[u8]) -> Vec<i64> {
-    tokens(text).filter_map(|token| str::from_utf8(token.text).ok()?.parse().ok()).collect()
+pub(in crate::verify) fn numbers(text: &[u8]) -> Vec<i64> {
+    tokens(text).filter_map(|token| number(token.text)).collect()
 }
 
-/// Checks `text`, the argument of the attribute `word` at `span`.
-pub(super) fn check(module: &Module<'_>, word: &[u8], text: &[u8], span: Span) -> Checked {
-    let all = |known: fn(Token<'_>) -> bool| {
-        tokens(text).next().is_some() && tokens(text).all(|one| one.is(b',') || known(one))
-    };
-    let is_valid = match word {
-        b"uwtable" => all(|token| matches!(token.text, b"sync" | b"async")),
-        b"memory" => all(is_memory_effect),
-        b"captures" => all(is_capture),
-        b"nofpclass" => all(is_float_class),
-        b"allockind" => tokens(text).next().is_some_and(is_allocation_kind),
-        b"allocsize" => match numbers(text)[..] {
-            [size, count] => size != count,
-            ref other => other.len() == 1,
-        },
-        b"vscale_range" => match numbers(text)[..] {
-            [least] | [least, 0] => least.count_ones() == 1,
-            [least, most] => least.count_ones() == 1 && most.count_ones() == 1 && least <= most,
-            _ => false,
-        },
-        b"initializes" => {
+fn number(word: &[u8]) -> Option<i64> {
+    str::from_utf8(word).ok()?.parse().ok()
+}
+
+/// The tokens of `text`, with the colon of a label as one of its own.
+pub(super) fn words(text: &[u8]) -> Vec<&[u8]> {
+    let split = tokens(text).flat_map(|token| match token.text.strip_suffix(b":") {
+        Some(label) => [label, b":"],
+        None => [token.text, b""],
+    });
+    split.filter(|word| !word.is_empty()).collect()
+}
+
+/// Whether `text` is a valid argument of the attribute `word`. That of `memory` has its own parser.
+pub(super) fn is_valid(word: &[u8], text: &[u8]) -> bool {
+    let small = |word| number(word).and_then(|number| u32::try_from(number).ok());
+    match (word, &words(text)[..]) {
+        (b"uwtable", [b"sync" | b"async"]) => true,
+        (b"captures", words) => is_capture_list(words),
+        (b"nofpclass", [mask]) if matches!(number(mask), Some(1..1024)) => true,
+        (b"nofpclass", words @ [_, ..]) => words.iter().all(|word| is_float_class(word)),
+        (b"allockind", [_]) => tokens(text).all(is_allocation_kind),
+        (b"allocsize", [size]) => small(size).is_some(),
+        (b"allocsize", [size, b",", count]) => {
+            small(size).zip(small(count)).is_some_and(|(size, count)| size != count)
+        }
+        (b"vscale_range", [least] | [least, b",", b"0"]) => {
+            small(least).is_some_and(u32::is_power_of_two)
+        }
+        (b"vscale_range", [least, b",", most]) => {
+            small(least) <= small(most)
+                && [least, most].iter().all(|one| small(one).is_some_and(u32::is_power_of_two))
+        }
+        (b"initializes", words) => {
+            let is_range = |range: &[&[u8]]| {
+                matches!(range, [b"(", _, b",", _, b")", b","] | [b"(", _, b",", _, b")"])
+            };
             let bounds = numbers(text);
-            !bounds.is_empty()
-                && bounds.len().is_multiple_of(2)
+            words.len() % 6 == 5
+                && words.chunks(6).all(is_range)
+                && bounds.len() * 3 == words.len() + 1
                 && bounds.is_sorted_by(|a, b| a < b)
         }
-        _ => true,
-    };
-    require!(is_valid, Attribute, span, "{} has an invalid argument", module.quote(span));
-    Ok(())
-}
-
-fn is_memory_effect(token: Token<'_>) -> bool {
-    match token.text.strip_suffix(b":").unwrap_or(token.text) {
-        b"none" | b"read" | b"write" | b"readwrite" => token.kind == Kind::Word,
-        location => matches!(
-            location,
-            b"" | b"argmem" | b"inaccessiblemem" | b"errnomem" | b"target_mem0" | b"target_mem1"
-        ),
+        _ => false,
     }
 }
 
-fn is_capture(token: Token<'_>) -> bool {
-    let word = token.text.strip_suffix(b":").unwrap_or(token.text);
-    matches!(
-        word,
-        b"" | b"ret"
-            | b"none"
-            | b"address"
-            | b"address_is_null"
-            | b"provenance"
-            | b"read_provenance"
-    )
+/// What is captured, and then perhaps after `ret:` what the result captures.
+fn is_capture_list(words: &[&[u8]]) -> bool {
+    let are_components = |words: &[&[u8]]| {
+        let is_component = |item: &[&[u8]]| {
+            matches!(item, [b"address" | b"address_is_null" | b"provenance" | b"read_provenance"])
+        };
+        matches!(words, [b"none"]) || words.split(|word| *word == b",").all(is_component)
+    };
+    match words.iter().position(|word| *word == b"ret").map(|at| words.split_at(at)) {
+        None => are_components(words),
+        Some(([], [_, b":", returned @ ..])) => are_components(returned),
+        Some(([own @ .., b","], [_, b":", returned @ ..])) => {
+            are_components(own) && are_components(returned)
+        }
+        Some(_) => false,
+    }
 }
 
-fn is_float_class(token: Token<'_>) -> bool {
-    match token.text {
+fn is_float_class(word: &[u8]) -> bool {
+    match word {
         b"all" | b"nan" | b"snan" | b"qnan" | b"inf" | b"norm" | b"sub" | b"zero" => true,
         [b'n' | b'p', class @ ..] => matches!(class, b"inf" | b"norm" | b"sub" | b"zero"),
-        mask => matches!(numbers(mask)[..], [1..1024]),
+        _ => false,
     }
 }
 

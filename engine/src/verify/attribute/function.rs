@@ -1,16 +1,14 @@
 //! Attributes of a whole function or call.
 
 use foldhash::{HashMap, HashSet};
-use irstream_grammar::Span;
-use irstream_grammar::full::{Attribute, AttributeKind, AttributeValue};
+use irstream_grammar::full::{Attribute, AttributeKind, AttributeValue, Call};
 use irstream_grammar::keyword::UnnamedAddr;
-use irstream_grammar::name::decimal;
 
-use super::{Holder, Place, argument, check_rivals};
+use super::holder::{Holder, Place, check_rivals, key};
+use super::{argument, memory, string};
 use crate::ir::Module;
 use crate::ir::fault::{Checked, Fault, fail, require};
 use crate::ir::rule::Rule;
-use crate::ir::symbol::Global;
 use crate::ir::types::Signature;
 use crate::verify::context::Context;
 use crate::verify::facts::GroupSummary;
@@ -20,15 +18,33 @@ const RIVALS: &[&[&str]] = &[
     &["optnone", "optdebug", "optsize"],
     &["optnone", "optdebug", "minsize"],
     &["sanitize_realtime", "sanitize_realtime_blocking"],
+    &["aarch64_pstate_sm_enabled", "aarch64_pstate_sm_compatible"],
+    &[
+        "aarch64_new_za",
+        "aarch64_in_za",
+        "aarch64_out_za",
+        "aarch64_inout_za",
+        "aarch64_preserves_za",
+        "aarch64_za_state_agnostic",
+    ],
+    &[
+        "aarch64_new_zt0",
+        "aarch64_in_zt0",
+        "aarch64_out_zt0",
+        "aarch64_inout_zt0",
+        "aarch64_preserves_zt0",
+        "aarch64_za_state_agnostic",
+    ],
 ];
 
-/// Whether the rules of a keyword look at more than the attribute itself.
+/// Whether its rules look at more than the attribute itself.
 fn is_notable(attribute: &Attribute<'_>) -> bool {
-    let is_rival = || RIVALS.iter().any(|set| set.iter().any(|word| attribute.is(word)));
+    let key = key(attribute);
     matches!(
-        attribute.keyword(),
-        Some(b"align" | b"builtin" | b"jumptable" | b"speculatable" | b"allocsize")
-    ) || is_rival()
+        key,
+        b"align" | b"builtin" | b"jumptable" | b"speculatable" | b"allocsize" | b"preallocated"
+    ) || string::is_related(key)
+        || RIVALS.iter().any(|set| set.iter().any(|word| word.as_bytes() == key))
 }
 
 pub(in crate::verify) fn summarize_groups<'m>(
@@ -36,8 +52,8 @@ pub(in crate::verify) fn summarize_groups<'m>(
 ) -> HashMap<u32, GroupSummary<'m>> {
     let summarize = |members: &'m [Attribute<'m>]| {
         let mut notable: Vec<_> = members.iter().filter(|one| is_notable(one)).collect();
-        let mut keywords = HashSet::default();
-        notable.retain(|one| keywords.insert(one.keyword()));
+        let mut keys = HashSet::default();
+        notable.retain(|one| keys.insert(key(one)));
         GroupSummary {
             checked: members.iter().try_for_each(|one| check_alone(module, one)),
             notable,
@@ -60,7 +76,7 @@ pub(super) fn check(cx: &Context<'_>, holder: Holder<'_>, signature: Signature<'
             notable.extend(is_notable(attribute).then_some(attribute));
         }
     }
-    notable.iter().try_for_each(|attribute| check_keyword(cx, holder, signature, attribute))?;
+    notable.iter().try_for_each(|attribute| check_related(cx, holder, signature, attribute))?;
     if notable.len() > 1 { check_rivals(cx, notable.iter().copied(), RIVALS) } else { Ok(()) }
 }
 
@@ -71,14 +87,18 @@ fn check_alone(module: &Module<'_>, attribute: &Attribute<'_>) -> Checked {
         AttributeKind::Keyword(b"align", _) => Ok(()),
         AttributeKind::Keyword(word, value) => {
             Place::Function.admit(module, attribute)?;
-            match value {
-                AttributeValue::Other(text) => argument::check(module, word, text, attribute.span),
-                _ => Ok(()),
-            }
+            let is_valid = match (word, value) {
+                (b"memory", AttributeValue::Other(text)) => memory::parse(text).is_some(),
+                (_, AttributeValue::Other(text)) => argument::is_valid(word, text),
+                _ => true,
+            };
+            let span = attribute.span;
+            require!(is_valid, Attribute, span, "{} has an invalid argument", module.quote(span));
+            Ok(())
         }
         AttributeKind::String(key, value) => {
             let value = value.map_or(&[][..], |value| value.escaped);
-            check_string(module, key.escaped, value, attribute.span)
+            string::check_value(module, key.escaped, value, attribute.span)
         }
         AttributeKind::Group(_) => {
             fail!(Attribute, attribute.span, "a group cannot hold another group")
@@ -86,13 +106,29 @@ fn check_alone(module: &Module<'_>, attribute: &Attribute<'_>) -> Checked {
     }
 }
 
-fn check_keyword(
+/// What a notable attribute asks of its holder.
+fn check_related(
     cx: &Context<'_>,
     holder: Holder<'_>,
     signature: Signature<'_>,
     attribute: &Attribute<'_>,
 ) -> Checked {
-    let AttributeKind::Keyword(word, value) = attribute.kind else { return Ok(()) };
+    let (word, value) = match attribute.kind {
+        AttributeKind::Keyword(word, value) => (word, value),
+        AttributeKind::String(key, value) => {
+            let value = value.map_or(&[][..], |value| value.escaped);
+            return string::check_against(
+                cx,
+                holder,
+                signature,
+                key.escaped,
+                value,
+                attribute.span,
+            );
+        }
+        AttributeKind::Group(_) => return Ok(()),
+    };
+    let meaning = |call: &Call<'_>| cx.meaning(call.direct_callee()?);
     let (fits, rule) = match (word, holder, value) {
         (b"optnone", ..) => {
             (cx.groups.find(holder.own(), "noinline").is_some(), "`optnone` needs `noinline`")
@@ -105,18 +141,21 @@ fn check_keyword(
         ),
         (b"jumptable", ..) => (false, "`jumptable` is only for functions"),
         (b"speculatable", Holder::Call(call), _) => {
-            let callee = call.direct_callee().map(|name| cx.find(name));
-            let allows = |found: &Global<'_>| {
-                found.is_reserved
-                    || found.function().is_some_and(|head| {
-                        cx.groups.find(head.attributes, "speculatable").is_some()
-                    })
+            let is_declared = || {
+                let head = cx.find(call.direct_callee()?)?.function()?;
+                cx.groups.find(head.attributes, "speculatable").map(|_| true)
             };
+            let is_defined =
+                meaning(call).and_then(|one| Some(one.definition()?.pattern.is_speculatable));
             (
-                callee.is_some_and(|found| found.is_none_or(allows)),
+                is_defined.or_else(is_declared) == Some(true),
                 "a call can only be `speculatable` if its callee is",
             )
         }
+        (b"preallocated", Holder::Call(call), _) => (
+            meaning(call).is_some_and(|one| one.stem() == "call.preallocated.arg"),
+            "only a call of `llvm.call.preallocated.arg` can be `preallocated`",
+        ),
         (b"allocsize", _, AttributeValue::Other(text)) => {
             let is_integer =
                 |index| signature.parameters.get(index as usize).is_some_and(|ty| ty.is_int());
@@ -128,34 +167,5 @@ fn check_keyword(
         _ => return Ok(()),
     };
     require!(fits, Attribute, attribute.span, "{rule}");
-    Ok(())
-}
-
-fn check_string(module: &Module<'_>, key: &[u8], value: &[u8], span: Span) -> Checked {
-    let one_of = |words: &[&str]| words.iter().any(|word| word.as_bytes() == value);
-    let is_valid = match key {
-        b"frame-pointer" => one_of(&["all", "non-leaf", "non-leaf-no-reserve", "none", "reserved"]),
-        b"less-precise-fpmad"
-        | b"no-infs-fp-math"
-        | b"no-nans-fp-math"
-        | b"no-signed-zeros-fp-math"
-        | b"no-jump-tables"
-        | b"no-inline-line-tables"
-        | b"profile-sample-accurate"
-        | b"use-sample-profile" => one_of(&["", "true", "false"]),
-        b"sign-return-address" => one_of(&["none", "all", "non-leaf"]),
-        b"sign-return-address-key" => one_of(&["a_key", "b_key"]),
-        b"patchable-function-prefix" | b"patchable-function-entry" | b"warn-stack-size" => {
-            decimal(value).is_some_and(|number| u32::try_from(number).is_ok())
-        }
-        b"patchable-function-entry-section" | b"alloc-variant-zeroed" => !value.is_empty(),
-        b"denormal-fp-math" | b"denormal-fp-math-f32" => {
-            value.splitn(2, |&byte| byte == b',').all(|mode| {
-                matches!(mode, b"" | b"ieee" | b"preserve-sign" | b"positive-zero" | b"dynamic")
-            })
-        }
-        _ => true,
-    };
-    require!(is_valid, Attribute, span, "{} has an invalid value", module.quote(span));
     Ok(())
 }

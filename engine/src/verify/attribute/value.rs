@@ -1,9 +1,12 @@
 //! Attributes of parameters, arguments and results.
 
-use irstream_grammar::full::{Attribute, AttributeKind, AttributeValue, ValueKind};
+use irstream_grammar::Span;
+use irstream_grammar::full::{Attribute, AttributeKind, AttributeValue, Value, ValueKind};
 
-use super::{Holder, Place, argument, check_rivals};
-use crate::ir::fault::{Checked, require};
+use super::holder::{Holder, Place, check_rivals};
+use super::memory::memory_of;
+use super::{argument, string};
+use crate::ir::fault::{Checked, fail, require};
 use crate::ir::symbol::is_reserved;
 use crate::ir::types::{Signature, Ty};
 use crate::verify::context::Context;
@@ -34,10 +37,27 @@ pub(super) fn check(
 ) -> Checked {
     for attribute in attributes {
         place.admit(cx, attribute)?;
-        let AttributeKind::Keyword(word, value) = attribute.kind else { continue };
         let span = attribute.span;
+        let (word, value) = match attribute.kind {
+            AttributeKind::Keyword(word, value) => (word, value),
+            AttributeKind::String(key, Some(value)) if string::is_boolean(key.escaped) => {
+                require!(
+                    string::is_truth(value.escaped),
+                    Attribute,
+                    span,
+                    "{} has an invalid value",
+                    cx.quote(span)
+                );
+                continue;
+            }
+            _ => continue,
+        };
         require!(applies(word, ty), Attribute, span, "{} does not apply to {ty}", cx.quote(span));
         match value {
+            AttributeValue::None if word == b"immarg" => {
+                let is_alone = attributes.iter().all(|one| one.is("immarg") || one.is("range"));
+                require!(is_alone, Attribute, span, "only `range` can stand beside `immarg`");
+            }
             AttributeValue::None => {}
             AttributeValue::Integer(number) => {
                 require!(
@@ -49,20 +69,26 @@ pub(super) fn check(
                 );
             }
             AttributeValue::Type(written) => {
-                let held = cx.types.resolve(written)?;
-                require!(
-                    held.is_sized() || matches!(word, b"elementtype" | b"sret"),
-                    Attribute,
-                    span,
-                    "`{}` needs a type with a size, not {held}",
-                    word.escape_ascii()
-                );
+                check_held(cx, word, cx.types.resolve(written)?, span)?
             }
             AttributeValue::Range(written, bounds) => {
                 let bounded = cx.types.resolve(written)?;
                 let fits = bounded.is_int() && bounded.bits() == ty.scalar().bits();
                 require!(fits, Attribute, span, "a `range` of {bounded} does not apply to {ty}");
                 bounds.iter().try_for_each(|bound| cx.check_constant(bound, bounded))?;
+                let bits = bounded.bits().unwrap_or(0).min(126);
+                let is_inside = |bound: &Value<'_>| {
+                    bits == 126
+                        || bound
+                            .integer()
+                            .is_none_or(|one| (-1 << (bits - 1)..1 << bits).contains(&one))
+                };
+                require!(
+                    bounds.iter().all(is_inside),
+                    Attribute,
+                    span,
+                    "a bound does not fit {bounded}"
+                );
                 let [low, high] = bounds.map(|bound| bounded.wrap(&bound));
                 require!(
                     low != high || low.unwrap_or(0) == 0,
@@ -71,11 +97,31 @@ pub(super) fn check(
                     "an empty `range` is written with bounds of 0"
                 );
             }
-            AttributeValue::Other(text) => argument::check(cx, word, text, span)?,
+            AttributeValue::Other(text) => {
+                require!(
+                    argument::is_valid(word, text),
+                    Attribute,
+                    span,
+                    "{} has an invalid argument",
+                    cx.quote(span)
+                );
+            }
         }
     }
     let notable = attributes.iter().filter(|attribute| !is_plain(attribute));
     if notable.clone().nth(1).is_some() { check_rivals(cx, notable, RIVALS) } else { Ok(()) }
+}
+
+/// The type that the attribute `word` says a pointer points to.
+fn check_held(cx: &Context<'_>, word: &[u8], held: Ty<'_>, span: Span) -> Checked {
+    let what = match word {
+        b"elementtype" | b"sret" => return Ok(()),
+        _ if !held.is_sized() => "a type with a size",
+        _ if held.least_bytes(cx.types.layout()) >= 1 << 32 => "a type of less than 4 GiB",
+        b"byval" if !held.can_be_local() => "a type that the stack can hold",
+        _ => return Ok(()),
+    };
+    fail!(Attribute, span, "`{}` needs {what}, not {held}", word.escape_ascii())
 }
 
 fn applies(word: &[u8], ty: Ty<'_>) -> bool {
@@ -111,13 +157,17 @@ fn applies(word: &[u8], ty: Ty<'_>) -> bool {
 }
 
 /// Checks the attributes whose meaning depends on the other parameters, or on the callee.
-pub(super) fn check_roles(holder: Holder<'_>, signature: Signature<'_>) -> Checked {
-    let (calls_intrinsic, calls_assembly) = match holder {
-        Holder::Function(_) => (false, false),
-        Holder::Call(call) => {
-            let is_assembly = matches!(call.callee.kind, ValueKind::InlineAsm(_));
-            (call.direct_callee().is_some_and(is_reserved), is_assembly)
-        }
+pub(super) fn check_roles(
+    cx: &Context<'_>,
+    holder: Holder<'_>,
+    signature: Signature<'_>,
+) -> Checked {
+    let (is_intrinsic, is_assembly) = match holder {
+        Holder::Function(head) => (is_reserved(head.symbol.name.name), false),
+        Holder::Call(call) => (
+            call.direct_callee().is_some_and(is_reserved),
+            matches!(call.callee.kind, ValueKind::InlineAsm(_)),
+        ),
     };
     let mut takers = [None; ROLES.len()];
     for (index, &ty) in signature.parameters.iter().enumerate() {
@@ -133,9 +183,17 @@ pub(super) fn check_roles(holder: Holder<'_>, signature: Signature<'_>) -> Check
                 );
             }
             let (fits, rule) = match attribute.keyword().unwrap_or_default() {
-                b"sret" => (
-                    index < 2 || calls_intrinsic,
-                    "`sret` must be on the first or second parameter",
+                b"sret"
+                    if matches!(holder, Holder::Function(_)) && signature.result != Ty::Void =>
+                {
+                    (false, "a function with an `sret` parameter must return `void`")
+                }
+                b"sret" => {
+                    (index < 2 || is_intrinsic, "`sret` must be on the first or second parameter")
+                }
+                b"writable" => (
+                    memory_of(cx, holder.own()).writes_arguments,
+                    "`writable` needs a function that may write its arguments' memory",
                 ),
                 b"inalloca" => (
                     index + 1 == signature.parameters.len(),
@@ -145,9 +203,9 @@ pub(super) fn check_roles(holder: Holder<'_>, signature: Signature<'_>) -> Check
                     ty == signature.result || ty.has_bits_of(signature.result),
                     "a `returned` parameter must have the type of the result",
                 ),
-                b"immarg" => (calls_intrinsic, "`immarg` is only for intrinsics"),
+                b"immarg" => (is_intrinsic, "`immarg` is only for intrinsics"),
                 b"elementtype" => (
-                    calls_intrinsic || calls_assembly,
+                    matches!(holder, Holder::Call(_)) && (is_intrinsic || is_assembly),
                     "`elementtype` is only for calls of intrinsics and inline assembly",
                 ),
                 _ => continue,

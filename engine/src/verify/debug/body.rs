@@ -1,10 +1,11 @@
 //! The locations in a function.
 
 use foldhash::HashMap;
-use irstream_grammar::full::{Body, Call, Function, Instruction, NodeKind, Op};
+use irstream_grammar::Span;
+use irstream_grammar::full::{Attachment, Body, Call, Function, Instruction, NodeKind, Op};
 
 use super::frame::{Frame, check_kind};
-use crate::ir::fault::Checked;
+use crate::ir::fault::{Checked, Fault, require};
 use crate::ir::metadata::Node;
 use crate::ir::rule::{REPAIR, Rule};
 use crate::verify::context::Context;
@@ -29,8 +30,12 @@ pub(in crate::verify) fn check_body<'b, 'm>(
                     cx.seen.borrow_mut().first_debug_attachment.offer(span);
                     let (what, item) = ("the `!dbg` of an instruction", cx.used(&attachment.node));
                     let location = check_kind(span, what, item, NodeKind::Location);
-                    cx.report.take(location.and_then(|location| frame.check_scope(location, span)));
+                    cx.report.take(location.and_then(|location| {
+                        frame.check_scope(location, span).and_then(|()| check_atom(location, span))
+                    }));
                 }
+            } else if attachment.name == b"DIAssignID" {
+                cx.report.take(frame.check_assignment(attachment));
             } else if attachment.name == b"llvm.loop" {
                 let operands =
                     cx.used(&attachment.node).node().into_iter().flat_map(Node::operands);
@@ -48,7 +53,35 @@ pub(in crate::verify) fn check_body<'b, 'm>(
     }
 }
 
+fn check_atom(location: Node<'_>, span: Span) -> Checked {
+    let is_allowed = location.number("atomGroup") == 0
+        || location.subprogram().is_none_or(|own| own.number("keyInstructions") != 0);
+    require!(
+        is_allowed,
+        DebugScope,
+        span,
+        "a location with `atomGroup` needs a subprogram with `keyInstructions`"
+    );
+    Ok(())
+}
+
 impl Frame<'_, '_> {
+    /// LLVM's parser makes this attachment only when it comes to the definition of the node.
+    fn check_assignment(&self, attachment: &Attachment<'_>) -> Checked {
+        let Some(id) = self.cx.peek(&attachment.node).of_kind(NodeKind::AssignID) else {
+            return Ok(());
+        };
+        if id.span().start() > attachment.span.end() {
+            self.note_assignment(id, attachment.span, true);
+            return Ok(());
+        }
+        let message =
+            "LLVM drops each `!DIAssignID` attachment whose node is not defined later in the text";
+        let finding =
+            Rule::DebugAssignOrder.at(attachment.span, message).note(id.span(), "defined here");
+        Err(Fault::Once(finding.help("move these nodes after the last function").into()))
+    }
+
     /// Inlining a callee with debug info needs the location of the call.
     fn check_unlocated(&self, instruction: &Instruction<'_>, call: &Call<'_>) -> Checked {
         let Some(callee) = call.direct_callee().and_then(|name| self.cx.find(name)) else {

@@ -7,7 +7,7 @@ use irstream_grammar::full::{Function, NodeKind};
 use crate::ir::fault::{Checked, fail};
 use crate::ir::metadata::{Item, Node};
 use crate::ir::rule::Rule;
-use crate::verify::context::Context;
+use crate::verify::context::{Assignment, Context};
 
 pub(super) struct Frame<'b, 'm> {
     pub(super) cx: &'b Context<'m>,
@@ -18,6 +18,12 @@ pub(super) struct Frame<'b, 'm> {
 }
 
 impl<'m> Frame<'_, 'm> {
+    pub(super) fn note_assignment(&self, id: Node<'_>, span: Span, is_attachment: bool) {
+        let assignment =
+            Assignment { node: id.span(), span, function: self.head.head.start(), is_attachment };
+        self.cx.seen.borrow_mut().assignments.push(assignment);
+    }
+
     /// A location, or the outermost place that it is inlined at, must lie in this function.
     pub(super) fn check_scope(&self, location: Node<'m>, span: Span) -> Checked {
         let Some(own) = self.subprogram else { return Ok(()) };

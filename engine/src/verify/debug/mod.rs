@@ -67,6 +67,7 @@ fn check_function(
 /// What must hold for the debug info of the whole module.
 pub(super) fn check_module(cx: &Context<'_>) {
     check_sharing(cx);
+    check_assignments(cx);
     let seen = cx.seen.borrow();
     if let Some((record, call)) = seen.first_debug_record.0.zip(seen.first_debug_call.0) {
         let message = "a module cannot mix debug records and calls of debug intrinsics";
@@ -82,6 +83,20 @@ pub(super) fn check_module(cx: &Context<'_>) {
         None => (used, "debug info needs the module flag \"Debug Info Version\""),
     };
     cx.report.add(Rule::DebugVersion.at(span, message).help(REPAIR));
+}
+
+/// The instructions and the records that one `!DIAssignID` links are in one function.
+fn check_assignments(cx: &Context<'_>) {
+    let mut all = std::mem::take(&mut cx.seen.borrow_mut().assignments);
+    all.sort_unstable();
+    for uses in all.chunk_by(|one, other| one.node == other.node) {
+        let is_linked = uses.iter().any(|one| one.is_attachment != uses[0].is_attachment);
+        if let Some(other) = uses.iter().find(|one| is_linked && one.function != uses[0].function) {
+            let finding =
+                Rule::DebugRecord.at(other.span, "a `!DIAssignID` cannot link two functions");
+            cx.report.add(finding.note(uses[0].span, "it is also used here"));
+        }
+    }
 }
 
 fn check_sharing(cx: &Context<'_>) {

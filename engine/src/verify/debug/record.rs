@@ -99,7 +99,8 @@ impl<'m> Frame<'_, 'm> {
                 let variable = node(1, "the variable of a record", NodeKind::LocalVariable)?;
                 let expression = node(2, "the expression of a record", NodeKind::Expression)?;
                 if count == MOST_OPERANDS {
-                    node(3, "the assignment of a record", NodeKind::AssignID)?;
+                    let id = node(3, "the assignment of a record", NodeKind::AssignID)?;
+                    self.note_assignment(id, operands[3].0, false);
                     check_value(operands[4])?;
                     node(5, "the address expression of a record", NodeKind::Expression)?;
                 }

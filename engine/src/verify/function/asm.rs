@@ -1,6 +1,7 @@
 //! Inline assembly: its constraints must describe the call.
 
 use irstream_grammar::full::{Argument, Call, InlineAsm, ValueKind};
+use irstream_grammar::name::decimal;
 
 use crate::ir::fault::{Checked, fail, require};
 use crate::ir::types::{Signature, Ty};
@@ -17,20 +18,31 @@ enum Role {
     Clobber,
 }
 
-fn role(constraint: &[u8]) -> Option<Role> {
-    let (role, codes) = match constraint {
-        [b'~', codes @ ..] if codes.starts_with(b"{") => (Role::Clobber, codes),
-        [b'~', ..] => return None,
-        [b'!', codes @ ..] => (Role::Label, codes),
-        [b'=', b'*', codes @ ..] | [b'*', codes @ ..] => {
-            (Role::Argument { is_indirect: true }, codes)
+/// The role of `constraint`, if it is well formed. `is_free` has, for each constraint before it,
+/// whether that is an output that no input is tied to.
+fn role(constraint: &[u8], is_free: &mut Vec<bool>) -> Option<Role> {
+    let (prefix, codes) =
+        constraint.split_at(usize::from(matches!(constraint, [b'~' | b'!' | b'=', ..])));
+    let (is_indirect, codes) = codes.strip_prefix(b"*").map_or((false, codes), |rest| (true, rest));
+    let (modifiers, codes) =
+        codes.split_at(codes.iter().take_while(|one| b"&%".contains(one)).count());
+    let role = match (prefix, modifiers, codes) {
+        (_, _, [] | [b'#' | b'*', ..]) => return None,
+        (b"~", [], [b'{', ..]) if !is_indirect => Role::Clobber,
+        (b"!", [] | b"%", _) => Role::Label,
+        (b"=", [] | b"&" | b"%" | b"&%" | b"%&", _) if !is_indirect => Role::Output,
+        (b"=", [] | b"&" | b"%" | b"&%" | b"%&", _) | (b"", [] | b"%", _) => {
+            Role::Argument { is_indirect }
         }
-        [b'=', codes @ ..] => (Role::Output, codes),
-        codes => (Role::Argument { is_indirect: false }, codes),
+        _ => return None,
     };
-    let is_closed = codes.iter().rposition(|&byte| byte == b'{')
-        <= codes.iter().rposition(|&byte| byte == b'}');
-    (is_closed && !matches!(codes, [] | b"&" | b"%")).then_some(role)
+    if let Some(tied) = decimal(codes) {
+        let output = is_free.get_mut(tied as usize).filter(|_| prefix.is_empty())?;
+        std::mem::take(output).then_some(())?;
+    }
+    is_free.push(prefix == b"=");
+    let last = |brace| codes.iter().rposition(|&byte| byte == brace);
+    (last(b'{') <= last(b'}')).then_some(role)
 }
 
 pub(super) fn check(
@@ -41,7 +53,9 @@ pub(super) fn check(
 ) -> Checked {
     let (text, span) = (asm.constraints.bytes(), asm.constraints.span);
     let constraints = text.split(|&byte| byte == b',').filter(|_| !text.is_empty());
-    let Some(roles) = constraints.map(role).collect::<Option<Vec<_>>>() else {
+    let mut is_free = Vec::new();
+    let Some(roles) = constraints.map(|one| role(one, &mut is_free)).collect::<Option<Vec<_>>>()
+    else {
         fail!(InlineAsm, span, "these constraints are malformed")
     };
     let count = |role| roles.iter().filter(|&&one| one == role).count();

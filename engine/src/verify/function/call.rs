@@ -2,11 +2,13 @@
 
 use irstream_grammar::Span;
 use irstream_grammar::full::{
-    AddressSpace, Call, Flags, Instruction, Opcode, Tail, TypeKind, Value, ValueKind,
+    AddressSpace, Argument, Attribute, Call, Flags, Instruction, Opcode, Tail, TypeKind, Value,
+    ValueKind,
 };
 
-use super::Checker;
+use super::checker::{Checker, bundle, has};
 use super::locals::Origin;
+use crate::ir::convention;
 use crate::ir::fault::{Checked, fail, require};
 use crate::ir::rule::Rule;
 use crate::ir::symbol::{Global, is_reserved};
@@ -32,7 +34,7 @@ impl<'b, 'm> Checker<'b, 'm> {
         let given = Signature { result, parameters, variadic: false };
         let signature = cx.types.resolve(&call.ty)?.signature().unwrap_or(given);
         check_arguments(call, given.parameters, signature)?;
-        attribute::check(cx, Holder::Call(call), given);
+        attribute::check(cx, Holder::Call(call), signature, parameters);
         self.check_passing(call, signature)?;
         self.check_bundles(call)?;
         if call.tail == Some(Tail::Must) {
@@ -45,50 +47,86 @@ impl<'b, 'm> Checker<'b, 'm> {
             "only a `musttail` call in a variadic function can pass `...`"
         );
 
+        if call.convention.is_some() {
+            let word = convention::word(cx.text, call.convention);
+            let is_callable = !ENTRY_POINTS.contains(&word);
+            require!(is_callable, Convention, span, "a function that is `{word}` cannot be called");
+        }
+
         let is_callbr = instruction.operation.opcode == Opcode::CallBr;
         match call.callee.kind {
             ValueKind::InlineAsm(asm) => return super::asm::check(call, asm, signature, is_callbr),
             ValueKind::Global(name) if is_reserved(name) => {
-                let declared = cx.find(name).filter(|global| global.function().is_some());
-                return self.check_intrinsic(instruction, call, declared, signature);
+                return self.check_intrinsic(instruction, call, signature, given.parameters);
             }
             ValueKind::Global(name) => {
                 let callee = cx.check_global(name, call.callee.span, self.callee_type(call))?;
+                self.check_declared_passing(call, callee, signature)?;
                 cx.report.take(check_agreement(call, callee, given));
             }
             _ => {}
         }
         require!(!is_callbr, Call, span, "`callbr` can only call inline assembly or an intrinsic");
-        check_callable(call, signature, span)
+        check_callable(signature, span)
     }
 
     /// The attributes that say where an argument comes from.
     fn check_passing(&self, call: &'b Call<'b>, signature: Signature<'_>) -> Checked {
         for (index, argument) in call.arguments.iter().enumerate() {
-            let value = &argument.operand.value;
-            for word in argument.attributes.iter().filter_map(|attribute| attribute.keyword()) {
-                let (fits, rule) = match word {
-                    b"sret" => (
-                        index < signature.parameters.len()
-                            || call.direct_callee().is_some_and(is_reserved),
-                        "a variadic argument cannot be `sret`",
-                    ),
-                    b"swifterror" => (
-                        self.is_swift_error(value)?,
-                        "a `swifterror` argument must be a `swifterror` parameter or `alloca`",
-                    ),
-                    b"inalloca" => (
-                        !self.locals.instruction(value)?.is_some_and(is_plain_alloca),
-                        "an `inalloca` argument must come from `alloca inalloca`",
-                    ),
-                    b"immarg" => {
-                        super::intrinsic::check_immediate(argument)?;
-                        continue;
-                    }
-                    _ => continue,
-                };
-                require!(fits, Attribute, argument.span, "{rule}");
-            }
+            self.check_source(call, argument, argument.attributes)?;
+            require!(
+                index < signature.parameters.len()
+                    || !has(argument.attributes, "sret")
+                    || call.direct_callee().is_some_and(is_reserved),
+                Attribute,
+                argument.span,
+                "a variadic argument cannot be `sret`"
+            );
+        }
+        Ok(())
+    }
+
+    /// A call of the right type takes those attributes from its callee too.
+    fn check_declared_passing(
+        &self,
+        call: &'b Call<'b>,
+        callee: &Global<'_>,
+        signature: Signature<'_>,
+    ) -> Checked {
+        let head = callee.function().filter(|_| callee.signature == Some(signature));
+        let mut pairs = call.arguments.iter().zip(head.map_or(&[][..], |head| head.parameters));
+        pairs.try_for_each(|(argument, parameter)| {
+            self.check_source(call, argument, parameter.attributes)
+        })
+    }
+
+    fn check_source(
+        &self,
+        call: &Call<'_>,
+        argument: &'b Argument<'b>,
+        attributes: &[Attribute<'_>],
+    ) -> Checked {
+        let value = &argument.operand.value;
+        for word in attributes.iter().filter_map(|attribute| attribute.keyword()) {
+            let (fits, rule) = match word {
+                b"swifterror" => (
+                    self.is_swift_error(value)?,
+                    "a `swifterror` argument must be a `swifterror` parameter or `alloca`",
+                ),
+                b"inalloca" => (
+                    !self
+                        .locals
+                        .instruction(self.without_casts(value)?)?
+                        .is_some_and(is_plain_alloca),
+                    "an `inalloca` argument must come from `alloca inalloca`",
+                ),
+                b"preallocated" => (
+                    bundle(call, "preallocated").is_some() != (call.tail == Some(Tail::Must)),
+                    "a `preallocated` argument needs either its bundle or `musttail`",
+                ),
+                _ => continue,
+            };
+            require!(fits, Attribute, argument.span, "{rule}");
         }
         Ok(())
     }
@@ -105,24 +143,28 @@ fn is_plain_alloca(instruction: &Instruction<'_>) -> bool {
     operation.opcode == Opcode::Alloca && !operation.flags.contains(Flags::INALLOCA)
 }
 
-/// The conventions of functions that only a runtime starts.
+/// The conventions of functions that only a runtime or an intrinsic starts.
 #[rustfmt::skip]
-const ENTRY_POINTS: [&str; 11] = [
+const ENTRY_POINTS: [&str; 12] = [
     "spir_kernel", "amdgpu_kernel", "amdgpu_cs", "amdgpu_cs_chain", "amdgpu_cs_chain_preserve",
     "amdgpu_es", "amdgpu_gs", "amdgpu_hs", "amdgpu_ls", "amdgpu_ps", "amdgpu_vs",
+    "amdgpu_gfx_whole_wave",
 ];
 
-/// Whether an ordinary function with this signature and convention can be called at all.
-fn check_callable(call: &Call<'_>, signature: Signature<'_>, span: Span) -> Checked {
-    let taken = signature.parameters.iter().find(|ty| matches!(ty, Ty::Metadata | Ty::Token));
-    let given = Some(&signature.result).filter(|ty| matches!(ty, Ty::Token | Ty::Amx));
+/// Whether an ordinary function with this signature can be called at all.
+fn check_callable(signature: Signature<'_>, span: Span) -> Checked {
+    let taken = signature.parameters.iter().find(|ty| **ty == Ty::Metadata || ty.is_token_like());
+    let given = Some(&signature.result).filter(|ty| **ty == Ty::Amx || ty.is_token_like());
     if let Some(ty) = taken.or(given) {
         fail!(Call, span, "only an intrinsic can take or return {ty}");
     }
-    if let Some(convention) = call.convention
-        && let Some(word) = ENTRY_POINTS.iter().find(|word| word.as_bytes() == convention.word)
-    {
-        fail!(Convention, span, "a function that is `{word}` cannot be called");
+    for &ty in signature.parameters.iter().chain([&signature.result]) {
+        require!(
+            !ty.is_overaligned(),
+            Call,
+            span,
+            "a call cannot pass {ty}, which is aligned to more than 4 GiB"
+        );
     }
     Ok(())
 }

@@ -3,36 +3,30 @@
 mod asm;
 mod bundle;
 mod call;
+mod checker;
+mod convergence;
 mod flow;
+mod funclets;
 mod intrinsic;
 mod locals;
 mod musttail;
+mod order;
 mod pads;
 mod phi;
-mod signatures;
+mod tokens;
 mod uses;
 
 use foldhash::HashMap;
 use irstream_grammar::full::{Body, Bump, Case, Function, Instruction, Op, Operand, ValueKind};
 
+use self::checker::Checker;
 use self::flow::Flow;
+pub(super) use self::intrinsic::check_recoveries;
 use self::locals::Locals;
-use super::global::check_permutation;
 use crate::ir::fault::{Checked, fail, require};
 use crate::ir::rule::Rule;
 use crate::ir::types::Ty;
 use crate::verify::context::Context;
-
-/// One function body, and what is known about it.
-struct Checker<'b, 'm> {
-    cx: &'b Context<'m>,
-    head: &'b Function<'b>,
-    body: Body<'b>,
-    scratch: &'b Bump,
-    locals: Locals<'b, 'm>,
-    flow: Flow,
-    is_naked: bool,
-}
 
 /// Checks all of `body` but its metadata. Gives the type of each instruction that has no fault.
 pub(super) fn check<'b, 'm>(
@@ -64,9 +58,12 @@ pub(super) fn check<'b, 'm>(
     }
     checker.check_phis();
     checker.check_pads();
-    for order in body.use_list_orders {
-        report.take(order.value.iter().try_for_each(|value| checker.check_mention(value)));
-        report.take(check_permutation(order));
+    checker.check_use_list_orders();
+    // These rules follow values and edges far, and would only repeat any other fault.
+    if types.contains(&Some(Ty::Token)) && !types.contains(&None) && checker.flow.is_whole {
+        checker.check_token_uses();
+        report.take(checker.check_funclets());
+        report.take(checker.check_convergence());
     }
     types
 }
@@ -80,6 +77,11 @@ impl<'b, 'm> Checker<'b, 'm> {
         }
         match instruction.operation.op {
             Op::Call(call) => self.check_call(instruction, call, ty),
+            Op::Alloca(_) if self.cx.facts.triple.is_amdgpu => {
+                let message = "on this target `alloca` needs `addrspace(5)`";
+                require!(ty == Ty::Ptr(5), OperandType, instruction.span, "{message}");
+                Ok(())
+            }
             Op::Ret(value) => self.check_return(instruction, value),
             Op::Switch { value, cases, .. } => self.check_cases(value, cases),
             _ => Ok(()),

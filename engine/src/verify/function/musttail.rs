@@ -1,14 +1,14 @@
 //! Calls that must reuse their caller's frame.
 
 use irstream_grammar::full::{
-    Attribute, Call, Convention, Instruction, LocalId, Op, Opcode, Operand, ValueKind,
+    Attribute, AttributeKind, AttributeValue, Call, Instruction, Op, Opcode, ValueKind,
 };
 
-use super::Checker;
-use crate::ir::debug_call::is_debug_call;
+use super::checker::{Checker, has, is_result};
+use crate::ir::convention;
 use crate::ir::fault::{Checked, fail, require};
 use crate::ir::symbol::is_reserved;
-use crate::ir::types::Signature;
+use crate::ir::types::{Signature, Ty};
 
 /// What changes how an argument is passed. The tail conventions forbid the first five.
 const PASSING: [&str; 10] = [
@@ -24,12 +24,11 @@ const PASSING: [&str; 10] = [
     "swiftasync",
 ];
 
-fn passing(attributes: &[Attribute<'_>]) -> [bool; PASSING.len()] {
-    PASSING.map(|word| attributes.iter().any(|attribute| attribute.is(word)))
-}
+/// One of those attributes, with its type or its number.
+type Passing<'a, 'm> = (&'a [u8], Option<Ty<'m>>, u64);
 
-fn word(convention: Option<Convention<'_>>) -> &[u8] {
-    convention.map_or(b"ccc", |convention| convention.word)
+fn passing(attributes: &[Attribute<'_>]) -> [bool; PASSING.len()] {
+    PASSING.map(|word| has(attributes, word))
 }
 
 impl<'b> Checker<'b, '_> {
@@ -54,10 +53,12 @@ impl<'b> Checker<'b, '_> {
             span,
             "`musttail` cannot call {callee} from {caller}"
         );
-        let words = [word(head.convention), word(call.convention)];
-        let is_numbered = |word: &[u8]| word.starts_with(b"cc") && word != b"ccc";
+        let is_assembly = matches!(call.callee.kind, ValueKind::InlineAsm(_));
+        require!(!is_assembly, MustTail, span, "`musttail` cannot call inline assembly");
+        let words =
+            [head.convention, call.convention].map(|one| convention::word(self.cx.text, one));
         require!(
-            words[0] == words[1] || words.into_iter().any(is_numbered),
+            !convention::differ(words[0], words[1]),
             MustTail,
             span,
             "a `musttail` call must have its caller's calling convention"
@@ -66,7 +67,7 @@ impl<'b> Checker<'b, '_> {
 
         let parameters = head.parameters.iter().map(|one| (one.span, passing(one.attributes)));
         let arguments = call.arguments.iter().map(|one| (one.span, passing(one.attributes)));
-        if matches!(words[1], b"tailcc" | b"swifttailcc") {
+        if matches!(words[1], "tailcc" | "swifttailcc") {
             for (span, has) in parameters.chain(arguments) {
                 if let Some(index) = has[..5].iter().position(|&has| has) {
                     fail!(
@@ -74,7 +75,7 @@ impl<'b> Checker<'b, '_> {
                         span,
                         "`{}` cannot be used with `musttail` and `{}`",
                         PASSING[index],
-                        words[1].escape_ascii()
+                        words[1]
                     );
                 }
             }
@@ -83,47 +84,62 @@ impl<'b> Checker<'b, '_> {
                 MustTail,
                 span,
                 "a `musttail` call that is `{}` cannot be variadic",
-                words[1].escape_ascii()
+                words[1]
             );
-        } else if !call.direct_callee().is_some_and(is_reserved) {
+            return Ok(());
+        }
+        require!(
+            caller.parameters == callee.parameters || call.direct_callee().is_some_and(is_reserved),
+            MustTail,
+            span,
+            "`musttail` cannot call {callee} from {caller}"
+        );
+        for (index, parameter) in head.parameters.iter().enumerate() {
+            let argument = call.arguments.get(index);
             require!(
-                caller.parameters == callee.parameters,
+                self.layout(parameter.attributes)?
+                    == self.layout(argument.map_or(&[], |one| one.attributes))?,
                 MustTail,
-                span,
-                "`musttail` cannot call {callee} from {caller}"
+                argument.map_or(span, |one| one.span),
+                "`musttail` must pass this argument as its caller takes it"
             );
-            for ((_, own), (span, passed)) in parameters.zip(arguments) {
-                require!(
-                    own == passed,
-                    MustTail,
-                    span,
-                    "`musttail` must pass this argument as its caller takes it"
-                );
-            }
         }
         Ok(())
     }
 
+    /// The attributes that say how an argument is passed.
+    fn layout<'a>(&self, attributes: &[Attribute<'a>]) -> Checked<Vec<Passing<'a, '_>>> {
+        let is_copied = has(attributes, "byval") || has(attributes, "byref");
+        let matters = |one: &&Attribute<'_>| {
+            PASSING.iter().any(|word| one.is(word)) || (is_copied && one.is("align"))
+        };
+        let mut layout = Vec::new();
+        for attribute in attributes.iter().filter(matters) {
+            layout.push(match attribute.kind {
+                AttributeKind::Keyword(word, AttributeValue::Type(ty)) => {
+                    (word, Some(self.cx.types.resolve(ty)?), 0)
+                }
+                AttributeKind::Keyword(word, AttributeValue::Integer(number)) => {
+                    (word, None, number)
+                }
+                _ => (attribute.keyword().unwrap_or_default(), None, 0),
+            });
+        }
+        layout.sort_by_key(|one| one.0);
+        layout.dedup();
+        Ok(layout)
+    }
+
     /// Only a `ret` of the result may follow, with at most a `bitcast` between.
     fn check_returned(&self, call: &Instruction<'b>) -> Checked {
-        let blocks = self.body.blocks;
-        let block =
-            blocks[blocks.partition_point(|block| block.span.start() <= call.span.start()) - 1];
-        let after =
-            &block.instructions[block.instructions.partition_point(|one| one.span <= call.span)..];
-        let is_result = |operand: &Operand<'b>, of: &Instruction<'b>| match operand.value.kind {
-            ValueKind::Local(name) => Some(LocalId::from(name)) == of.id,
-            _ => false,
-        };
-        // Calls of the debug intrinsics are records to LLVM, not instructions.
-        let mut after = after.iter().filter(|one| !is_debug_call(one)).peekable();
+        let mut after = self.after(call).peekable();
         let cast = after.next_if(|next| {
             next.operation.opcode == Opcode::BitCast
-                && matches!(next.operation.op, Op::Cast { value, .. } if is_result(value, call))
+                && matches!(next.operation.op, Op::Cast { value, .. } if is_result(&value.value, call))
         });
         let returns = match after.next().map(|next| next.operation.op) {
             Some(Op::Ret(Some(value))) => {
-                is_result(value, cast.unwrap_or(call))
+                is_result(&value.value, cast.unwrap_or(call))
                     || matches!(value.value.kind, ValueKind::Undef | ValueKind::Poison)
             }
             next => matches!(next, Some(Op::Ret(None)) | None),

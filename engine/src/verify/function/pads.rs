@@ -4,9 +4,7 @@ use irstream_grammar::full::{
     Clause, Flags, Ident, Instruction, Op, Opcode, Type, Value, ValueKind,
 };
 
-use super::Checker;
-use super::phi::is_phi;
-use crate::ir::debug_call::is_debug_call;
+use super::checker::Checker;
 use crate::ir::fault::{Checked, Fault, require};
 use crate::ir::rule::Rule;
 
@@ -21,9 +19,8 @@ impl<'b> Checker<'b, '_> {
             return;
         }
         // Looked up once, since many edges may lead to a block with many phis.
-        let leaders: Vec<_> = (self.body.blocks.iter())
-            .map(|block| block.instructions.iter().find(|one| !is_phi(one) && !is_debug_call(one)))
-            .collect();
+        let leaders =
+            Vec::from_iter((0..self.body.blocks.len() as u32).map(|one| self.leader(one)));
         let mut exception = None;
         for (block, index) in self.body.blocks.iter().zip(0..) {
             for instruction in block.instructions {
@@ -101,10 +98,14 @@ impl<'b> Checker<'b, '_> {
         );
         match is_filter {
             true => require!(
-                ty.array().is_some(),
+                ty.array().is_some_and(|(length, element)| match value.value.kind {
+                    // LLVM keeps an array of plain numbers in a form that a filter cannot have.
+                    ValueKind::Aggregate(..) => length == 0 || element.bits().is_none(),
+                    kind => matches!(kind, ValueKind::Zero),
+                }),
                 ExceptionPad,
                 span,
-                "`filter` needs an array, not {ty}"
+                "`filter` needs an array of pointers"
             ),
             false => {
                 require!(ty.is_pointer(), ExceptionPad, span, "`catch` needs a pointer, not {ty}")

@@ -2,12 +2,12 @@
 
 use irstream_grammar::full::{Block, Incoming, Instruction, LocalId, Op, Opcode, Value, ValueKind};
 
-use super::Checker;
+use super::checker::Checker;
 use crate::ir::fault::{Checked, fail};
 use crate::ir::rule::Rule;
 use crate::ir::types::Ty;
 
-pub(super) fn is_phi(instruction: &Instruction<'_>) -> bool {
+fn is_phi(instruction: &Instruction<'_>) -> bool {
     instruction.operation.opcode == Opcode::Phi
 }
 

@@ -1,12 +1,13 @@
 //! Each use of a value: it is defined, it has the written type, and its definition dominates it.
 
 use irstream_grammar::full::{
-    Attribute, Incoming, Instruction, Metadata, MetadataKind, Node, NodeKind, Op, Opcode, Operand,
-    Value, ValueKind,
+    Incoming, Instruction, Metadata, MetadataKind, Node, NodeKind, Op, Opcode, Operand, Value,
+    ValueKind,
 };
 use irstream_grammar::{Name, Span};
 
-use super::Checker;
+use super::bundle::ATTACHED_CALL;
+use super::checker::Checker;
 use super::locals::{Local, Origin};
 use crate::ir::fault::{Checked, Fault, fail, require};
 use crate::ir::rule::Rule;
@@ -61,10 +62,15 @@ impl<'b, 'm> Checker<'b, 'm> {
                 for argument in call.arguments {
                     check(&argument.operand.value, types.parameter(&argument.operand.ty), here);
                 }
-                for operand in call.bundles.iter().flat_map(|bundle| bundle.operands) {
-                    match operand.value.kind {
-                        ValueKind::Global(_) => _ = report.take(self.check_mention(operand)),
-                        _ => check(&operand.value, types.resolve(&operand.ty), here),
+                for bundle in call.bundles {
+                    let may_name_intrinsic = bundle.tag.escaped == ATTACHED_CALL.as_bytes();
+                    for operand in bundle.operands {
+                        match operand.value.kind {
+                            ValueKind::Global(_) if may_name_intrinsic => {
+                                report.take(self.check_mention(operand));
+                            }
+                            _ => check(&operand.value, types.resolve(&operand.ty), here),
+                        }
                     }
                 }
             }
@@ -206,19 +212,12 @@ impl<'b, 'm> Checker<'b, 'm> {
     }
 
     fn check_swift_error_use(&self, user: &Instruction<'_>, span: Span) -> Checked {
-        let is_marked =
-            |attributes: &[Attribute<'_>]| attributes.iter().any(|one| one.is("swifterror"));
         let is_allowed = match user.operation.op {
             Op::Load { .. } => true,
             Op::Store { pointer, .. } => pointer.value.span == span,
             Op::Call(call) => {
-                let callee = call.direct_callee().and_then(|name| self.cx.find(name)?.function());
-                let parameters = callee.map_or(&[][..], |head| head.parameters);
                 let position = call.arguments.iter().position(|one| one.operand.value.span == span);
-                position.is_none_or(|index| {
-                    is_marked(call.arguments[index].attributes)
-                        || parameters.get(index).is_some_and(|one| is_marked(one.attributes))
-                })
+                position.is_none_or(|index| self.passes(call, index, "swifterror"))
             }
             _ => false,
         };

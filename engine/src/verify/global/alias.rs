@@ -2,28 +2,12 @@
 
 use foldhash::HashMap;
 use irstream_grammar::Span;
-use irstream_grammar::full::{Alias, EntityKind, Op, Opcode, Value, ValueKind};
+use irstream_grammar::full::{Alias, EntityKind, Value, ValueKind};
 use irstream_grammar::keyword::Linkage;
 
 use crate::ir::fault::{Checked, Fault, fail, require};
-use crate::ir::symbol::Global;
+use crate::ir::symbol::{Global, without_casts};
 use crate::verify::context::Context;
-
-/// What `value` points to, under any casts and offsets of zero.
-pub(in crate::verify) fn without_casts<'a>(mut value: &'a Value<'a>) -> &'a Value<'a> {
-    while let ValueKind::Expression(operation) = value.kind {
-        value = match (operation.opcode, operation.op) {
-            (Opcode::BitCast | Opcode::AddrSpaceCast, Op::Cast { value, .. }) => &value.value,
-            (_, Op::GetElementPtr { pointer, indices, .. })
-                if indices.iter().all(|index| index.value.integer() == Some(0)) =>
-            {
-                &pointer.value
-            }
-            _ => break,
-        };
-    }
-    value
-}
 
 /// The global that each alias met so far leads to, by the span of its name.
 type Ends<'m> = HashMap<Span, Option<&'m Global<'m>>>;
@@ -59,6 +43,13 @@ fn check<'m>(cx: &Context<'m>, alias: &'m Alias<'m>, ends: &mut Ends<'m>) -> Che
         }
     });
     let available = Some(Linkage::AvailableExternally);
+    require!(
+        alias.symbol.linkage != available
+            || matches!(without_casts(target).kind, ValueKind::Global(_)),
+        Alias,
+        target.span,
+        "an `available_externally` alias must point straight to a global"
+    );
     for (global, name, span) in globals {
         if alias.symbol.linkage == available {
             require!(

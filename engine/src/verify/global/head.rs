@@ -1,14 +1,20 @@
 //! The head of a function.
 
 use foldhash::HashMap;
-use irstream_grammar::full::{Convention, Function, LocalId};
+use irstream_grammar::full::{AddressSpace, Convention, Function, LocalId, Parameter};
+use irstream_grammar::{Name, Span};
 
-use crate::ir::fault::{Checked, Fault, require};
+use crate::ir::convention;
+use crate::ir::fault::{Checked, Fault, fail, require};
+use crate::ir::intrinsics::{Meaning, nearest};
 use crate::ir::rule::Rule;
-use crate::ir::symbol::{check_name, is_reserved};
+use crate::ir::symbol::check_name;
 use crate::ir::types::{Signature, Ty};
+use crate::report::Finding;
 use crate::verify::attribute::{self, Holder};
 use crate::verify::context::Context;
+
+const UNKNOWN: &str = "is not an intrinsic of LLVM 22";
 
 pub(super) fn check<'m>(cx: &Context<'m>, head: &Function<'m>) -> Checked {
     let (name, report) = (head.symbol.name, &cx.report);
@@ -27,29 +33,33 @@ pub(super) fn check<'m>(cx: &Context<'m>, head: &Function<'m>) -> Checked {
     }
     let parameters = head.parameters.iter().map(|parameter| &parameter.ty);
     let signature = cx.types.signature(&head.result, parameters, head.variadic)?;
-    if is_reserved(name.name) {
-        // LLVM replaces the attributes of an intrinsic with its own.
-        require!(
-            head.body.is_none(),
-            Intrinsic,
-            name.span,
-            "a function whose name starts with `llvm.` cannot be defined"
-        );
-        return attribute::check_positions(cx, head);
+    if let Some(meaning) = cx.meaning(name.name) {
+        let message = "a function whose name starts with `llvm.` cannot be defined";
+        require!(head.body.is_none(), Intrinsic, name.span, "{message}");
+        match &*meaning {
+            Meaning::Unknown => {
+                report.add(unknown_intrinsic(Rule::UnknownIntrinsic, name.name, name.span))
+            }
+            // LLVM replaces the attributes of an intrinsic with its own.
+            _ => return attribute::check_positions(cx, head),
+        }
+        attribute::check(cx, Holder::Function(head), signature, signature.parameters);
+        return Ok(());
     }
-    attribute::check(cx, Holder::Function(head), signature);
+    attribute::check(cx, Holder::Function(head), signature, signature.parameters);
     let written = head.parameters.iter().map(|parameter| &parameter.ty);
     for (&ty, written) in
         signature.parameters.iter().zip(written).chain([(&signature.result, &head.result)])
     {
         require!(
-            !matches!(ty, Ty::Metadata | Ty::Token | Ty::Amx),
+            !matches!(ty, Ty::Metadata | Ty::Amx) && !ty.is_token_like(),
             InvalidType,
             written.span,
             "only an intrinsic can take or return {ty}"
         );
     }
-    head.convention.map_or(Ok(()), |convention| check_convention(head, convention, signature))
+    head.convention
+        .map_or(Ok(()), |convention| check_convention(cx, head, convention.span, signature))
 }
 
 /// Warns once of each convention that only some fork of LLVM knows.
@@ -60,43 +70,81 @@ pub(in crate::verify) fn check_known_convention(convention: Option<Convention<'_
     Err(Fault::Once(Box::new(Rule::UnknownConvention.at(convention.span, message))))
 }
 
+/// The finding for a `name` that starts with `llvm.` and is not an intrinsic's.
+pub(in crate::verify) fn unknown_intrinsic(rule: Rule, name: Name<'_>, span: Span) -> Finding {
+    rule.at(span, format!("`@{name}` {UNKNOWN}"))
+}
+
+/// Gives the first few of those findings the nearest name, as each takes a walk of the whole table.
+pub(in crate::verify) fn suggest_intrinsics(text: &[u8], findings: &mut [Finding]) {
+    const MOST: usize = 20;
+    let is_unknown = |one: &&mut Finding| one.message.ends_with(UNKNOWN);
+    for finding in findings.iter_mut().filter(is_unknown).take(MOST) {
+        let near = nearest(&Name::after_sigil(&text[finding.span]).bytes());
+        finding.help = near.map(|near| format!("the nearest name is `@{near}`"));
+    }
+}
+
+/// Each `llvm.experimental.deoptimize` becomes a call of one function.
+pub(in crate::verify) fn check_deoptimizers<'m>(cx: &Context<'m>) {
+    let is_one = |head: &&Function<'_>| {
+        head.symbol.name.name.bytes().starts_with(b"llvm.experimental.deoptimize")
+    };
+    let word = |head: &Function<'m>| convention::word(cx.text, head.convention);
+    let mut all = cx.functions().filter(is_one);
+    if let Some(first) = all.next()
+        && let Some(other) = all.find(|other| convention::differ(word(first), word(other)))
+    {
+        let message = "each `llvm.experimental.deoptimize` must have the same calling convention";
+        let finding = Rule::Convention.at(other.symbol.name.span, message);
+        cx.report.add(finding.note(first.symbol.name.span, "this has another"));
+    }
+}
+
 fn check_convention(
+    cx: &Context<'_>,
     head: &Function<'_>,
-    convention: Convention<'_>,
+    span: Span,
     signature: Signature<'_>,
 ) -> Checked {
-    let (span, word) = (convention.span, convention.word.escape_ascii());
-    let (gives_nothing, is_fixed) = match convention.word {
-        b"amdgpu_kernel" | b"spir_kernel" | b"amdgpu_cs_chain" | b"amdgpu_cs_chain_preserve" => {
-            (true, true)
-        }
-        b"amdgpu_vs" | b"amdgpu_hs" | b"amdgpu_gs" | b"amdgpu_ps" | b"amdgpu_cs" | b"fastcc"
-        | b"coldcc" | b"intel_ocl_bicc" | b"ptx_kernel" | b"ptx_device" => (false, true),
-        b"x86_intrcc" => {
-            let frame = head.parameters.first();
-            require!(
-                frame.is_none_or(|frame| frame.attributes.iter().any(|one| one.is("byval"))),
-                Convention,
-                span,
-                "the first parameter of an `{word}` function must be `byval`"
-            );
-            (false, false)
-        }
-        _ => (false, false),
+    let word = convention::word(cx.text, head.convention);
+    let is_kernel = matches!(
+        word,
+        "amdgpu_kernel" | "spir_kernel" | "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve"
+    );
+    let is_entry = is_kernel
+        || matches!(word, "amdgpu_vs" | "amdgpu_hs" | "amdgpu_gs" | "amdgpu_ps" | "amdgpu_cs");
+    let is_whole_wave = word == "amdgpu_gfx_whole_wave";
+    let is_fixed = is_entry
+        || is_whole_wave
+        || matches!(word, "fastcc" | "coldcc" | "intel_ocl_bicc" | "ptx_kernel" | "ptx_device");
+    let first_is =
+        |word| head.parameters.first().map(|first| first.attributes.iter().any(|one| one.is(word)));
+    let stack = cx.types.pointer(AddressSpace::Alloca);
+    let is_on_stack = |(parameter, &ty): (&Parameter<'_>, &Ty<'_>)| {
+        parameter.attributes.iter().any(|one| match one.keyword().unwrap_or_default() {
+            b"sret" => true,
+            b"byval" | b"preallocated" | b"inalloca" => word != "spir_kernel",
+            b"byref" => word != "spir_kernel" && ty == stack,
+            _ => false,
+        })
     };
-    require!(
-        !gives_nothing || signature.result == Ty::Void,
-        Convention,
-        span,
-        "a function that is `{word}` must return `void`"
-    );
-    require!(
-        !(is_fixed && signature.variadic),
-        Convention,
-        span,
-        "a function that is `{word}` cannot be variadic"
-    );
-    Ok(())
+    let complaint = if is_kernel && signature.result != Ty::Void {
+        "must return `void`"
+    } else if is_fixed && signature.variadic {
+        "cannot be variadic"
+    } else if is_entry && head.parameters.iter().zip(signature.parameters).any(is_on_stack) {
+        "cannot take a parameter on its caller's stack"
+    } else if word == "x86_intrcc" && first_is("byval") == Some(false) {
+        "must take its first parameter `byval`"
+    } else if is_whole_wave
+        && (signature.parameters.first() != Some(&Ty::BOOL) || first_is("inreg") == Some(true))
+    {
+        "must first take an `i1` that is not `inreg`"
+    } else {
+        return Ok(());
+    };
+    fail!(Convention, span, "a function that is `{word}` {complaint}")
 }
 
 /// A definition's are checked with its other local names.

@@ -48,6 +48,14 @@ pub(super) fn check_linkage(kind: EntityKind<'_>, symbol: &Symbol<'_>) -> Checke
 }
 
 pub(super) fn check_comdat(cx: &Context<'_>, kind: EntityKind<'_>, symbol: &Symbol<'_>) -> Checked {
+    require!(
+        !(cx.facts.triple.is_coff
+            && symbol.linkage == Some(Linkage::Private)
+            && cx.comdats.contains_key(&symbol.name.name)),
+        Comdat,
+        symbol.name.span,
+        "in COFF the symbol that a comdat is named for cannot be `private`"
+    );
     let Some(comdat) = symbol.comdat else { return Ok(()) };
     let (span, name) = (comdat.span, comdat.name);
     require!(!name.is_number(), Comdat, span, "a comdat needs a name");

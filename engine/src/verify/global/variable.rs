@@ -3,9 +3,8 @@
 use irstream_grammar::full::{AddressSpace, Value, ValueKind, Variable};
 use irstream_grammar::keyword::Linkage;
 
-use super::alias::without_casts;
 use crate::ir::fault::{Checked, fail, require};
-use crate::ir::symbol::is_special_list;
+use crate::ir::symbol::{is_special_list, without_casts};
 use crate::ir::types::Ty;
 use crate::verify::context::Context;
 
@@ -13,7 +12,7 @@ pub(super) fn check<'m>(cx: &Context<'m>, variable: &Variable<'m>) -> Checked {
     let (ty, symbol) = (cx.types.resolve(&variable.ty)?, &variable.symbol);
     let is_data = !matches!(ty, Ty::Void | Ty::Label | Ty::Metadata | Ty::Token | Ty::Amx);
     require!(
-        is_data && ty.signature().is_none() && !ty.is_scalable(),
+        is_data && ty.signature().is_none() && !ty.is_scalable() && ty.can_be_global(),
         InvalidType,
         variable.ty.span,
         "a global variable cannot hold {ty}"

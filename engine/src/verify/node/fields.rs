@@ -3,9 +3,9 @@
 use irstream_grammar::full::NodeKind;
 
 use super::expression;
-use super::link::belongs;
+use super::link::{belongs, tag};
 use crate::ir::fault::{Checked, require};
-use crate::ir::metadata::{Class, Item, Node, tag_name};
+use crate::ir::metadata::{Class, Item, Node};
 use crate::ir::rule::{REPAIR, Rule};
 
 const BLOCK_BY_REFERENCE: u64 = 1 << 4;
@@ -14,10 +14,6 @@ const STATIC_MEMBER: u64 = 1 << 12;
 const BOTH_REFERENCES: u64 = 3 << 13;
 const BOTH_WAYS_TO_PASS: u64 = 3 << 22;
 const ALL_CALLS_DESCRIBED: u64 = 1 << 29;
-
-pub(super) fn tag(node: Node<'_>) -> &'static str {
-    tag_name(node.number("tag"))
-}
 
 /// What holds even for a node that nothing uses.
 pub(super) fn check_written(node: Node<'_>) -> Checked {
@@ -32,8 +28,18 @@ pub(super) fn check_written(node: Node<'_>) -> Checked {
                 "or `sourceLanguageName` must be given, but not both",
             )
         }
-        NodeKind::Subprogram if node.is_definition() => {
-            check_distinct(node, "a subprogram definition")
+        NodeKind::Subprogram => {
+            let fits = i32::try_from(node.number("thisAdjustment").cast_signed()).is_ok();
+            ensure(fits, node, "thisAdjustment", "must fit 32 bits")?;
+            if node.is_definition() {
+                check_distinct(node, "a subprogram definition")
+            } else {
+                Ok(())
+            }
+        }
+        NodeKind::Enumerator => {
+            let fits = node.number("isUnsigned") == 0 || node.number("value").cast_signed() >= 0;
+            ensure(fits, node, "value", "cannot be negative, as it is unsigned")
         }
         NodeKind::AssignID => check_distinct(node, "a `!DIAssignID()`"),
         NodeKind::GlobalVariable => {
@@ -42,7 +48,9 @@ pub(super) fn check_written(node: Node<'_>) -> Checked {
         NodeKind::Subrange => {
             let is_null = node.fields().any(|(rule, item)| rule.name == "count" && item.is_null());
             ensure(
-                !is_null && node.number("count").cast_signed() >= -1,
+                !is_null
+                    && node.number("count").cast_signed() >= -1
+                    && node.get("count").integer().is_none_or(|count| count >= -1),
                 node,
                 "count",
                 "must be -1 or more",
@@ -82,6 +90,9 @@ pub(super) fn check(kind: NodeKind, node: Node<'_>) -> Checked {
     let needs = |name| ensure(has(node, name), node, name, "must be given");
     match kind {
         Location | LexicalBlock | LexicalBlockFile => {
+            let is_placed =
+                kind != LexicalBlock || node.number("line") != 0 || node.number("column") == 0;
+            ensure(is_placed, node, "column", "needs a `line`")?;
             let subprogram = node.get("scope").of_kind(Subprogram);
             // A declaration with a unit has its own message.
             let fits = subprogram.is_none_or(|scope| scope.is_definition() || has(scope, "unit"));
@@ -121,9 +132,32 @@ pub(super) fn check(kind: NodeKind, node: Node<'_>) -> Checked {
                 expression::check_fragment(variable, part, node.span())
             })
         }
-        Module | Macro => needs("name"),
+        Module => needs("name"),
+        Macro => {
+            ensure(matches!(node.number("type"), 1 | 2), node, "type", "must define or undefine")?;
+            needs("name")
+        }
+        MacroFile => ensure(
+            !has(node, "type") || node.number("type") == 3,
+            node,
+            "type",
+            "must start a file",
+        ),
+        Generic => ensure(node.number("tag") != 0, node, "tag", "cannot be null"),
+        FixedPointType => check_fixed_point(node),
         _ => Ok(()),
     }
+}
+
+/// A tuple has no rules of its own, unless its first operand gives it a meaning.
+pub(super) fn check_tuple(node: Node<'_>) -> Checked {
+    const COUNT: &str = "llvm.loop.estimated_trip_count";
+    if node.operand(0).and_then(Item::text) == Some(COUNT.as_bytes()) {
+        let fits =
+            matches!(node.known_operands()?[..], [_, count] if matches!(count.bits(), Some(..=32)));
+        require!(fits, Metadata, node.span(), "`{COUNT}` takes one number of at most 32 bits");
+    }
+    Ok(())
 }
 
 fn check_tag(kind: NodeKind, node: Node<'_>) -> Checked {
@@ -176,6 +210,25 @@ fn check_tag(kind: NodeKind, node: Node<'_>) -> Checked {
     Ok(())
 }
 
+fn check_fixed_point(node: Node<'_>) -> Checked {
+    const RATIONAL: u64 = 2;
+    let is_fixed = matches!(node.number("encoding"), 13 | 14);
+    ensure(is_fixed, node, "encoding", "must be `DW_ATE_signed_fixed` or `DW_ATE_unsigned_fixed`")?;
+    let unused: &[_] =
+        if node.number("kind") == RATIONAL { &["factor"] } else { &["numerator", "denominator"] };
+    unused.iter().try_for_each(|name| {
+        ensure(node.number(name) == 0, node, name, "does not suit this `kind`")
+    })
+}
+
+/// What `extraData` holds for a member: a constant, a string, a property, or a tuple of one constant.
+fn is_member_data(item: Item<'_>) -> bool {
+    item.node().is_none_or(|node| match node.kind() {
+        None => node.operands().len() == 1 && matches!(node.operand(0), Some(Item::Constant(_))),
+        kind => kind == Some(NodeKind::ObjCProperty),
+    })
+}
+
 fn check_references(node: Node<'_>) -> Checked {
     let agree = [BOTH_REFERENCES, BOTH_WAYS_TO_PASS]
         .iter()
@@ -186,6 +239,13 @@ fn check_references(node: Node<'_>) -> Checked {
 fn check_subprogram(node: Node<'_>) -> Checked {
     check_references(node)?;
     ensure(node.number("line") == 0 || has(node, "file"), node, "line", "needs a `file`")?;
+    for retained in node.get("retainedNodes").node().into_iter().flat_map(Node::operands) {
+        let Some(retained) = retained.node() else { continue };
+        let is_local = retained.kind() != Some(NodeKind::ImportedEntity)
+            || belongs(retained.get("scope"), Class::LocalScope);
+        let is_own = is_local && retained.subprogram().is_none_or(|owner| owner == node);
+        ensure(is_own, node, "retainedNodes", "lists a node from outside this subprogram")?;
+    }
     if !node.is_definition() {
         ensure(
             node.number("flags") & ALL_CALLS_DESCRIBED == 0,
@@ -195,10 +255,6 @@ fn check_subprogram(node: Node<'_>) -> Checked {
         )?;
         let check = |name| ensure(!has(node, name), node, name, "is only for a definition");
         return ["unit", "declaration"].into_iter().try_for_each(check);
-    }
-    for retained in node.get("retainedNodes").node().into_iter().flat_map(Node::operands) {
-        let is_own = retained.node().and_then(Node::subprogram).is_none_or(|owner| owner == node);
-        ensure(is_own, node, "retainedNodes", "lists a node of another subprogram")?;
     }
     let finding = match (has(node, "unit"), has(node, "type")) {
         (false, _) => Rule::DebugUnit.at(node.span(), "a subprogram definition needs a `unit`"),
@@ -224,6 +280,17 @@ fn check_derived(node: Node<'_>) -> Checked {
             node,
             "extraData",
             "must be the type of the class",
+        ),
+        ("template_alias", _) => {
+            let data = node.get("extraData").known()?;
+            let is_list = data.is_null() || data.node().is_some_and(|list| list.kind().is_none());
+            ensure(is_list, node, "extraData", "must be a list of template parameters")
+        }
+        ("member" | "inheritance" | "variable", _) => ensure(
+            is_member_data(node.get("extraData")),
+            node,
+            "extraData",
+            "must be a constant, a string or a property",
         ),
         ("set_type", Some(base)) => {
             // Booleans, and signed and unsigned integers and characters.

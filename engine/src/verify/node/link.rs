@@ -4,9 +4,8 @@ use foldhash::HashSet;
 use irstream_grammar::Span;
 use irstream_grammar::full::NodeKind;
 
-use super::fields::tag;
 use crate::ir::fault::{Checked, require};
-use crate::ir::metadata::{Class, Form, Item, Node};
+use crate::ir::metadata::{Class, Form, Item, Node, tag_name};
 
 #[derive(Default)]
 pub(super) struct Links {
@@ -26,9 +25,7 @@ impl Links {
                         || list.operands().all(|item| belongs(item, class))
                 }
                 (Form::List(_), _) => false,
-                (Form::Bound | Form::Size, _) if !matches!(rule.name, "offset" | "rank") => {
-                    is_computed(item) || node.kind() == Some(NodeKind::SubrangeType)
-                }
+                (Form::Bound | Form::Size, _) => computes(node, rule.name, item),
                 _ => true,
             };
             require!(
@@ -44,13 +41,16 @@ impl Links {
     }
 }
 
-fn is_computed(item: Item<'_>) -> bool {
+/// Whether `item` can give the bound or the size in the field `name` of `node`.
+fn computes(node: Node<'_>, name: &str, item: Item<'_>) -> bool {
     use NodeKind::*;
-    matches!(item, Item::Constant(_))
-        || matches!(
-            item.node().and_then(Node::kind),
-            Some(LocalVariable | GlobalVariable | Expression)
-        )
+    match (node.kind(), name, item.node().and_then(Node::kind)) {
+        (_, "offset" | "rank", _) | (Some(StringType), ..) => true,
+        (Some(BasicType | FixedPointType | SubrangeType), "size", Some(_)) => false,
+        (_, _, Some(LocalVariable | GlobalVariable | Expression)) => true,
+        (Some(SubrangeType), "lowerBound" | "upperBound", Some(DerivedType)) => true,
+        (kind, ..) => matches!(item, Item::Constant(_)) && kind != Some(GenericSubrange),
+    }
 }
 
 pub(super) fn belongs(item: Item<'_>, class: Class) -> bool {
@@ -101,4 +101,8 @@ pub(super) fn belongs(item: Item<'_>, class: Class) -> bool {
         Class::TemplateParameter => matches!(kind, TemplateTypeParameter | TemplateValueParameter),
         Class::Macros => matches!(kind, Macro | MacroFile),
     }
+}
+
+pub(super) fn tag(node: Node<'_>) -> &'static str {
+    tag_name(node.number("tag"))
 }

@@ -70,6 +70,11 @@ impl<'m> Context<'m> {
         check_item(self, self.lower(metadata), Use::Never, &mut Links::default());
     }
 
+    /// What `metadata` stands for. Its faults are reported by the rule that uses or drops it.
+    pub(super) fn peek(&self, metadata: &Metadata<'_>) -> Item<'m> {
+        self.module.metadata.item(Lowering::new(self.module.text, self.arena).reference(metadata))
+    }
+
     #[inline]
     fn lower(&self, metadata: &Metadata<'_>) -> Item<'m> {
         let mut lowering = Lowering::new(self.module.text, self.arena);
@@ -118,7 +123,10 @@ fn check_item<'m>(cx: &Context<'m>, item: Item<'m>, usage: Use, links: &mut Link
 
 /// What LLVM's verifier asks of a node that the module uses.
 fn check_meaning<'m>(cx: &Context<'m>, node: Node<'m>, links: &mut Links) -> Checked {
-    let Some(kind) = node.kind().filter(|_| node.is_sound()) else { return Ok(()) };
+    if !node.is_sound() {
+        return Ok(());
+    }
+    let Some(kind) = node.kind() else { return fields::check_tuple(node) };
     links.check(node)?;
     fields::check(kind, node)?;
     if kind == NodeKind::CompileUnit && !cx.facts.units.contains(&node) && !cx.report.is_truncated()
