@@ -6,6 +6,7 @@ files, so each hook here runs with that folder in place, and the wheel's hooks f
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 from collections.abc import Iterator, Mapping
@@ -16,6 +17,9 @@ from typing import Any
 import maturin
 
 Settings = Mapping[str, Any] | None
+
+# maturin takes a backend of another name for a mistake.
+os.environ["MATURIN_NO_MISSING_BUILD_BACKEND_WARNING"] = "1"
 
 get_requires_for_build_sdist = maturin.get_requires_for_build_sdist
 get_requires_for_build_wheel = maturin.get_requires_for_build_wheel
