@@ -67,7 +67,7 @@ fn llvm_agrees_on_every_example() {
 #[test]
 fn an_intrinsic_gets_its_signature_or_the_nearest_name() {
     let call =
-        |text: &str| irstream(&["verify"], &format!("define void @f() {{ call {text} ret void }}"));
+        |text: &str| irstream(&["verify"], format!("define void @f() {{ call {text} ret void }}"));
     call("i32 @llvm.abs.i32(i32 1)")
         .fails(1, "its type is `T (T, i1 immarg)`, where `T` is an integer");
     call("i32 @llvm.ctpopp.i32(i32 1)").fails(1, "the nearest name is `@llvm.ctpop`");

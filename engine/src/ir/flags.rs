@@ -42,7 +42,7 @@ impl<'g> Flag<'g> {
         let [behaviour, Item::Text(key), value] = node.known_operands()?[..] else {
             fail!(ModuleFlag, span, "a module flag holds a behaviour, a string and a value")
         };
-        let Some(number @ 1..=8) = behaviour.integer() else {
+        let Some(number @ 1..=8) = behaviour.unsigned() else {
             fail!(ModuleFlag, span, "the behaviour of a module flag is a number from 1 to 8")
         };
         Ok(Self { span, behaviour: BY_NUMBER[number as usize - 1], key, value })

@@ -66,6 +66,11 @@ impl<'g> Item<'g> {
         Ty::Int(self.bits()?).wrap(&operand.value)
     }
 
+    /// The same, with the bits of a negative constant read as they stand.
+    pub(crate) fn unsigned(self) -> Option<u128> {
+        Some(self.integer()? as u128 & u128::MAX >> 128u32.saturating_sub(self.bits()?))
+    }
+
     /// The width of an integer constant.
     pub(crate) fn bits(self) -> Option<u32> {
         let Self::Constant(Operand { ty, .. }) = self else { return None };

@@ -22,20 +22,15 @@ pub(in crate::verify) fn check_summary(cx: &Context<'_>) {
 fn check_entry(cx: &Context<'_>, entry: &[Token<'_>], ids: &HashSet<&[u8]>) -> Checked {
     let span = |token: &Token<'_>| Span::of(cx.text, token.text);
     let [_, _, kind, fields @ ..] = entry else { return Ok(()) };
-    require!(
-        matches!(
-            kind.text,
-            b"module:"
-                | b"gv:"
-                | b"typeid:"
-                | b"typeidCompatibleVTable:"
-                | b"flags:"
-                | b"blockcount:"
-        ),
-        Summary,
-        span(kind),
-        "a summary has no such kind of entry"
+    let first = fields.get(1).map_or(&[][..], |key| key.text);
+    let is_known = matches!(
+        (kind.text, first),
+        (b"module:", b"path:")
+            | (b"gv:", b"name:" | b"guid:")
+            | (b"typeid:" | b"typeidCompatibleVTable:", b"name:")
+            | (b"flags:" | b"blockcount:", b"")
     );
+    require!(is_known, Summary, span(kind), "no entry of a summary starts like this");
     if let (b"gv:", [_, key, name, ..]) = (kind.text, fields)
         && (key.text, name.kind) == (b"name:", Kind::String)
     {

@@ -35,6 +35,8 @@ pub(in crate::verify) fn check_named(cx: &Context<'_>) {
 }
 
 fn check_entry(list: &[u8], node: Node<'_>, span: Span) -> Checked {
+    let is_allowed = node.id().is_some() || node.kind() == Some(NodeKind::Expression);
+    require!(is_allowed, Metadata, span, "named metadata lists its nodes by number");
     match list {
         b"llvm.dbg.cu" => {
             require!(

@@ -182,12 +182,11 @@ fn check_type(ty: Node<'_>, format: Format) -> Checked {
 
 /// A number, and its width.
 fn unsigned(item: Item<'_>) -> Option<(u128, u32)> {
-    let bits = item.bits()?;
-    Some((item.integer()? as u128 & u128::MAX >> 128u32.saturating_sub(bits), bits))
+    item.unsigned().zip(item.bits())
 }
 
 fn is_flag(item: Item<'_>) -> bool {
-    matches!(unsigned(item), Some((0 | 1, _)))
+    matches!(item.unsigned(), Some(0 | 1))
 }
 
 fn is_root(ty: Node<'_>) -> bool {

@@ -48,9 +48,7 @@ pub(super) fn check_written(node: Node<'_>) -> Checked {
         NodeKind::Subrange => {
             let is_null = node.fields().any(|(rule, item)| rule.name == "count" && item.is_null());
             ensure(
-                !is_null
-                    && node.number("count").cast_signed() >= -1
-                    && node.get("count").integer().is_none_or(|count| count >= -1),
+                !is_null && node.number("count").cast_signed() >= -1,
                 node,
                 "count",
                 "must be -1 or more",
@@ -106,6 +104,8 @@ pub(super) fn check(kind: NodeKind, node: Node<'_>) -> Checked {
         File => check_checksum(node),
         Expression => expression::check(node),
         Subrange | GenericSubrange => {
+            let is_counted = node.get("count").integer().is_none_or(|count| count >= -1);
+            ensure(is_counted, node, "count", "must be -1 or more")?;
             ensure(
                 !(has(node, "count") && has(node, "upperBound")),
                 node,
