@@ -1,4 +1,4 @@
-"""`link` and `verify`."""
+"""`link`, `extract` and `verify`."""
 
 import warnings
 from collections.abc import Iterable
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from . import _native
 from ._diagnostic import Diagnostic, Error, LinkWarning, from_record
-from ._inputs import Inputs, Modules, StrPath, items_of, save
+from ._inputs import Inputs, Modules, StrPath, items_of, overriding, save
 
 if TYPE_CHECKING:
     from ._native import _Outcome
@@ -17,6 +17,11 @@ def link(
     modules: Modules,
     *,
     local_names: Literal["keep", "suffix"] | None = None,
+    prune: bool = False,
+    only_needed: bool = False,
+    internalize: bool = False,
+    export: str | Iterable[str] = (),
+    override: Modules | None = None,
     metadata_only: bool = False,
     weak_comdat: bool = False,
     dwarf: bool = False,
@@ -46,6 +51,8 @@ def link(
     if dwarf_source is not None and not dwarf:
         raise ValueError("dwarf_source needs dwarf=True")
     items = items_of(modules)
+    if override is not None:
+        items += overriding(override, len(items))
     copy = None if dwarf_source is None else Path(dwarf_source)
     if copy is not None and all(item.name is not None for item in items):
         save(items, copy)
@@ -54,6 +61,10 @@ def link(
         Inputs(items, llvm_dis, bool(ignore_non_bitcode)),
         {
             "keeps_local_names": local_names != "suffix",
+            "prune": bool(prune),
+            "only_needed": bool(only_needed),
+            "internalize": bool(internalize),
+            "export": _strings(export),
             "metadata_only": bool(metadata_only),
             "weak_comdat": bool(weak_comdat),
             "dwarf": bool(dwarf),
@@ -63,6 +74,37 @@ def link(
             "strip_debug": bool(strip_debug),
             "split_structs": bool(split_structs),
             "verify_ir": bool(verify_ir),
+            "threads": _threads(threads),
+        },
+    )
+    return _text(outcome)
+
+
+def extract(
+    modules: Modules,
+    *,
+    functions: str | Iterable[str] = (),
+    globals: str | Iterable[str] = (),
+    recursive: bool = False,
+    delete: bool = False,
+    llvm_dis: StrPath | None = None,
+    ignore_non_bitcode: bool = False,
+    threads: int | None = None,
+) -> str:
+    """A module with the functions and variables that these names or globs select.
+
+    It declares what they use. With `recursive` it also defines the functions that they call, and
+    with `delete` it holds everything else instead. Several modules are linked first.
+
+    Raises `Error` if nothing is selected, or if a name matches nothing.
+    """
+    outcome = _native.extract(
+        Inputs(items_of(modules), llvm_dis, bool(ignore_non_bitcode)),
+        {
+            "functions": _strings(functions),
+            "globals": _strings(globals),
+            "recursive": bool(recursive),
+            "delete": bool(delete),
             "threads": _threads(threads),
         },
     )

@@ -45,6 +45,13 @@ def items_of(modules: Modules) -> list[Item]:
     return [_named(index, _content(one)) for index, one in enumerate(modules)]
 
 
+def overriding(modules: Modules, first_index: int) -> list[Item]:
+    """The items of `override`, which are numbered on from the others."""
+    contents = (item.content for item in items_of(modules))
+    items = [_named(index, content) for index, content in enumerate(contents, first_index)]
+    return [Item(item.name, item.content, overrides=True) for item in items]
+
+
 def save(items: list[Item], folder: Path) -> None:
     """Moves the items that are in memory to files in `folder`, where a debugger can find them."""
     folder.mkdir(parents=True, exist_ok=True)

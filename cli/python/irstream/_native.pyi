@@ -12,6 +12,10 @@ _Outcome: TypeAlias = tuple[bytes | None, list[_Record]]
 
 class _LinkKeywords(TypedDict):
     keeps_local_names: bool
+    prune: bool
+    only_needed: bool
+    internalize: bool
+    export: list[str]
     metadata_only: bool
     weak_comdat: bool
     dwarf: bool
@@ -23,5 +27,13 @@ class _LinkKeywords(TypedDict):
     verify_ir: bool
     threads: int
 
+class _ExtractKeywords(TypedDict):
+    functions: list[str]
+    globals: list[str]
+    recursive: bool
+    delete: bool
+    threads: int
+
+def extract(inputs: Inputs, keywords: _ExtractKeywords) -> _Outcome: ...
 def link(inputs: Inputs, keywords: _LinkKeywords) -> _Outcome: ...
 def verify(inputs: Inputs, llvm: str | None, threads: int) -> _Outcome: ...

@@ -79,6 +79,7 @@ impl Inputs {
     }
 }
 
+/// The verifier has no check of its own for stopping, and one item may hold many modules.
 struct Stoppable<'a> {
     rest: &'a [u8],
     stop: &'a Stop,

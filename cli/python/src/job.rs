@@ -6,7 +6,7 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use irstream_engine::{Diagnostic, Error};
+use irstream_engine::{Diagnostic, Error, StopCheck};
 use pyo3::prelude::*;
 
 use crate::report::Outcome;
@@ -23,6 +23,11 @@ pub(crate) struct Stop(Arc<AtomicBool>);
 impl Stop {
     pub(crate) fn is_set(&self) -> bool {
         self.0.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn check(&self) -> StopCheck {
+        let stop = self.clone();
+        StopCheck::new(move || stop.is_set())
     }
 }
 

@@ -10,7 +10,7 @@ mod report;
 
 use std::path::PathBuf;
 
-use irstream_engine::{Error, LlvmVersion, LocalNames, Options, VerifyOptions};
+use irstream_engine::{Error, LlvmVersion, LocalNames, Options, Selection, VerifyOptions};
 use pyo3::prelude::*;
 
 use crate::item::Inputs;
@@ -25,7 +25,7 @@ mod _native {
     #[pymodule_export]
     use super::panic;
     #[pymodule_export]
-    use super::{link, verify};
+    use super::{extract, link, verify};
 }
 
 /// The keywords of `irstream.link`.
@@ -33,6 +33,10 @@ mod _native {
 #[pyo3(from_item_all)]
 struct LinkKeywords {
     keeps_local_names: bool,
+    prune: bool,
+    only_needed: bool,
+    internalize: bool,
+    export: Vec<String>,
     metadata_only: bool,
     weak_comdat: bool,
     dwarf: bool,
@@ -50,6 +54,10 @@ impl From<LinkKeywords> for Options {
         let mut options = Self::default();
         let naming = if keywords.keeps_local_names { LocalNames::Keep } else { LocalNames::Suffix };
         options.local_names = Some(naming);
+        options.prune = keywords.prune;
+        options.only_needed = keywords.only_needed;
+        options.internalize = keywords.internalize;
+        options.export = keywords.export;
         options.metadata_only = keywords.metadata_only;
         options.weak_comdat = keywords.weak_comdat;
         options.dwarf = keywords.dwarf;
@@ -66,10 +74,38 @@ impl From<LinkKeywords> for Options {
 
 #[pyfunction]
 fn link(py: Python<'_>, inputs: Inputs, keywords: LinkKeywords) -> PyResult<Outcome> {
-    let options = Options::from(keywords);
+    let mut options = Options::from(keywords);
     job::run(py, inputs.is_small(), move |stop, report| {
+        options.should_stop = Some(stop.check());
         let mut output = Vec::new();
         irstream_engine::link(inputs.open(stop), &mut output, &options, report)?;
+        Ok(output)
+    })
+}
+
+/// The keywords of `irstream.extract`.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct ExtractKeywords {
+    functions: Vec<String>,
+    globals: Vec<String>,
+    recursive: bool,
+    delete: bool,
+    threads: usize,
+}
+
+#[pyfunction]
+fn extract(py: Python<'_>, inputs: Inputs, keywords: ExtractKeywords) -> PyResult<Outcome> {
+    let (mut selection, mut options) = (Selection::default(), Options::default());
+    selection.functions = keywords.functions;
+    selection.globals = keywords.globals;
+    selection.recursive = keywords.recursive;
+    selection.delete = keywords.delete;
+    options.threads = keywords.threads;
+    job::run(py, inputs.is_small(), move |stop, report| {
+        options.should_stop = Some(stop.check());
+        let mut output = Vec::new();
+        irstream_engine::extract(inputs.open(stop), &mut output, &selection, &options, report)?;
         Ok(output)
     })
 }
