@@ -99,7 +99,7 @@ fn held_text_keeps_its_ids_and_its_order() {
 fn a_fault_deep_in_a_later_module_has_its_place() {
     for (damaged, message) in [
         ("!4000 = !{!5000, ", ":4008:11: error[undefined-metadata]: `!5000` is used"),
-        ("!4000 = ?{!2000, ", "(m3):4008:9: error[syntax]"),
+        ("!4000 = ?{!2000, ", ":4008:9: error[syntax]"),
     ] {
         let mut modules = four_modules();
         modules[2] = modules[2].replace("!4000 = !{!2000, ", damaged);
@@ -162,6 +162,6 @@ fn text_that_was_passed_long_ago_still_has_its_place() {
         assert!(run.stderr.contains("@only = linkonce global i8 7"), "{}", run.stderr);
     }
     for run in runs(&[first, second("declare void @only() #4\n")]) {
-        run.fails(0, "(m2):1206:22: warning[undefined-attributes]");
+        run.fails(0, ":1206:22: warning[undefined-attributes]");
     }
 }

@@ -280,14 +280,39 @@ pub(crate) struct Fragment {
 #[derive(Debug)]
 pub(crate) enum Line {
     Blank,
-    Type { name: Vec<u8>, body: Option<Vec<u8>> },
-    Group { id: u32, body: Vec<u8> },
-    Comdat { name: Fragment, selection: Selection },
+    Type {
+        name: Vec<u8>,
+        body: Option<Vec<u8>>,
+    },
+    Group {
+        id: u32,
+        body: Vec<u8>,
+    },
+    Comdat {
+        name: Fragment,
+        selection: Selection,
+    },
     Assembly(&'static str),
-    DebugIntrinsic { kind: &'static str, parameters: usize },
-    Array { head: Vec<u8>, element_type: Vec<u8>, elements: Vec<Fragment>, tail: Fragment },
-    Tuple { id: u32, is_distinct: bool, operands: Vec<Fragment> },
-    List { name: Vec<u8>, operands: Vec<Fragment> },
+    DebugIntrinsic {
+        kind: &'static str,
+        parameters: usize,
+    },
+    Array {
+        head: Fragment,
+        is_internal: bool,
+        element_type: Vec<u8>,
+        elements: Vec<Fragment>,
+        tail: Fragment,
+    },
+    Tuple {
+        id: u32,
+        is_distinct: bool,
+        operands: Vec<Fragment>,
+    },
+    List {
+        name: Vec<u8>,
+        operands: Vec<Fragment>,
+    },
 }
 
 /// What is written after the last module.

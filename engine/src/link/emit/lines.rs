@@ -1,10 +1,12 @@
 //! Spells the entities that no module wrote as they stand.
 
 use irstream_grammar::name;
+use irstream_grammar::outline::parts;
 
 use super::late;
 use crate::link::plan::{Fragment, LateEdits, Line, OutputHeader};
 use crate::text::buffer::Buffer;
+use crate::text::edit::Edits;
 
 pub(crate) fn header(header: &OutputHeader) -> Vec<u8> {
     let mut text: Vec<u8> =
@@ -49,8 +51,17 @@ pub(super) fn write(line: &Line, edits: &LateEdits, out: &mut Buffer) {
             )
             .as_bytes()]);
         }
-        Line::Array { head, element_type, elements, tail } => {
-            push(&[head, format!("[{} x ", elements.len()).as_bytes(), element_type, b"] ["]);
+        Line::Array { head, is_internal, element_type, elements, tail } => {
+            let (head, mut edits) = (text_of(head), Edits::default());
+            parts::words(&head, "appending")
+                .filter(|_| *is_internal)
+                .for_each(|word| edits.replace(word, "internal"));
+            push(&[
+                &edits.apply(&head),
+                format!("[{} x ", elements.len()).as_bytes(),
+                element_type,
+                b"] [",
+            ]);
             push(&[&list(&[element_type, &b" "[..]].concat(), elements), b"]", &text_of(tail)]);
         }
         Line::Tuple { id, is_distinct, operands } => {

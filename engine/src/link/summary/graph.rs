@@ -17,7 +17,7 @@ use crate::text::buffer::Chunks;
 use crate::text::key::Key;
 
 /// What a member or a node refers to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Edge {
     /// An index among the module's nodes.
     Node(u32),

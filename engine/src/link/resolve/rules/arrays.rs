@@ -1,6 +1,7 @@
 //! Appending arrays, such as `llvm.global_ctors` and `llvm.used`, are joined at the end.
 
 use foldhash::HashMap;
+use irstream_grammar::full::AddressSpace;
 use irstream_grammar::keyword::UnnamedAddr;
 use irstream_grammar::outline::canonical;
 
@@ -21,7 +22,8 @@ pub(crate) struct Arrays {
 
 #[derive(Debug)]
 struct Joined {
-    head: Vec<u8>,
+    head: Fragment,
+    is_internal: bool,
     element_type: Vec<u8>,
     elements: Vec<Fragment>,
     tail: Fragment,
@@ -54,7 +56,7 @@ impl Arrays {
             ("visibility", debug(&member.head.visibility)),
             ("`unnamed_addr`", debug(&(member.head.unnamed_addr == Some(UnnamedAddr::Global)))),
             ("section", array.section.clone()),
-            ("address space", debug(&symbols[symbol].address_space)),
+            ("address space", debug(&member.head.address_space.unwrap_or(AddressSpace::Number(0)))),
         ];
         let slot = *self.by_symbol.entry(symbol).or_insert(self.arrays.len());
         let mut links = Vec::new();
@@ -65,9 +67,11 @@ impl Arrays {
         {
             None => {
                 links = [element_type.links, tail.links].concat();
-                let (head, element_type) = (array.head.clone(), element_type.fragment.text);
+                let head = Fragment { module: summary.facts.number, text: array.head.clone() };
+                let element_type = element_type.fragment.text;
                 self.arrays.push(Joined {
                     head,
+                    is_internal: false,
                     element_type,
                     elements: Vec::new(),
                     tail: tail.fragment,
@@ -94,12 +98,23 @@ impl Arrays {
         Ok(links)
     }
 
+    /// Makes the array of `symbol` internal. A later one of that name starts anew.
+    pub(crate) fn internalize(&mut self, symbol: SymbolId) {
+        self.by_symbol
+            .remove(&symbol)
+            .into_iter()
+            .for_each(|slot| self.arrays[slot].is_internal = true);
+    }
+
     pub(crate) fn lines(&mut self) -> impl Iterator<Item = Line> {
-        self.arrays.drain(..).map(|Joined { head, element_type, elements, tail, .. }| Line::Array {
-            head,
-            element_type,
-            elements,
-            tail,
-        })
+        self.arrays.drain(..).map(
+            |Joined { head, is_internal, element_type, elements, tail, .. }| Line::Array {
+                head,
+                is_internal,
+                element_type,
+                elements,
+                tail,
+            },
+        )
     }
 }

@@ -27,7 +27,7 @@ pub(crate) struct Internalized {
 pub(crate) fn is_preserved(id: MemberId, summary: &Summary) -> bool {
     let (head, name) = (&summary.members[id].head, summary.name(id));
     !head.is_definition
-        || matches!(head.linkage, Linkage::AvailableExternally | Linkage::Appending)
+        || head.linkage == Linkage::AvailableExternally
         || head.dll_storage == Some(DllStorage::Export)
         || head.is_externally_initialized
         || name.starts_with(b"llvm.")

@@ -29,6 +29,8 @@ pub(crate) struct Nodes {
     /// When pruning: what the nodes refer to, and by id where each one's links end.
     links: Vec<PackedLink>,
     ends: Vec<u32>,
+    /// The shapes of the uniqued nodes that refer to globals.
+    pub(crate) shapes: HashMap<u32, [u8; 11]>,
     /// The declarations of debug types that a definition has replaced: its module, and its links.
     pub(crate) replaced: HashMap<u32, (u32, Vec<PackedLink>)>,
 }
@@ -97,6 +99,12 @@ impl Nodes {
                 Edge::Node(target) => Link::Node(ids[target as usize]).packed(),
                 _ => link(edge).0.packed(),
             });
+            if let Identity::Uniqued(shape) = graph.identities[index]
+                && !summary.global_nodes.is_empty()
+                && graph.of_node(index as u32).any(|edge| matches!(edge, Edge::Member(_)))
+            {
+                self.shapes.insert(ids[index], shape);
+            }
             if ids[index] < first_new {
                 self.replaced.insert(ids[index], (summary.facts.number, links.collect()));
             } else {

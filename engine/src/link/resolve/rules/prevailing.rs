@@ -5,6 +5,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use irstream_grammar::keyword::{DllStorage, Linkage};
+use irstream_grammar::outline::GlobalKind;
 
 use super::comdats::{Verdict, Verdicts};
 use crate::link::resolve::liveness::{Need, Policy};
@@ -58,32 +59,39 @@ impl<'a> Contest<'a> {
     pub(crate) fn eager(&self, is_larger: impl Fn(MemberId) -> bool) -> Resolved<Eager> {
         let mut eager =
             Eager { members: index_vec![false; self.summary.members.len()], cloned: Vec::new() };
-        for (id, member) in
-            self.summary.members.iter_enumerated().filter(|&(id, _)| self.considers(id))
-        {
+        for (id, member) in self.summary.members.iter_enumerated() {
             let (binding, rival) = (&self.scope[id], self.rival(id));
+            let differs = |rival: &Symbol| {
+                rival.presence == Presence::Defined
+                    && (rival.linkage == Linkage::Appending)
+                        != (binding.linkage == Linkage::Appending)
+            };
+            if member.head.is_definition && rival.is_some_and(differs) {
+                return Err(self.conflict(
+                    "appending",
+                    id,
+                    "is appending in one module and not in another",
+                ));
+            }
             let verdict = binding.comdat.map(|comdat| self.verdicts[comdat].0);
             let waits_for_use = binding.is_lazy()
                 && rival.is_none()
                 && (!self.mode.is_overriding || binding.symbol.is_none());
-            if waits_for_use || !member.head.is_definition || verdict == Some(Verdict::Loses) {
+            if !self.considers(id)
+                || waits_for_use
+                || !member.head.is_definition
+                || verdict == Some(Verdict::Loses)
+            {
                 continue;
             }
             let wins = rival.map_or(Ok(true), |rival| self.prevails(id, rival, &is_larger))?;
-            if let Some(rival) = rival.filter(|rival| {
-                verdict == Some(Verdict::Joins) && rival.presence == Presence::Defined
-            }) {
-                if !(if wins {
-                    rival.hints.is_some_and(|it| it.kind.is_data())
-                } else {
-                    member.head.kind.is_data()
-                }) {
-                    return Err(self.conflict(
-                        "comdat",
-                        id,
-                        "is defined twice in a nodeduplicate comdat, and is not a variable",
-                    ));
-                }
+            // Only a variable is cloned. Of any other kind, the one that prevails serves both modules.
+            let is_clone = |rival: &Symbol| {
+                let loser =
+                    if wins { rival.hints.map(|it| it.kind) } else { Some(member.head.kind) };
+                rival.presence == Presence::Defined && loser.is_some_and(GlobalKind::is_data)
+            };
+            if verdict == Some(Verdict::Joins) && rival.is_some_and(is_clone) {
                 eager.cloned.push((id, wins));
             }
             eager.members[id] = wins;
@@ -100,15 +108,6 @@ impl<'a> Contest<'a> {
     ) -> Resolved<bool> {
         let (old, new) = (rival.linkage, self.scope[id].linkage);
         Ok(match (old, new) {
-            (Linkage::Appending, _) | (_, Linkage::Appending)
-                if rival.presence == Presence::Defined && old != new =>
-            {
-                return Err(self.conflict(
-                    "appending",
-                    id,
-                    "is appending in one module and not in another",
-                ));
-            }
             (_, Linkage::Appending) => true,
             _ if self.mode.is_overriding => true,
             (_, Linkage::AvailableExternally) => {
@@ -209,7 +208,6 @@ impl Policy for Linking<'_> {
 #[cfg(test)]
 mod tests {
     use irstream_grammar::keyword::Linkage::*;
-    use irstream_grammar::outline::GlobalKind;
 
     use super::*;
     use crate::input::Head;

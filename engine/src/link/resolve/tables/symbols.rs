@@ -151,6 +151,20 @@ impl Default for Symbol {
 }
 
 impl Symbol {
+    /// Makes it local. Earlier modules mean its definition by the name, and later ones do not.
+    pub(crate) fn internalize(&mut self) {
+        let owner = Owner::Local(Local { first_module: 1, is_pinned: false, has_comdat: false });
+        let (location, group) = (self.location, self.group);
+        *self = Self {
+            owner,
+            location,
+            group,
+            is_in_written_text: true,
+            was_internalized: true,
+            ..Self::default()
+        };
+    }
+
     /// Whether llvm-link has a definition that will be emitted.
     pub(crate) fn is_defined(&self) -> bool {
         self.presence == Presence::Defined && self.linkage != Linkage::AvailableExternally

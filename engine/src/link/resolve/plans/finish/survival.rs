@@ -24,8 +24,8 @@ pub(super) struct Survivors {
 }
 
 impl Survivors {
-    pub(super) fn of(program: &Program, settings: &Settings) -> Self {
-        let Program { held, symbols, .. } = program;
+    pub(super) fn of(program: &mut Program, settings: &Settings) -> Self {
+        let Program { held, symbols, .. } = &*program;
         let flags = |count: u32| vec![false; if settings.prunes() { count as usize } else { 0 }];
         let mut all = Self {
             entries: index_vec![false; held.entries.len()],
@@ -62,7 +62,17 @@ impl Survivors {
             entries.chain(symbols.ids().filter(is_root).map(Link::Symbol)).chain(written),
             true,
         );
-        // As in LLVM, named metadata keeps no global alive.
+        // As in LLVM, named metadata keeps no global alive, and operands may be equal once those are null.
+        let mut lists = std::mem::take(&mut program.lists);
+        lists.drop_repeats(|id| {
+            let shape = *program.nodes.shapes.get(&id)?;
+            let links = program
+                .nodes
+                .links(id)
+                .map(|link| (!all.is_gone(link, program)).then(|| link.packed().0));
+            Some((shape, links.collect::<Vec<_>>()))
+        });
+        program.lists = lists;
         all.search(program, program.lists.links().filter(is_node), false);
         all
     }
@@ -141,9 +151,9 @@ impl Survivors {
         }
     }
 
-    /// The edits that turn each reference from a node to a dropped global into `null`.
-    pub(super) fn nulls(&self, program: &Program) -> HashMap<u32, NodeEdit> {
-        let is_gone = |link: Link| match link {
+    /// Whether `link` leads to a global that is dropped.
+    fn is_gone(&self, link: Link, program: &Program) -> bool {
+        match link {
             Link::Symbol(id) => {
                 let symbol = &program.symbols[id];
                 !symbol.was_internalized
@@ -154,7 +164,11 @@ impl Survivors {
             }
             Link::Entry(id) => !self.entries[id],
             link => link == Link::Dropped,
-        };
+        }
+    }
+
+    /// The edits that turn each reference from a node to a dropped global into `null`.
+    pub(super) fn nulls(&self, program: &Program) -> HashMap<u32, NodeEdit> {
         let mut ids = self.global_nodes.clone();
         ids.dedup();
         let edit = |id: u32| {
@@ -164,7 +178,7 @@ impl Survivors {
                 .filter(|link| !matches!(link, Link::Node(_) | Link::Type(_)));
             let gone: Vec<usize> = globals
                 .enumerate()
-                .filter(|&(_, link)| is_gone(link))
+                .filter(|&(_, link)| self.is_gone(link, program))
                 .map(|(index, _)| index)
                 .collect();
             (!gone.is_empty()).then_some((id, NodeEdit::Null(gone)))

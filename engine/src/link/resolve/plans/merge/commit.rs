@@ -20,7 +20,7 @@ use crate::link::resolve::rules::{hints, names, prevailing};
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
 use crate::link::resolve::tables::held::{Entry, Link, Standing};
 use crate::link::resolve::tables::symbols::{
-    Hints, Local, Owner, Presence, Strength, Symbol, SymbolId, Text,
+    Hints, Owner, Presence, Strength, Symbol, SymbolId, Text,
 };
 use crate::link::summary::{MemberId, Summary};
 use crate::text::key::{is_numbered, spell};
@@ -281,18 +281,7 @@ impl Commit<'_> {
                 (visibility.filter(|_| !is_internal), unnamed_addr, Some(hints));
         }
         if is_internal {
-            // Earlier modules mean this definition by the name, and later ones do not.
-            let owner =
-                Owner::Local(Local { first_module: 1, is_pinned: false, has_comdat: false });
-            let (location, group) = (symbol.location, symbol.group);
-            *symbol = Symbol {
-                owner,
-                location,
-                group,
-                is_in_written_text: true,
-                was_internalized: true,
-                ..Symbol::default()
-            };
+            symbol.internalize();
             self.program.counts.internalized += 1;
         }
     }
@@ -344,8 +333,9 @@ impl Commit<'_> {
             true => {
                 is_internal
                     || decision.linked.is_defined(id)
-                        && !binding.is_lazy()
                         && member.head.is_definition
+                        && (!binding.is_lazy()
+                            || decision.eager.members[id] && self.summary.facts.is_overriding)
             }
             false => decision.linked.members[id].need.is_some() || decision.stays_unused(id),
         };

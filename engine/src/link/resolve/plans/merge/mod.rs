@@ -53,6 +53,10 @@ pub(crate) fn plan(
             &program.symbols,
         )?;
         program.held.roots.extend(links.into_iter().map(|link| link.packed()));
+        if decision.internalized.has(id) {
+            program.arrays.internalize(symbol);
+            program.symbols[symbol].internalize();
+        }
     }
 
     let type_lines = if settings.prunes() {

@@ -1,11 +1,13 @@
 //! Which nodes and lists of a module on its own stay. Each node that does keeps its id.
 
+use foldhash::HashSet;
+
 use super::roots::Selection;
 use crate::link::plan::{Edit, Fate, Fragment, Line, NodeEdit, NodeTable, Plan};
-use crate::link::resolve::liveness::{Liveness, Visit, visit_of};
+use crate::link::resolve::liveness::{Liveness, Policy, Visit, visit_of};
 use crate::link::resolve::rules::nodes::Classes;
 use crate::link::resolve::tables::held::Link;
-use crate::link::summary::{Edge, Hole, List, Operand, Reference, Summary};
+use crate::link::summary::{Edge, Hole, Identity, List, Operand, Reference, Summary};
 
 /// Tells `selection` which nodes are one, and which lists of variables it must not follow.
 pub(super) fn prepare(summary: &Summary, selection: &mut Selection) {
@@ -32,8 +34,13 @@ pub(super) fn select(selection: &Selection, live: &mut Liveness, plan: &mut Plan
     let summary = &*plan.summary.clone();
     // An extract has only the compile units that it has something of.
     let is_filtered = |list: &List| list.name == List::COMPILE_UNITS && selection.drops_units();
+    let lists: Vec<_> = summary
+        .lists
+        .iter()
+        .map(|list| (list, without_repeats(list, summary, selection, live)))
+        .collect();
     let operands =
-        summary.lists.iter().filter(|list| !is_filtered(list)).flat_map(|list| &list.operands);
+        lists.iter().filter(|(list, _)| !is_filtered(list)).flat_map(|(_, operands)| operands);
     let visits: Vec<_> = operands
         .flat_map(|operand| operand.text.holes())
         .filter_map(|hole| visit_of(hole, summary))
@@ -78,8 +85,8 @@ pub(super) fn select(selection: &Selection, live: &mut Liveness, plan: &mut Plan
         let run = &summary.nodes[summary.nodes.partition_point(|run| run.item < node.item)];
         plan.nodes.edits.extend((!gone.is_empty()).then_some((run.first, NodeEdit::Null(gone))));
     }
-    for list in &summary.lists {
-        place_list(list, is_filtered(list), live, plan);
+    for (list, operands) in lists {
+        place_list(list, operands, is_filtered(list), live, plan);
     }
     summary.nodes.iter().for_each(|run| plan.fates[run.item as usize] = Fate::Write);
     let ids = match &selection.representatives[..] {
@@ -90,7 +97,41 @@ pub(super) fn select(selection: &Selection, live: &mut Liveness, plan: &mut Plan
         (summary.node_indexes.clone(), Some(NodeTable { ids, is_kept: live.nodes.clone() }));
 }
 
-fn place_list(list: &List, is_filtered: bool, live: &Liveness, plan: &mut Plan) {
+/// The operands of `list`, but for those that equal an earlier one once dropped globals are null.
+fn without_repeats<'a>(
+    list: &'a List,
+    summary: &Summary,
+    selection: &Selection,
+    live: &Liveness,
+) -> Vec<&'a Operand> {
+    let meaning = |operand: &Operand| {
+        let (Hole::Node(id), graph) = (operand.text.holes().next()?, summary.graph.as_ref()?)
+        else {
+            return None;
+        };
+        let index = summary.node_indexes.get(id)?;
+        let Identity::Uniqued(shape) = *graph.identities.get(index as usize)? else { return None };
+        let edges = graph.of_node(index).map(|edge| match edge {
+            Edge::Member(id) => live.members[id].need.map(|_| edge),
+            Edge::Node(part) => selection.node(part).map(Edge::Node),
+            _ => Some(edge),
+        });
+        Some((shape, edges.collect::<Vec<_>>())).filter(|(_, edges)| edges.contains(&None))
+    };
+    let mut seen = HashSet::default();
+    list.operands
+        .iter()
+        .filter(|operand| meaning(operand).is_none_or(|meaning| seen.insert(meaning)))
+        .collect()
+}
+
+fn place_list(
+    list: &List,
+    operands: Vec<&Operand>,
+    is_filtered: bool,
+    live: &Liveness,
+    plan: &mut Plan,
+) {
     let is_live = |hole| match hole {
         Hole::Node(id) => {
             plan.summary.node_indexes.get(id).is_some_and(|index| live.nodes[index as usize])
@@ -98,9 +139,8 @@ fn place_list(list: &List, is_filtered: bool, live: &Liveness, plan: &mut Plan) 
         _ => true,
     };
     let stays = |operand: &&Operand| !is_filtered || operand.text.holes().all(is_live);
-    let operands: Vec<_> = list
-        .operands
-        .iter()
+    let operands: Vec<_> = operands
+        .into_iter()
         .filter(stays)
         .map(|it| Fragment { module: 0, text: it.text.text.clone() })
         .collect();
