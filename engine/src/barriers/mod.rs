@@ -40,6 +40,7 @@ mod writes;
 pub use report::{Function, Reason, Write};
 
 use crate::input::{Input, for_each_source};
+use crate::pool::Pool;
 use crate::report::Error;
 
 /// Describes the runtime. The default is Cangjie's.
@@ -75,5 +76,5 @@ pub fn analyze<'a>(
     options: &Options,
     mut report: impl FnMut(Function<'_>),
 ) -> Result<(), Error> {
-    for_each_source(inputs, |source| module::examine(&source, options, &mut report))
+    for_each_source(inputs, &Pool::new(1), |source| module::examine(&source, options, &mut report))
 }

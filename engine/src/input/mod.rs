@@ -115,13 +115,13 @@ pub(crate) fn may_wait(inputs: &[Input]) -> bool {
 /// Calls `visit` with each module of the inputs, whole. Text that does not parse is passed on.
 pub(crate) fn for_each_source<'a>(
     inputs: impl IntoIterator<Item = Input<'a>>,
+    pool: &Pool,
     mut visit: impl FnMut(Source) -> Result<()>,
 ) -> Result<()> {
     let (inputs, options): (Vec<_>, _) = (inputs.into_iter().collect(), Options::default());
     let (may_wait, reading) = (may_wait(&inputs), Reading::new(Tolerance::Faults, false, &options));
     let mut modules = Modules::new(unpack(inputs, 0), may_wait, reading, options.module_budget());
-    let pool = Pool::new(1);
-    while let Some(event) = modules.next(&pool)? {
+    while let Some(event) = modules.next(pool)? {
         if let Event::Module(mut module) = event {
             visit(module.take_source()?)?;
         }

@@ -10,6 +10,8 @@ pub(crate) struct Cycles {
     innermost: Vec<Option<u32>>,
     /// For each header, the cycle around its own.
     parents: Vec<Option<u32>>,
+    /// For each header, whether its cycle can also be entered at another block.
+    has_side_entry: Vec<bool>,
 }
 
 impl Cycles {
@@ -32,13 +34,21 @@ impl Cycles {
         }
         order.reverse();
 
-        let mut cycles = Self { order, innermost: vec![None; count], parents: vec![None; count] };
+        let mut cycles = Self {
+            order,
+            innermost: vec![None; count],
+            parents: vec![None; count],
+            has_side_entry: vec![false; count],
+        };
         let mut last_header = vec![None; count];
         for &header in found.iter().rev() {
             let mut stack = cfg.predecessors(header).to_vec();
-            while let Some(block) = stack.pop() {
+            let is_below = |block: u32| {
                 let own = &below[block as usize];
-                if own.is_empty() || !below[header as usize].contains(&own.start) {
+                !own.is_empty() && below[header as usize].contains(&own.start)
+            };
+            while let Some(block) = stack.pop() {
+                if !is_below(block) {
                     continue;
                 }
                 match last_header[block as usize].replace(header) {
@@ -46,10 +56,21 @@ impl Cycles {
                     Some(inner) if inner == header => continue,
                     Some(inner) => cycles.parents[inner as usize] = Some(header),
                 }
-                stack.extend(cfg.predecessors(block).iter().filter(|_| block != header));
+                if block != header {
+                    let is_outside =
+                        |&from: &u32| !below[from as usize].is_empty() && !is_below(from);
+                    cycles.has_side_entry[header as usize] |=
+                        cfg.predecessors(block).iter().any(is_outside);
+                    stack.extend(cfg.predecessors(block));
+                }
             }
         }
         cycles
+    }
+
+    /// Whether the only way into the cycle is through its `header`.
+    pub(crate) fn is_reducible(&self, header: u32) -> bool {
+        !self.has_side_entry[header as usize]
     }
 
     /// The headers of the cycles that `block` lies in, innermost first.

@@ -90,11 +90,13 @@ impl DataLayout {
                 self.aggregate_align = abi_alignment(alignments)?
             }
             (b'p', [space, bits, rest @ ..]) if rest.len() <= 3 => {
-                let space = &space[space.iter().take_while(|b| b"ue".contains(b)).count()..];
+                let (written, space) =
+                    (space.len(), &space[space.iter().take_while(|b| b"ue".contains(b)).count()..]);
+                let has_flags = space.len() < written;
                 let space = if space.is_empty() { 0 } else { small_number(space)? };
                 let (bits, align) = (width(bits)?, abi_alignment(&rest[..rest.len().min(2)])?);
                 let index_bits = rest.get(2).map_or(Some(bits), |index| width(index))?;
-                (index_bits <= bits).then_some(())?;
+                (index_bits <= bits && !(has_flags && space == 0)).then_some(())?;
                 self.pointers.insert(space, Pointer { bits, index_bits, align });
             }
             (b'A', [space]) => self.alloca_space = small_number(space)?,

@@ -9,6 +9,7 @@
 
 pub(crate) mod attributes;
 pub(crate) mod cfg;
+pub(crate) mod constant;
 pub(crate) mod convention;
 pub(crate) mod cycles;
 pub(crate) mod data_layout;

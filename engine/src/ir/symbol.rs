@@ -50,15 +50,18 @@ pub(crate) fn is_declaration(kind: EntityKind<'_>) -> bool {
 
 /// Whether `name` belongs to LLVM, as an intrinsic's does.
 pub(crate) fn is_reserved(name: Name<'_>) -> bool {
-    name.bytes().starts_with(b"llvm.")
+    // Long names are often in quotes, and are not worth unescaping for this.
+    matches!(name.spelling(), [b'l', ..] | [b'"', b'l' | b'\\', ..])
+        && name.bytes().starts_with(b"llvm.")
 }
 
 /// Whether `name` is one of the arrays that LLVM itself reads.
 pub(crate) fn is_special_list(name: Name<'_>) -> bool {
-    matches!(
-        &*name.bytes(),
-        b"llvm.global_ctors" | b"llvm.global_dtors" | b"llvm.used" | b"llvm.compiler.used"
-    )
+    is_reserved(name)
+        && matches!(
+            &*name.bytes(),
+            b"llvm.global_ctors" | b"llvm.global_dtors" | b"llvm.used" | b"llvm.compiler.used"
+        )
 }
 
 /// The pointer that `operation` gives back under another type, or at an offset of zero.

@@ -88,7 +88,7 @@ impl Run<'_> {
 
         let mut context = Context::new(&options, report);
         if options.verify {
-            check_output(draft.rewound()?, &mut context)?;
+            check_output(draft.rewound()?, &self.pool, &mut context)?;
         }
         let draft = if self.is_bitcode {
             assemble(&draft, &self.destination, &mut context)?

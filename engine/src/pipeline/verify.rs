@@ -39,7 +39,7 @@ pub fn verify_with<'a>(
     mut report: impl FnMut(Diagnostic),
 ) -> Result<()> {
     let pool = Pool::new(options.threads);
-    input::for_each_source(inputs, |mut source| {
+    input::for_each_source(inputs, &pool, |mut source| {
         source.warning.take().into_iter().for_each(&mut report);
         let findings = check_on(&pool, source.text(), options.llvm);
         findings.into_iter().for_each(|found| report(source.diagnose(found)));

@@ -20,6 +20,7 @@ use foldhash::HashMap;
 
 use self::tally::Tally;
 use crate::input::{Input, for_each_source};
+use crate::pool::Pool;
 use crate::report::{Diagnostic, Error, Finding};
 
 /// Bytes of IR text. Each byte is in exactly one of `code`, `data`, `debug_info` and `other`.
@@ -92,7 +93,7 @@ pub fn measure<'a>(
 ) -> Result<Sizes, Error> {
     let mut sizes = Sizes::default();
     let mut groups: HashMap<(String, Kind), (u64, u64)> = HashMap::default();
-    for_each_source(inputs, |mut source| {
+    for_each_source(inputs, &Pool::new(1), |mut source| {
         source.warning.take().into_iter().for_each(&mut report);
         let tally =
             Tally::of(source.text()).map_err(|error| source.diagnose(Finding::from(error)))?;

@@ -1,6 +1,7 @@
 //! Whether a constant has the type that is written before it.
 
-use irstream_grammar::full::{AggregateKind, EntityKind, Ident, Operand, Value, ValueKind};
+use irstream_grammar::full::{AggregateKind, EntityKind, Ident, Opcode, Operand, Value, ValueKind};
+use irstream_grammar::lex::tokens;
 use irstream_grammar::name::unescape;
 use irstream_grammar::{Name, Span};
 
@@ -55,6 +56,9 @@ impl<'m> Context<'m> {
             }
             ValueKind::Expression(operation) => {
                 let result = self.types.result_of(operation, span)?;
+                if operation.opcode == Opcode::GetElementPtr {
+                    self.check_in_range(span)?;
+                }
                 operation.for_each_operand(|one| _ = self.report.take(self.check_operand(one)));
                 require!(
                     result == ty,
@@ -70,12 +74,13 @@ impl<'m> Context<'m> {
             }
             ValueKind::DsoLocalEquivalent(target) => {
                 let global = self.check_global(target.name, target.span, ty)?;
-                require!(
-                    !matches!(global.kind, EntityKind::Variable(_)),
-                    Constant,
-                    span,
-                    "`dso_local_equivalent` needs a function"
-                );
+                let is_code = match global.kind {
+                    EntityKind::Alias(alias) => {
+                        alias.is_ifunc || self.types.resolve(&alias.ty)?.signature().is_some()
+                    }
+                    kind => matches!(kind, EntityKind::Function(_)),
+                };
+                require!(is_code, Constant, span, "`dso_local_equivalent` needs a function");
                 true
             }
             ValueKind::NoCfi(target) => {
@@ -89,6 +94,19 @@ impl<'m> Context<'m> {
             ValueKind::Metadata(_) => fail!(Constant, span, "metadata can only be an argument"),
         };
         require!(fits, Constant, span, "{} is not a value of type {ty}", self.quote(span));
+        Ok(())
+    }
+
+    /// The bounds in the `inrange(...)` of the `getelementptr` at `span`, if it has one.
+    fn check_in_range(&self, span: Span) -> Checked {
+        let mut rest = tokens(&self.text[span]);
+        let before = rest.by_ref().take_while(|token| !token.is(b'(')).last();
+        let mut bound = || str::from_utf8(rest.next()?.text).ok()?.parse::<i128>().ok();
+        if before.is_some_and(|word| word.text == b"inrange")
+            && let (Some(start), _, Some(end)) = (bound(), bound(), bound())
+        {
+            require!(start < end, Constant, span, "`inrange` must end after it starts");
+        }
         Ok(())
     }
 

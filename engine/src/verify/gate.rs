@@ -5,6 +5,7 @@ use std::io::Read;
 use foldhash::HashSet;
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 
+use crate::pool::Pool;
 use crate::report::{Context, Error, Result, Severity};
 use crate::text::position::Position;
 use crate::text::source::Source;
@@ -47,7 +48,7 @@ impl Gate {
 }
 
 /// Fails if the linked `output` has an error. Its warnings were said of the modules already.
-pub(crate) fn check_output(output: impl Read, context: &mut Context) -> Result<()> {
+pub(crate) fn check_output(output: impl Read, pool: &Pool, context: &mut Context) -> Result<()> {
     let mut text = Vec::new();
     output.take(MAX_TEXT_BYTES as u64 + 1).read_to_end(&mut text).map_err(temporary_failure)?;
     if text.len() > MAX_TEXT_BYTES {
@@ -55,7 +56,7 @@ pub(crate) fn check_output(output: impl Read, context: &mut Context) -> Result<(
         return Err(Error::Usage(message));
     }
     let source = Source::new("<output>".into(), Position::START, text);
-    let mut findings = super::check(source.text());
+    let mut findings = super::check_on(pool, source.text(), None);
     findings.retain(|finding| finding.severity == Severity::Error);
     let errors = findings.len();
     findings.into_iter().for_each(|finding| context.report(source.diagnose(finding)));

@@ -9,6 +9,7 @@ use irstream_grammar::full::{
 
 use super::resolve::Types;
 use super::ty::{Form, Ty};
+use crate::ir::constant::names_global;
 use crate::ir::fault::{Checked, Fault, fail, require};
 
 impl<'m> Types<'_, 'm> {
@@ -78,7 +79,7 @@ impl<'m> Types<'_, 'm> {
             check_orderings(opcode, access, span)?;
             let scalar = ty.scalar();
             let fits = scalar.is_int() || scalar.is_float() || scalar.is_pointer();
-            check_atomic_type(opcode.word(), ty, fits, written.span)?;
+            self.check_atomic_type(opcode.word(), ty, fits, written.span)?;
         }
         Ok(ty)
     }
@@ -92,7 +93,7 @@ impl<'m> Types<'_, 'm> {
         self.address(Opcode::CmpXchg, pointer)?;
         check_orderings(Opcode::CmpXchg, access, span)?;
         let ty = self.common(Opcode::CmpXchg, expected, new)?;
-        check_atomic_type("cmpxchg", ty, ty.is_int() || ty.is_pointer(), expected.ty.span)?;
+        self.check_atomic_type("cmpxchg", ty, ty.is_int() || ty.is_pointer(), expected.ty.span)?;
         Ok(self.intern(Form::Struct { name: None, packed: false }, &[ty, Ty::BOOL]))
     }
 
@@ -112,7 +113,20 @@ impl<'m> Types<'_, 'm> {
             _ => ty.is_int(),
         };
         let name = format_args!("atomicrmw {}", operator.escape_ascii());
-        check_atomic_type(name, ty, fits, value.ty.span).map(|()| ty)
+        self.check_atomic_type(name, ty, fits, value.ty.span).map(|()| ty)
+    }
+
+    fn check_atomic_type(&self, name: impl Display, ty: Ty<'_>, fits: bool, span: Span) -> Checked {
+        require!(fits, Atomic, span, "`{name}` cannot access {ty} atomically");
+        let bits = ty.bits().unwrap_or(8 * ty.least_bytes(self.layout()));
+        let is_whole = bits >= 8 && bits.is_power_of_two();
+        require!(
+            is_whole,
+            Atomic,
+            span,
+            "an atomic `{name}` needs a power-of-two number of bytes, not {ty}"
+        );
+        Ok(())
     }
 
     pub(super) fn element_pointer(
@@ -123,10 +137,7 @@ impl<'m> Types<'_, 'm> {
     ) -> Checked<Ty<'m>> {
         let opcode = Opcode::GetElementPtr;
         let base = self.expect(opcode, pointer, "a pointer", |ty| ty.scalar().is_pointer())?;
-        let mut reached = match indices {
-            [] => self.resolve(source)?,
-            _ => self.sized(opcode, source, false)?,
-        };
+        let mut reached = self.sized(opcode, source, indices.is_empty())?;
         let is_scalable_struct = reached.structure().is_some() && reached.is_scalable();
         require!(
             !is_scalable_struct,
@@ -154,7 +165,7 @@ impl<'m> Types<'_, 'm> {
 
 fn step_into<'m>(outer: Ty<'m>, index_type: Ty<'m>, index: &Operand<'_>) -> Checked<Ty<'m>> {
     if let Some((fields, _)) = outer.structure() {
-        if matches!(index.value.kind, ValueKind::Expression(_)) {
+        if matches!(index.value.kind, ValueKind::Expression(_)) && !names_global(&index.value) {
             // LLVM may fold it to a number.
             return Err(Fault::Known);
         }
@@ -208,17 +219,5 @@ pub(super) fn check_orderings(opcode: Opcode, access: &Access<'_>, span: Span) -
     if let Some(ordering @ (Unordered | Release | AcqRel)) = access.failure_ordering {
         fail!(Atomic, span, "a `cmpxchg` that fails cannot be `{}`", ordering.word());
     }
-    Ok(())
-}
-
-fn check_atomic_type(name: impl Display, ty: Ty<'_>, fits: bool, span: Span) -> Checked {
-    require!(fits, Atomic, span, "`{name}` cannot access {ty} atomically");
-    let is_whole = ty.bits().is_none_or(|bits| bits >= 8 && bits.is_power_of_two());
-    require!(
-        is_whole,
-        Atomic,
-        span,
-        "an atomic `{name}` needs a power-of-two number of bytes, not {ty}"
-    );
     Ok(())
 }

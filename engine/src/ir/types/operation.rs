@@ -7,6 +7,7 @@ use irstream_grammar::full::{Flags, Op, Opcode, Operand, Operation, ValueKind};
 
 use super::resolve::{Types, check_result};
 use super::ty::Ty;
+use crate::ir::constant::names_global;
 use crate::ir::fault::{Checked, fail, require};
 
 impl<'m> Types<'_, 'm> {
@@ -227,23 +228,32 @@ impl<'m> Types<'_, 'm> {
             mask.span,
             "`shufflevector` cannot shuffle {ty} by {mask_type}"
         );
-        let choices = ty.lanes().map_or(0, |lanes| 2 * i128::from(lanes.count));
-        match mask.value.kind {
-            ValueKind::Local(_) => {
-                fail!(OperandType, mask.span, "the mask of `shufflevector` must be a constant")
-            }
-            ValueKind::Aggregate(_, elements) => {
-                for element in elements {
-                    let index = element.value.integer().map_or(0, |index| index as u32);
-                    require!(
-                        i128::from(index) < choices,
-                        Index,
-                        element.span,
-                        "`shufflevector` has only {choices} elements to choose from"
-                    );
-                }
-            }
-            _ => {}
+        let is_known =
+            !matches!(mask.value.kind, ValueKind::Local(_)) && !names_global(&mask.value);
+        require!(
+            is_known,
+            OperandType,
+            mask.span,
+            "the mask of `shufflevector` must be a constant"
+        );
+        // Of a scalable vector only the first element can be chosen.
+        let choices = ty
+            .lanes()
+            .filter(|lanes| !lanes.scalable)
+            .map_or(1, |lanes| 2 * i128::from(lanes.count));
+        let elements = match mask.value.kind {
+            ValueKind::Aggregate(_, elements) => elements,
+            ValueKind::Splat(element) => std::slice::from_ref(element),
+            _ => &[],
+        };
+        for element in elements {
+            let index = element.value.integer().map_or(0, |index| index as u32);
+            require!(
+                i128::from(index) < choices,
+                Index,
+                element.span,
+                "`shufflevector` has only {choices} elements to choose from"
+            );
         }
         Ok(self.vector(mask_type.lanes(), ty.scalar()))
     }

@@ -10,7 +10,7 @@ mod value;
 pub(super) use argument::numbers;
 pub(super) use function::summarize_groups;
 pub(super) use holder::Holder;
-use irstream_grammar::full::Function;
+use irstream_grammar::full::{Attribute, Function};
 pub(super) use memory::memory_of;
 pub(super) use string::is_boolean;
 
@@ -33,6 +33,11 @@ pub(super) fn check(
     }
     report.take(value::check_roles(cx, holder, Signature { parameters: passed, ..signature }));
     report.take(function::check(cx, holder, signature));
+}
+
+/// LLVM looks at where the `members` of a group may stand even if nothing uses the group.
+pub(super) fn check_group(cx: &Context<'_>, members: &[Attribute<'_>]) -> Checked {
+    members.iter().filter(|one| !one.is("align")).try_for_each(|one| Place::Function.admit(cx, one))
 }
 
 /// Checks only that each attribute of `head` may stand where it does.

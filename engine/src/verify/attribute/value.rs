@@ -115,6 +115,7 @@ pub(super) fn check(
 /// The type that the attribute `word` says a pointer points to.
 fn check_held(cx: &Context<'_>, word: &[u8], held: Ty<'_>, span: Span) -> Checked {
     let what = match word {
+        _ if held == Ty::Void => "another type",
         b"elementtype" | b"sret" => return Ok(()),
         _ if !held.is_sized() => "a type with a size",
         _ if held.least_bytes(cx.types.layout()) >= 1 << 32 => "a type of less than 4 GiB",
@@ -154,6 +155,11 @@ fn applies(word: &[u8], ty: Ty<'_>) -> bool {
         | b"allocptr" => ty.is_pointer(),
         _ => true,
     }
+}
+
+/// Whether one vector is the bits of another.
+fn is_recast(from: Ty<'_>, to: Ty<'_>) -> bool {
+    [from, to].iter().all(|&ty| ty.lanes().is_some() || ty == Ty::Amx) && from.has_bits_of(to)
 }
 
 /// Checks the attributes whose meaning depends on the other parameters, or on the callee.
@@ -200,7 +206,7 @@ pub(super) fn check_roles(
                     "`inalloca` must be on the last parameter",
                 ),
                 b"returned" => (
-                    ty == signature.result || ty.has_bits_of(signature.result),
+                    ty == signature.result || is_recast(ty, signature.result),
                     "a `returned` parameter must have the type of the result",
                 ),
                 b"immarg" => (is_intrinsic, "`immarg` is only for intrinsics"),

@@ -102,6 +102,14 @@ impl<'m> Frame<'_, 'm> {
                     let id = node(3, "the assignment of a record", NodeKind::AssignID)?;
                     self.note_assignment(id, operands[3].0, false);
                     check_value(operands[4])?;
+                    let is_list = holds_values(&written[4])
+                        && !matches!(written[4].kind, MetadataKind::Value(_));
+                    require!(
+                        !is_list,
+                        DebugRecord,
+                        written[4].span,
+                        "the address of an assignment is one value"
+                    );
                     node(5, "the address expression of a record", NodeKind::Expression)?;
                 }
                 expression::check_fragment(variable, expression, span)?;
@@ -146,13 +154,16 @@ fn check_value((span, item): (Span, Item<'_>)) -> Checked {
 }
 
 fn check_entry_value(frame: &Frame<'_, '_>, described: &Metadata<'_>) -> Checked {
-    let MetadataKind::Value(operand) = described.kind else { return Ok(()) };
-    let is_allowed = match operand.value.kind {
-        ValueKind::Local(name) => frame.head.parameters.iter().any(|parameter| {
+    let value = match described.kind {
+        MetadataKind::Value(operand) => Some(operand.value.kind),
+        _ => None,
+    };
+    let is_allowed = match value {
+        Some(ValueKind::Local(name)) => frame.head.parameters.iter().any(|parameter| {
             parameter.id == name.into()
                 && parameter.attributes.iter().any(|one| one.is("swiftasync"))
         }),
-        other => matches!(other, ValueKind::Undef | ValueKind::Poison),
+        other => matches!(other, Some(ValueKind::Undef | ValueKind::Poison)),
     };
     require!(
         is_allowed,

@@ -59,14 +59,13 @@ pub(super) fn check(
         fail!(InlineAsm, span, "these constraints are malformed")
     };
     let count = |role| roles.iter().filter(|&&one| one == role).count();
-    let rank = |role: &Role| match role {
-        Role::Output => Some(0),
-        Role::Argument { is_indirect: true } => None,
-        Role::Argument { .. } | Role::Label => Some(1),
-        Role::Clobber => Some(2),
+    let rank = |constraint: &[u8]| match constraint {
+        [b'=', ..] => 0,
+        [b'~', ..] => 2,
+        _ => 1,
     };
     require!(
-        roles.iter().filter_map(rank).is_sorted(),
+        text.split(|&byte| byte == b',').map(rank).is_sorted(),
         InlineAsm,
         span,
         "constraints go in the order: outputs, inputs, clobbers"

@@ -55,7 +55,10 @@ impl<'b, 'm> Checker<'b, 'm> {
 
         let is_callbr = instruction.operation.opcode == Opcode::CallBr;
         match call.callee.kind {
-            ValueKind::InlineAsm(asm) => return super::asm::check(call, asm, signature, is_callbr),
+            ValueKind::InlineAsm(asm) => {
+                super::asm::check(call, asm, signature, is_callbr)?;
+                return check_callable(signature, span);
+            }
             ValueKind::Global(name) if is_reserved(name) => {
                 return self.check_intrinsic(instruction, call, signature, given.parameters);
             }

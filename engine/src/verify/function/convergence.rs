@@ -112,10 +112,13 @@ impl<'b> Checker<'b, '_> {
                 }
                 live.extend(self.control(user).map(|_| user.span));
             }
-            for &next in self.flow.cfg.successors(block) {
-                let known =
-                    live_in.entry(next).and_modify(|known| known.retain(|one| live.contains(one)));
-                known.or_insert_with(|| live.clone());
+            let mut pass_on = |next, live: Vec<Span>| match live_in.get_mut(&next) {
+                Some(known) => known.retain(|one| live.contains(one)),
+                None => _ = live_in.insert(next, live),
+            };
+            if let [others @ .., last] = self.flow.cfg.successors(block) {
+                others.iter().for_each(|&next| pass_on(next, live.clone()));
+                pass_on(*last, live);
             }
         }
         Ok(())
@@ -139,10 +142,8 @@ impl<'b> Checker<'b, '_> {
             user.span,
             "in a cycle, only `llvm.experimental.convergence.loop` can use a token from outside it"
         );
-        let mut inside =
-            cycles.order.iter().filter(|&&one| cycles.around(one).any(|own| own == header));
         require!(
-            block == header && inside.all(|&one| self.flow.dominators().dominates(header, one)),
+            block == header && cycles.is_reducible(header),
             Convergence,
             user.span,
             "this call must be in a block that dominates all cycles that its token enters"

@@ -23,6 +23,7 @@ use self::checker::Checker;
 use self::flow::Flow;
 pub(super) use self::intrinsic::check_recoveries;
 use self::locals::Locals;
+use crate::ir::constant::names_global;
 use crate::ir::fault::{Checked, fail, require};
 use crate::ir::rule::Rule;
 use crate::ir::types::Ty;
@@ -111,7 +112,8 @@ impl<'b, 'm> Checker<'b, 'm> {
                 "`switch` tests {tested}, but this case is {ty}"
             );
             let is_number =
-                !matches!(value.kind, ValueKind::Local(_) | ValueKind::Undef | ValueKind::Poison);
+                !matches!(value.kind, ValueKind::Local(_) | ValueKind::Undef | ValueKind::Poison)
+                    && !names_global(&value);
             require!(is_number, SwitchCase, span, "a case must be a constant number");
             if let Some(first) = ty.wrap(&value).and_then(|number| seen.insert(number, span)) {
                 let finding =

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use irstream_grammar::Span;
-use irstream_grammar::full::{Alias, EntityKind, Value, ValueKind};
+use irstream_grammar::full::{Alias, EntityKind, Op, Operation, Value, ValueKind};
 use irstream_grammar::keyword::Linkage;
 
 use crate::ir::fault::{Checked, Fault, fail, require};
@@ -23,7 +23,14 @@ pub(in crate::verify) fn check_aliases(cx: &Context<'_>) {
 
 fn check<'m>(cx: &Context<'m>, alias: &'m Alias<'m>, ends: &mut Ends<'m>) -> Checked {
     cx.types.resolve(&alias.ty)?;
-    let target = &alias.target;
+    let (symbol, target) = (&alias.symbol, &alias.target);
+    let is_plain = symbol.section.is_none() && symbol.comdat.is_none() && symbol.align.is_none();
+    require!(
+        is_plain && (alias.is_ifunc || symbol.attachments.is_empty()),
+        Alias,
+        symbol.name.span,
+        "only `partition`, or for an ifunc metadata, can follow the target"
+    );
     let ty = match (&alias.target_type, target.kind) {
         (None, ValueKind::Expression(operation)) => cx.types.result_of(operation, target.span)?,
         (ty, _) => cx.types.resolve(ty.as_ref().ok_or(Fault::Known)?)?,
@@ -92,7 +99,7 @@ fn follow<'m>(
             None => _ = ends.insert(span, None),
         }
         chain.push(span);
-        let ValueKind::Global(name) = without_casts(&alias.target).kind else { break None };
+        let ValueKind::Global(name) = base(&alias.target).kind else { break None };
         match cx.find(name) {
             Some(Global { kind: EntityKind::Alias(next), .. }) if !next.is_ifunc => alias = next,
             other => break other,
@@ -102,7 +109,19 @@ fn follow<'m>(
     Ok(end)
 }
 
+/// What `value` points into, at any offset.
+fn base<'a>(value: &'a Value<'a>) -> &'a Value<'a> {
+    let value = without_casts(value);
+    match value.kind {
+        ValueKind::Expression(Operation { op: Op::GetElementPtr { pointer, .. }, .. }) => {
+            base(&pointer.value)
+        }
+        _ => value,
+    }
+}
+
 fn check_resolver(resolver: Option<&Global<'_>>, target: &Value<'_>) -> Checked {
+    let resolver = resolver.filter(|_| matches!(without_casts(target).kind, ValueKind::Global(_)));
     let defined = resolver.filter(|found| found.function().is_some() && !found.is_external());
     let Some(resolver) = defined else {
         fail!(Alias, target.span, "the resolver of an ifunc must be a function definition")

@@ -8,7 +8,7 @@ use crate::ir::convention;
 use crate::ir::fault::{Checked, Fault, fail, require};
 use crate::ir::intrinsics::{Meaning, nearest};
 use crate::ir::rule::Rule;
-use crate::ir::symbol::check_name;
+use crate::ir::symbol::{check_name, is_reserved};
 use crate::ir::types::{Signature, Ty};
 use crate::report::Finding;
 use crate::verify::attribute::{self, Holder};
@@ -88,7 +88,8 @@ pub(in crate::verify) fn suggest_intrinsics(text: &[u8], findings: &mut [Finding
 /// Each `llvm.experimental.deoptimize` becomes a call of one function.
 pub(in crate::verify) fn check_deoptimizers<'m>(cx: &Context<'m>) {
     let is_one = |head: &&Function<'_>| {
-        head.symbol.name.name.bytes().starts_with(b"llvm.experimental.deoptimize")
+        let name = head.symbol.name.name;
+        is_reserved(name) && name.bytes().starts_with(b"llvm.experimental.deoptimize")
     };
     let word = |head: &Function<'m>| convention::word(cx.text, head.convention);
     let mut all = cx.functions().filter(is_one);
@@ -129,12 +130,17 @@ fn check_convention(
             _ => false,
         })
     };
+    let is_vector_length = |bits: &i64| bits.count_ones() == 1 && (32..=65536).contains(bits);
     let complaint = if is_kernel && signature.result != Ty::Void {
         "must return `void`"
     } else if is_fixed && signature.variadic {
         "cannot be variadic"
     } else if is_entry && head.parameters.iter().zip(signature.parameters).any(is_on_stack) {
         "cannot take a parameter on its caller's stack"
+    } else if word == "riscv_vls_cc"
+        && !attribute::numbers(&cx.text[span]).iter().all(is_vector_length)
+    {
+        "needs a power of two from 32 to 65536"
     } else if word == "x86_intrcc" && first_is("byval") == Some(false) {
         "must take its first parameter `byval`"
     } else if is_whole_wave

@@ -18,6 +18,7 @@ pub(super) use order::{check_count, check_permutation, check_use_counts};
 pub(super) use summary::check_summary;
 
 use crate::ir::rule::Rule;
+use crate::verify::attribute;
 use crate::verify::context::Context;
 
 /// Checks all of `entity` but its metadata, its blocks and the target of an alias.
@@ -32,6 +33,7 @@ pub(super) fn check<'m>(cx: &Context<'m>, entity: &Entity<'m>) {
         EntityKind::AttributeGroup(_, []) => {
             Err(Rule::Attribute.at(entity.span, "a group needs an attribute").into())
         }
+        EntityKind::AttributeGroup(_, members) => attribute::check_group(cx, members),
         EntityKind::UseListOrder(order) => order::check(cx, order),
         _ => Ok(()),
     });

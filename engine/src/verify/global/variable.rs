@@ -1,12 +1,16 @@
 //! Global variables, and the lists among them that LLVM reads.
 
-use irstream_grammar::full::{AddressSpace, Value, ValueKind, Variable};
+use irstream_grammar::full::{
+    AddressSpace, EntityKind, Op, Opcode, Operation, Value, ValueKind, Variable,
+};
 use irstream_grammar::keyword::Linkage;
+use irstream_grammar::name::unescape;
 
 use crate::ir::fault::{Checked, fail, require};
 use crate::ir::symbol::{is_special_list, without_casts};
 use crate::ir::types::Ty;
 use crate::verify::context::Context;
+use crate::verify::float;
 
 pub(super) fn check<'m>(cx: &Context<'m>, variable: &Variable<'m>) -> Checked {
     let (ty, symbol) = (cx.types.resolve(&variable.ty)?, &variable.symbol);
@@ -59,6 +63,16 @@ pub(super) fn check<'m>(cx: &Context<'m>, variable: &Variable<'m>) -> Checked {
 fn may_be_zero(value: &Value<'_>) -> bool {
     match value.kind {
         ValueKind::Aggregate(_, elements) => elements.iter().all(|one| may_be_zero(&one.value)),
+        ValueKind::Splat(element) => may_be_zero(&element.value),
+        ValueKind::String(escaped) => unescape(escaped).iter().all(|&byte| byte == 0),
+        ValueKind::Float(literal) => {
+            float::double(literal).is_none_or(|number| number.to_bits() == 0)
+        }
+        ValueKind::Expression(Operation {
+            opcode: Opcode::IntToPtr,
+            op: Op::Cast { value, .. },
+            ..
+        }) => may_be_zero(&value.value),
         ValueKind::Global(_) | ValueKind::Undef | ValueKind::Poison => false,
         _ => value.integer().is_none_or(|number| number == 0),
     }
@@ -99,10 +113,15 @@ fn check_list<'m>(
     let ValueKind::Aggregate(_, members @ [_, ..]) = initializer.kind else {
         fail!(SpecialGlobal, initializer.span, "`@{name}` must list one member or more")
     };
+    let is_ifunc = |name| matches!(cx.find(name).map(|one| one.kind), Some(EntityKind::Alias(alias)) if alias.is_ifunc);
     for member in members {
         match without_casts(&member.value).kind {
-            ValueKind::Global(global) if !global.is_number() => {}
-            _ => fail!(SpecialGlobal, member.span, "a member of `@{name}` must be a named global"),
+            ValueKind::Global(global) if !global.is_number() && !is_ifunc(global) => {}
+            _ => fail!(
+                SpecialGlobal,
+                member.span,
+                "a member of `@{name}` must be a named variable, function or alias"
+            ),
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Lists of ranges, as in `!range`.
 
 use irstream_grammar::Span;
-use irstream_grammar::full::TypeKind;
+use irstream_grammar::full::{TypeKind, ValueKind};
 
 use crate::ir::fault::{Checked, fail, require};
 use crate::ir::metadata::{Item, Node};
@@ -20,7 +20,8 @@ pub(super) fn check(node: Node<'_>, ty: Ty<'_>, at: Span, may_be_full: bool) -> 
         let Item::Constant(operand) = bound else {
             fail!(Metadata, span, "a bound must be a number")
         };
-        let TypeKind::Integer(bits) = operand.ty.kind else {
+        let is_defined = !matches!(operand.value.kind, ValueKind::Undef | ValueKind::Poison);
+        let (TypeKind::Integer(bits), true) = (operand.ty.kind, is_defined) else {
             fail!(Metadata, span, "a bound must be a number")
         };
         require!(

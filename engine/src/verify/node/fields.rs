@@ -21,6 +21,9 @@ pub(super) fn check_written(node: Node<'_>) -> Checked {
     match kind {
         NodeKind::CompileUnit => {
             check_distinct(node, "a compile unit")?;
+            let is_named =
+                node.number("sourceLanguageVersion") == 0 || has(node, "sourceLanguageName");
+            ensure(is_named, node, "sourceLanguageVersion", "needs a `sourceLanguageName`")?;
             ensure(
                 has(node, "language") != has(node, "sourceLanguageName"),
                 node,
@@ -31,6 +34,7 @@ pub(super) fn check_written(node: Node<'_>) -> Checked {
         NodeKind::Subprogram => {
             let fits = i32::try_from(node.number("thisAdjustment").cast_signed()).is_ok();
             ensure(fits, node, "thisAdjustment", "must fit 32 bits")?;
+            ensure(node.number("virtuality") <= 2, node, "virtuality", "is at most 2")?;
             if node.is_definition() {
                 check_distinct(node, "a subprogram definition")
             } else {

@@ -9,6 +9,7 @@ use irstream_grammar::full::{
     Value, ValueKind,
 };
 
+use crate::ir::constant::names_global;
 use crate::ir::fault::{Checked, require};
 use crate::ir::metadata::Item;
 use crate::ir::types::Ty;
@@ -131,11 +132,7 @@ impl<'b> Site<'b, '_> {
             ValueKind::Integer(_) | ValueKind::Float(_) | ValueKind::Bool(_) => true,
             ValueKind::Zero => ty.is_int() || ty.is_float(),
             // LLVM folds an expression of numbers.
-            ValueKind::Expression(_) => {
-                let mut names_global = false;
-                value.walk(&mut |one| names_global |= matches!(one.kind, ValueKind::Global(_)));
-                !names_global
-            }
+            ValueKind::Expression(_) => !names_global(value),
             _ => false,
         };
         self.argument(index, is_number, "a constant number")?;
