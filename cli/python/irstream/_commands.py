@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from . import _native
 from ._diagnostic import Diagnostic, Error, LinkWarning, from_record
-from ._inputs import Inputs, Modules, StrPath, items_of, overriding, save
+from ._inputs import Modules, StrPath, inputs_of, save
 
 if TYPE_CHECKING:
     from ._native import _Outcome
@@ -50,15 +50,17 @@ def link(
         raise _misuse("dwarf_skip needs dwarf=True")
     if dwarf_source is not None and not dwarf:
         raise ValueError("dwarf_source needs dwarf=True")
-    items = items_of(modules)
+    inputs = inputs_of(modules, llvm_dis, ignore_non_bitcode)
     if override is not None:
-        items += overriding(override, len(items))
+        overriding = inputs_of(override).contents
+        inputs.contents += overriding
+        inputs.overrides = len(overriding)
     copy = None if dwarf_source is None else Path(dwarf_source)
-    if copy is not None and all(item.name is not None for item in items):
-        save(items, copy)
+    if copy is not None and not inputs.is_pipe:
+        save(inputs.contents, copy)
         copy = None
     outcome = _native.link(
-        Inputs(items, llvm_dis, bool(ignore_non_bitcode)),
+        inputs,
         {
             "keeps_local_names": local_names != "suffix",
             "prune": bool(prune),
@@ -99,7 +101,7 @@ def extract(
     Raises `Error` if nothing is selected, or if a name matches nothing.
     """
     outcome = _native.extract(
-        Inputs(items_of(modules), llvm_dis, bool(ignore_non_bitcode)),
+        inputs_of(modules, llvm_dis, ignore_non_bitcode),
         {
             "functions": _strings(functions),
             "globals": _strings(globals),
@@ -125,7 +127,7 @@ def verify(
 
     Raises `Error` only if the check itself could not be made.
     """
-    inputs = Inputs(items_of(text), llvm_dis, bool(ignore_non_bitcode))
+    inputs = inputs_of(text, llvm_dis, ignore_non_bitcode)
     version = None if llvm is None else str(llvm)
     return _unpack(_native.verify(inputs, version, _threads(threads)))[1]
 

@@ -1,11 +1,12 @@
 """From what a caller passes to what the extension reads."""
 
 import os
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
+
+from . import _native
 
 
 class Module(Protocol):
@@ -18,67 +19,42 @@ class Module(Protocol):
 Source = str | bytes | os.PathLike[str] | Module
 Modules = Source | Iterable[Source]
 StrPath = str | os.PathLike[str]
-
-_MODULE_ID = re.compile(rb"""\s*; ModuleID = ["']([^"'\r\n]+)""")
-_UNFIT = re.compile(rb"[^\w.-]")
-_HEAD_BYTES = 8192
-
-
-@dataclass(slots=True)
-class Item:
-    name: str | None
-    content: str | bytes | Path
-    overrides: bool = False
+Content = str | bytes | Path
 
 
 @dataclass(slots=True)
 class Inputs:
-    items: list[Item]
+    contents: list[Content]
+    is_pipe: bool
+    """Whether the first is a lone source, and not an item of an iterable."""
     llvm_dis: StrPath | None
     ignore_non_bitcode: bool
+    overrides: int = 0
+    """How many at the end replace the definitions of those before."""
 
 
-def items_of(modules: Modules) -> list[Item]:
-    """One source has no name, as it is read like a pipe. Those of an iterable are like files."""
+def inputs_of(
+    modules: Modules, llvm_dis: StrPath | None = None, ignore_non_bitcode: bool = False
+) -> Inputs:
     if isinstance(modules, (str, bytes, bytearray)) or not isinstance(modules, Iterable):
-        return [Item(None, _content(modules))]
-    return [_named(index, _content(one)) for index, one in enumerate(modules)]
+        return Inputs([_content(modules)], True, llvm_dis, bool(ignore_non_bitcode))
+    return Inputs(list(map(_content, modules)), False, llvm_dis, bool(ignore_non_bitcode))
 
 
-def overriding(modules: Modules, first_index: int) -> list[Item]:
-    """The items of `override`, which are numbered on from the others."""
-    contents = (item.content for item in items_of(modules))
-    items = [_named(index, content) for index, content in enumerate(contents, first_index)]
-    return [Item(item.name, item.content, overrides=True) for item in items]
-
-
-def save(items: list[Item], folder: Path) -> None:
-    """Moves the items that are in memory to files in `folder`, where a debugger can find them."""
+def save(contents: list[Content], folder: Path) -> None:
+    """Moves what is in memory to files in `folder`, where a debugger can find it."""
     folder.mkdir(parents=True, exist_ok=True)
-    for item in items:
-        if item.name is not None and not isinstance(item.content, Path):
-            path = (folder / item.name).absolute()
-            path.write_bytes(_as_bytes(item.content))
-            item.content = path
+    for index, content in enumerate(contents):
+        if not isinstance(content, Path):
+            text = content.encode() if isinstance(content, str) else content
+            contents[index] = path = (folder / _native.name(index, text)).absolute()
+            path.write_bytes(text)
 
 
-def _named(index: int, content: str | bytes | Path) -> Item:
-    """Names an item for its index and its `; ModuleID`."""
-    header = (
-        None if isinstance(content, Path) else _MODULE_ID.match(_as_bytes(content[:_HEAD_BYTES]))
-    )
-    title = "-" + _UNFIT.sub(b"_", header[1][-60:]).decode() if header else ""
-    return Item(f"{index}{title.removesuffix('.ll')}.ll", content)
-
-
-def _as_bytes(text: str | bytes) -> bytes:
-    return text.encode("utf-8", "surrogateescape") if isinstance(text, str) else text
-
-
-def _content(source: object) -> str | bytes | Path:
+def _content(source: object) -> Content:
     if isinstance(source, str):
         # Python holds an ASCII string as its bytes, which the extension then borrows.
-        return source if source.isascii() else _as_bytes(source)
+        return source if source.isascii() else source.encode("utf-8", "surrogateescape")
     if isinstance(source, (bytes, bytearray)):
         return bytes(source)
     if isinstance(source, os.PathLike):

@@ -25,7 +25,7 @@ mod _native {
     #[pymodule_export]
     use super::panic;
     #[pymodule_export]
-    use super::{extract, link, verify};
+    use super::{extract, item::name, link, verify};
 }
 
 /// The keywords of `irstream.link`.

@@ -61,6 +61,12 @@ def test_line_tables_point_at_the_kept_source(tmp_path: Path) -> None:
     assert file.read_text() == modules[0]
 
 
+def test_a_header_names_an_item_but_cannot_lead_out_of_the_folder(tmp_path: Path) -> None:
+    modules = [f"; ModuleID = '../../a b.ll'\n{function('f')}", '; ModuleID = ""\n']
+    irstream.link(modules, dwarf=True, dwarf_source=tmp_path)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["0-.._.._a_b.ll", "1.ll"]
+
+
 def test_a_refusal_carries_its_diagnostic() -> None:
     with pytest.raises(irstream.Error, match="@f") as raised:
         irstream.link([function("f"), "\n" + function("f")])
