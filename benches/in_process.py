@@ -46,10 +46,10 @@ def link_and_parse(texts: list[str]) -> None:
 
 
 def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     for _ in range(CALLS):
         job()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def main() -> None:
