@@ -7,5 +7,4 @@ mod upgrades;
 
 pub(crate) use meaning::{Definition, Meaning, Meanings};
 pub(crate) use pattern::Pattern;
-#[allow(unused_imports)]
-pub(crate) use table::{Intrinsic, lookup, nearest};
+pub(crate) use table::{lookup, nearest};

@@ -7,6 +7,7 @@ use irstream_grammar::keyword::Linkage;
 
 use crate::ir::fault::{Checked, Fault, fail, require};
 use crate::ir::symbol::{Global, without_casts};
+use crate::ir::types::Ty;
 use crate::verify::context::Context;
 
 /// The global that each alias met so far leads to, by the span of its name.
@@ -22,7 +23,8 @@ pub(in crate::verify) fn check_aliases(cx: &Context<'_>) {
 }
 
 fn check<'m>(cx: &Context<'m>, alias: &'m Alias<'m>, ends: &mut Ends<'m>) -> Checked {
-    cx.types.resolve(&alias.ty)?;
+    let held = cx.types.resolve(&alias.ty)?;
+    require!(held != Ty::Void, InvalidType, alias.ty.span, "an alias or ifunc cannot be of {held}");
     let (symbol, target) = (&alias.symbol, &alias.target);
     let is_plain = symbol.section.is_none() && symbol.comdat.is_none() && symbol.align.is_none();
     require!(
