@@ -19,7 +19,7 @@ pub fn write_whole_file(
     if let Destination::Stream(stream, _) = &mut destination {
         return write(stream);
     }
-    let draft = destination.draft()?;
-    write(&mut draft.file())?;
+    let mut draft = destination.draft()?;
+    write(&mut draft)?;
     destination.deliver(draft)
 }

@@ -22,7 +22,8 @@ fn an_unwritable_temporary_folder_is_named() {
     let absent = Folder::new().path("absent");
     let mut command = std::process::Command::new(IRSTREAM);
     command.args(["--local-names", "keep"]).env("TMPDIR", &absent).env("TMP", &absent);
-    Run::of(&mut command, "").fails(2, absent.to_str().unwrap());
+    Run::of(&mut command, "; long\n".repeat(20_000) + "@a = global i8 0")
+        .fails(2, absent.to_str().unwrap());
 }
 
 #[cfg(target_os = "linux")]

@@ -1,11 +1,9 @@
 //! Turns the finished text into bitcode, through the user's `llvm-as`.
 
-use std::io::Seek;
-
-use super::destination::{Destination, Draft};
+use super::destination::Destination;
+use super::draft::Draft;
 use crate::llvm_tool::LLVM_AS;
 use crate::report::{Context, Result};
-use crate::text::spill::temporary_failure;
 
 /// A new draft for `destination`, which holds the bitcode of `text`.
 pub(crate) fn assemble(
@@ -14,10 +12,6 @@ pub(crate) fn assemble(
     context: &mut Context,
 ) -> Result<Draft> {
     let bitcode = destination.draft()?;
-    let shared = |draft: &Draft| {
-        let rewound = draft.file().try_clone().and_then(|mut file| file.rewind().map(|()| file));
-        rewound.map_err(temporary_failure)
-    };
     let name = match destination {
         Destination::Stream(_, name) => name.clone(),
         _ => bitcode.name(),
@@ -25,7 +19,7 @@ pub(crate) fn assemble(
     let options = context.options;
     let arguments: &[&str] = if options.llvm_as_verifies { &[] } else { &["-disable-verify"] };
     let program = options.llvm_as.as_deref();
-    let llvm_as = LLVM_AS.start(program, arguments, &name, shared(text)?, shared(&bitcode)?)?;
+    let llvm_as = LLVM_AS.start(program, arguments, &name, text.shared()?, bitcode.shared()?)?;
     let (_, warning) = llvm_as.finish()?;
     warning.into_iter().for_each(|warning| context.report(warning));
     Ok(bitcode)

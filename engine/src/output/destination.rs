@@ -1,7 +1,4 @@
-//! Where the output goes, and the draft that it passes through when it cannot go straight there.
-//!
-//! A draft has no name until it is whole. So no other user can read it, and the system removes it
-//! however the process ends, with no help from a signal handler.
+//! Where the output goes, and how a finished draft gets there.
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -9,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
+use super::draft::Draft;
 use crate::blocking::Blocking;
 use crate::report::{Error, Result};
-use crate::text::spill::{temporary_failure, temporary_file, temporary_name};
 
 /// How many symbolic links in a row are followed. Linux has the same limit.
 const MAX_LINKS: usize = 40;
@@ -54,58 +51,37 @@ impl Destination<'_> {
     }
 
     pub(crate) fn draft(&self) -> Result<Draft> {
-        let elsewhere = || Ok(Draft { file: temporary_file()?, name: temporary_name() });
-        let Self::File(path) = self else { return elsewhere() };
+        let Self::File(path) = self else { return Ok(Draft::temporary()) };
         match tempfile::tempfile_in(folder_of(path)) {
-            Ok(file) => Ok(Draft { file, name: path.display().to_string() }),
-            Err(error) if forbids_replacing(&error) && path.exists() => elsewhere(),
+            Ok(file) => Ok(Draft::in_file(file, path.display().to_string())),
+            Err(error) if forbids_replacing(&error) && path.exists() => Ok(Draft::temporary()),
             Err(error) => Err(unwritable(path)(without_path(error))),
         }
     }
 
     pub(crate) fn deliver(self, draft: Draft) -> Result<()> {
         match self {
-            Self::File(path) => match replace(&path, &draft.file) {
-                Err(error) if forbids_replacing(&error) && path.exists() => {
-                    overwrite(&path, &draft.file)
+            Self::File(path) => {
+                let draft = draft.file()?;
+                match replace(&path, draft) {
+                    Err(error) if forbids_replacing(&error) && path.exists() => {
+                        overwrite(&path, draft)
+                    }
+                    replaced => replaced,
                 }
-                replaced => replaced,
+                .map_err(unwritable(&path))
             }
-            .map_err(unwritable(&path)),
             Self::Stream(mut stream, name) => {
-                let copied =
-                    io::copy(&mut draft.rewound()?, &mut stream).and_then(|_| stream.flush());
-                copied.map_err(|error| Error::io(format!("write {name}"), error))
+                let copied = match draft.in_memory() {
+                    Some(text) => stream.write_all(text),
+                    None => io::copy(&mut draft.rewound()?, &mut stream).map(drop),
+                };
+                copied
+                    .and_then(|()| stream.flush())
+                    .map_err(|error| Error::io(format!("write {name}"), error))
             }
             Self::Null => Ok(()),
         }
-    }
-}
-
-/// The output, before it is delivered. Dropping it removes it.
-pub(crate) struct Draft {
-    file: File,
-    name: String,
-}
-
-impl Draft {
-    pub(crate) fn file(&self) -> &File {
-        &self.file
-    }
-
-    /// What errors call it.
-    pub(crate) fn name(&self) -> String {
-        self.name.clone()
-    }
-
-    /// The file, to be read from its start.
-    pub(crate) fn into_file(mut self) -> Result<File> {
-        self.file.rewind().map(|()| self.file).map_err(temporary_failure)
-    }
-
-    pub(crate) fn rewound(&self) -> Result<impl Read> {
-        let mut file = self.file();
-        file.rewind().map(|()| file).map_err(temporary_failure)
     }
 }
 

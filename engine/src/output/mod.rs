@@ -2,8 +2,10 @@
 
 mod bitcode;
 mod destination;
+mod draft;
 mod writer;
 
 pub(crate) use bitcode::assemble;
-pub(crate) use destination::{Destination, Draft};
+pub(crate) use destination::Destination;
+pub(crate) use draft::Draft;
 pub(crate) use writer::Writer;

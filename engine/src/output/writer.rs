@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Read, Write};
 
-use super::destination::Draft;
+use super::draft::Draft;
 use crate::report::{Error, Result};
 use crate::text::spill::temporary_failure;
 
@@ -109,13 +109,12 @@ impl Contents {
         may_change: impl Fn(u32) -> bool,
         revise: impl Fn(&[u8], u32) -> Result<Cow<'_, [u8]>>,
     ) -> Result<()> {
-        let (mut from, mut to, mut text) = (draft.file(), revision.file(), Vec::new());
+        let (mut from, mut to, mut text) = (draft.rewound()?, revision.file()?, Vec::new());
         let unwritable = |error| Error::io(format!("write {}", revision.name()), error);
-        let read = |length: usize, text: &mut Vec<u8>| {
+        let read = move |length: usize, text: &mut Vec<u8>| {
             text.resize(length, 0);
-            draft.file().read_exact(text).map_err(temporary_failure)
+            { from }.read_exact(text).map_err(temporary_failure)
         };
-        draft.rewound()?;
         read(self.header_length, &mut text)?;
         to.write_all(header.as_deref().unwrap_or(&text)).map_err(unwritable)?;
         for run in self.segments.chunk_by(|one, next| !may_change(one.0) && !may_change(next.0)) {

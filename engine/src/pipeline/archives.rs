@@ -44,7 +44,7 @@ pub(super) fn as_units<'a>(
         let linked = to_draft(members, &settings, &Destination::Null, &pool, &mut |warning| {
             _ = warnings.send(warning)
         });
-        Some(linked.and_then(|(draft, _)| Ok(origin.with_text_file(draft.into_file()?))))
+        Some(linked.and_then(|(draft, _)| Ok(origin.with_text_file(draft.shared()?))))
     };
     Inputs { texts: Box::new(std::iter::from_fn(next)), ..inputs }
 }

@@ -27,7 +27,7 @@ impl SavedStream {
         if module.origin.path.is_some() {
             return Ok(None);
         }
-        let (_, draft) = match &self.draft {
+        let (_, draft) = match &mut self.draft {
             Some(draft) => draft,
             None => {
                 let destination = Destination::at(&self.path)?;
@@ -36,7 +36,7 @@ impl SavedStream {
             }
         };
         let (name, text) = (self.path.display().to_string(), module.take_bytes()?);
-        draft.file().write_all(&text).map_err(|error| Error::io(format!("write {name}"), error))?;
+        draft.write_all(&text).map_err(|error| Error::io(format!("write {name}"), error))?;
         let start = self.end;
         self.end = start.after(&text);
         let mut source = Source::new(name, start, text);

@@ -63,18 +63,13 @@ impl Run<'_> {
         let first = Settings { options: first.into(), ..self.settings.clone() };
         let (mut draft, Outcome { has_merged, mut stats, .. }) =
             to_draft(inputs, &first, &self.destination, &self.pool, report)?;
-        let later = [
-            (selects && has_merged, self.settings.goal.clone(), false),
-            (splits_last, Goal::Link, true),
-        ];
-        for (_, goal, split_structs) in later.into_iter().filter(|(is_wanted, ..)| *is_wanted) {
-            let settings = Settings {
-                options: Options { split_structs, ..options.for_later_pass() }.into(),
-                goal,
-                ..self.settings.clone()
-            };
+        // The pass that splits selects again, as it leaves types and fields unused.
+        let later = [(selects && has_merged, false), (splits_last, true)];
+        for (_, split_structs) in later.into_iter().filter(|&(is_wanted, _)| is_wanted) {
+            let options = Options { split_structs, ..options.for_later_pass() }.into();
+            let settings = Settings { options, ..self.settings.clone() };
             let inputs = Inputs {
-                texts: Box::new([Ok(Input::of_text_file(LINKED, draft.into_file()?))].into_iter()),
+                texts: Box::new([Ok(Input::of_text_file(LINKED, draft.shared()?))].into_iter()),
                 may_wait: false,
             };
             let mut outcome;
@@ -107,9 +102,9 @@ pub(super) fn to_draft(
     pool: &Arc<Pool>,
     report: &mut dyn FnMut(Diagnostic),
 ) -> Result<(Draft, Outcome)> {
-    let draft = destination.draft()?;
-    let (mut file, name) = (draft.file(), draft.name());
-    let mut writer = Writer::new(&mut file, &name);
+    let mut draft = destination.draft()?;
+    let name = draft.name();
+    let mut writer = Writer::new(&mut draft, &name);
     let outcome = flow::run(inputs, settings, pool, &mut writer, report)?;
     let (contents, late) = (writer.finish()?, &outcome.late);
     if !late.touches_draft {
