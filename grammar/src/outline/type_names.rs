@@ -4,6 +4,31 @@ use crate::Span;
 use crate::full::Opcode;
 use crate::lex::{self, Kind, Token};
 
+/// Tells the types among the names of one text, each by the cheapest evidence that settles it.
+pub struct TypeFinder<'a> {
+    text: &'a [u8],
+    /// The offsets of all types, if ever a name's own line has left it in doubt.
+    offsets: Option<Vec<usize>>,
+}
+
+impl<'a> TypeFinder<'a> {
+    /// `text` must be whole entities.
+    pub fn of(text: &'a [u8]) -> Self {
+        Self { text, offsets: None }
+    }
+
+    /// Whether the `%name` at `name` is a type.
+    #[inline]
+    pub fn is_type(&mut self, name: Span) -> bool {
+        let text = self.text;
+        is_plainly_type(text, name)
+            || is_type_by_its_line(text, name).unwrap_or_else(|| {
+                let offsets = self.offsets.get_or_insert_with(|| offsets(text));
+                offsets.binary_search(&name.start()).is_ok()
+            })
+    }
+}
+
 /// Whether its neighbours alone show that `name` in `text` is a type. This settles most names.
 #[inline]
 pub fn is_plainly_type(text: &[u8], name: Span) -> bool {
@@ -26,7 +51,7 @@ pub fn is_plainly_type(text: &[u8], name: Span) -> bool {
 /// Whether `name` in `text` is a type, if its own line is enough to tell.
 ///
 /// It is enough if it starts an instruction, and is not within a string or a comment.
-pub fn is_type_by_its_line(text: &[u8], name: Span) -> Option<bool> {
+fn is_type_by_its_line(text: &[u8], name: Span) -> Option<bool> {
     const LONGEST: usize = 4096;
     let near = name.start().saturating_sub(LONGEST);
     let line = &text[near + memchr::memrchr(b'\n', &text[near..name.start()])?..];

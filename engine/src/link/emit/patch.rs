@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use irstream_grammar::Span;
-use irstream_grammar::outline::type_names;
+use irstream_grammar::outline::type_names::TypeFinder;
 use irstream_grammar::outline::uses::Surroundings;
 use irstream_grammar::scan::{Locals, Sigils, Site, SiteKind, Sites};
 
@@ -158,20 +158,11 @@ fn change_names_and_groups(
 }
 
 fn change_types(plan: &Plan, text: &[u8], sigils: &[u32], changes: &mut Changes) {
-    // The offsets of all types, if ever a name's own line leaves it in doubt.
-    let mut offsets = None;
-    let mut is_type = |name: Span| {
-        type_names::is_plainly_type(text, name)
-            || type_names::is_type_by_its_line(text, name).unwrap_or_else(|| {
-                offsets
-                    .get_or_insert_with(|| type_names::offsets(text))
-                    .binary_search(&name.start())
-                    .is_ok()
-            })
-    };
+    let mut finder = TypeFinder::of(text);
     let known = changes.edits.len();
     for Site { span, .. } in Sites::at(sigils, text, plan.types.locals) {
-        if let Some(token) = plan.types.get(&Key::of(&text[span])).filter(|_| is_type(span)) {
+        if let Some(token) = plan.types.get(&Key::of(&text[span])).filter(|_| finder.is_type(span))
+        {
             changes.replace(span, &[token]);
         }
     }

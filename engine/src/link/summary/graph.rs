@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use irstream_grammar::Span;
+use irstream_grammar::outline::type_names::TypeFinder;
 use irstream_grammar::outline::{self, nodes};
 use irstream_grammar::scan::{Locals, Sigils, Site, SiteKind, Sites};
 use xxhash_rust::xxh3::xxh3_128;
@@ -202,17 +203,23 @@ impl Scanner<'_> {
         };
         self.recent.clear();
         self.recent.resize(if text.len() > 2048 { 256 } else { 8 }, u32::MAX);
+        let mut finder = TypeFinder::of(text);
         let mut ends = [self.graph.item_edges.len() as u32; 3];
         for (end, is_lost) in ends[1..].iter_mut().zip([false, true]) {
             let is_due = |at: usize| lost.contains(&at) == is_lost && text[at] != b'@';
             for sigil in lists.into_iter().flatten().filter(|&&at| is_due(at as usize)) {
                 let site = Sites::at(std::slice::from_ref(sigil), text, Locals::All).next();
-                let Some(edge) = site.and_then(|site| self.edge(site, text)).map(Packed::new)
+                let Some((site, edge)) = site.and_then(|it| Some((it, self.edge(it, text)?)))
                 else {
                     continue;
                 };
+                let edge = Packed::new(edge);
                 let slot = (edge.0 >> 2) as usize & (self.recent.len() - 1);
-                if std::mem::replace(&mut self.recent[slot], edge.0) != edge.0 {
+                // A value may be spelled like a type, as `%0` often is.
+                if self.recent[slot] != edge.0
+                    && (site.kind != SiteKind::Local || finder.is_type(site.span))
+                {
+                    self.recent[slot] = edge.0;
                     self.graph.item_edges.push(edge);
                 }
             }
