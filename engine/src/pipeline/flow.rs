@@ -30,6 +30,9 @@ use crate::text::source::Source;
 /// How much input waits for a later module to name the triple or the data layout.
 const MOST_BYTES_BEFORE_TARGET: usize = 4 << 20;
 
+/// A summary is larger than a tiny module, so each module that waits counts as this much at least.
+const LEAST_BYTES_OF_WAITING_MODULE: usize = 2 << 10;
+
 /// The unpacked inputs of a pass.
 pub(super) struct Inputs<'a> {
     pub(super) texts: Box<dyn Iterator<Item = Result<Input<'a>>> + 'a>,
@@ -233,7 +236,7 @@ impl Flow<'_, '_> {
         let Some((waiting, bytes)) = &mut self.foreseen else { return self.resolve(prepared) };
         let is_known =
             prepared.summary.as_ref().map_or(true, |summary| self.resolver.foresee(summary));
-        *bytes += prepared.module.size();
+        *bytes += prepared.module.size().max(LEAST_BYTES_OF_WAITING_MODULE);
         waiting.push(prepared);
         if is_known || *bytes > MOST_BYTES_BEFORE_TARGET {
             self.stop_foreseeing();

@@ -1,5 +1,7 @@
 //! Makes the outline of a text.
 
+use std::sync::LazyLock;
+
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::outline::uses::Surroundings;
 use irstream_grammar::outline::{self, Entity, EntityKind, Global, canonical, parts, signature};
@@ -13,6 +15,8 @@ use crate::report::Finding;
 use crate::text::key::Key;
 use crate::text::position::Position;
 use crate::text::table::Table;
+
+static NOCALLBACK: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("nocallback"));
 
 impl Outline {
     /// The entities of `text` that more text cannot change, and any fault that comes after them.
@@ -29,8 +33,7 @@ impl Outline {
         let mut outline =
             Self { items, names: Table::default(), uses, strings, end: Position::START };
         outline.names.reserve(text.len().min(1 << 18) / 1024, text.len().min(1 << 18) / 16);
-        let nocallbacks = memmem::find_iter(if wants_uses { text } else { &[] }, "nocallback");
-        let mut builder = Builder { text, outline, wants_uses, nocallbacks: nocallbacks.collect() };
+        let mut builder = Builder { text, outline, wants_uses };
         let fault = builder.run(ending, Recovery::new(tolerance)).err();
         (builder.outline, fault.map(|fault| *fault))
     }
@@ -40,8 +43,6 @@ struct Builder<'a> {
     text: &'a [u8],
     outline: Outline,
     wants_uses: bool,
-    /// Each offset at which that word stands. It is so rare that one search serves the whole text.
-    nocallbacks: Vec<usize>,
 }
 
 impl Builder<'_> {
@@ -130,7 +131,7 @@ impl Builder<'_> {
         let (text, name) = (self.text, self.name(global.name));
         let has_bare_comdat = !global.comdat.is_empty() && global.comdat_name.is_empty();
         let space = Some(signature::address_space(text, global)).filter(|space| !space.is_empty());
-        let passed = self.nocallbacks.partition_point(|&at| at < span.start());
+
         Head {
             name,
             comdat: global
@@ -150,7 +151,7 @@ impl Builder<'_> {
             has_typed_pointers: [global.ty, global.parameters]
                 .iter()
                 .any(|&types| canonical::has_typed_pointer(&text[types])),
-            may_say_nocallback: self.nocallbacks.get(passed).is_some_and(|&at| at < span.end()),
+            may_say_nocallback: self.wants_uses && NOCALLBACK.find(&text[span]).is_some(),
             debug_records: 0,
         }
     }

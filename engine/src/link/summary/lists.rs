@@ -13,9 +13,9 @@ use crate::report::Result;
 use crate::text::key::Key;
 use crate::text::position::Position;
 
-/// The producers that run LLVM's verifier on what they write.
-const VERIFYING_PRODUCERS: [&str; 5] =
-    ["clang version", "rustc version", "flang", "zig ", "Swift version"];
+/// The producers that run LLVM's verifier on what they write, and that of `--dwarf`.
+const VERIFYING_PRODUCERS: [&str; 6] =
+    ["clang version", "rustc version", "flang", "zig ", "Swift version", "\"irstream\""];
 
 impl<'m> Builder<'m> {
     pub(super) fn add_lists(&mut self) -> Result<()> {

@@ -70,7 +70,9 @@ impl Builder<'_> {
                 code.extend(unquoted(&text[string]).into_iter().chain(*b"\n"));
             }
         }
-        self.summary.named_roots = self.add_assembly(&code);
+        if !code.is_empty() {
+            self.summary.named_roots = self.add_assembly(&code);
+        }
         self.summary.facts.has_inline_attribute_values = !values.is_empty();
         let in_groups =
             self.summary.groups.iter().flat_map(|group| attributes::list(&group.body.text));

@@ -3,8 +3,14 @@
 //! A division becomes `__udivti3`, and a copy becomes `memcpy`. So a definition with such a name may
 //! be used by name, and must neither be renamed nor be dropped as unreachable.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 /// What the optimiser or a back end turns other code into.
-const FUNCTIONS: &str = "memcpy memmove memset memcmp bcmp bzero __bzero memchr mempcpy \
+static FUNCTIONS: Names = LazyLock::new(|| {
+    set_of(
+        "memcpy memmove memset memcmp bcmp bzero __bzero memchr mempcpy \
     memset_pattern4 memset_pattern8 memset_pattern16 strlen strnlen wcslen strcpy stpcpy strchr \
     puts putchar fputc fputs fwrite calloc abort fegetenv fesetenv fegetmode fesetmode \
     __memcpy_chk __memmove_chk __memset_chk __clear_cache __riscv_flush_icache \
@@ -12,7 +18,9 @@ const FUNCTIONS: &str = "memcpy memmove memset memcmp bcmp bzero __bzero memchr 
     __tls_get_addr ___tls_get_addr __emutls_get_address __morestack __llvm_deoptimize \
     __ssp_canary_word __guard_local __safestack_pointer_address __safestack_unsafe_stack_ptr \
     __chkstk _chkstk ___chkstk_ms _alloca __rust_probestack __fentry__ _fltused __gnu_f2h_ieee \
-    __gnu_h2f_ieee _alldiv _allmul _allrem _aulldiv _aullrem .div .rem .udiv .umul .urem";
+    __gnu_h2f_ieee _alldiv _allmul _allrem _aulldiv _aullrem .div .rem .udiv .umul .urem",
+    )
+});
 
 const PREFIXES: [&str; 17] = [
     "__aeabi_",
@@ -35,19 +43,21 @@ const PREFIXES: [&str; 17] = [
 ];
 
 /// The functions behind floating-point intrinsics. Each may also end in `f`, `l` or `f128`.
-const MATH: &str = "acos asin atan atan2 cbrt ceil copysign cos cosh exp exp10 exp2 floor fma fmax \
+static MATH: Names = LazyLock::new(|| {
+    set_of(
+        "acos asin atan atan2 cbrt ceil copysign cos cosh exp exp10 exp2 floor fma fmax \
     fmaximum fmaximum_num fmin fminimum fminimum_num fmod frexp ldexp llrint llround log log10 log2 \
-    lrint lround modf nearbyint pow rint round roundeven sin sincos sincospi sinh sqrt tan tanh trunc";
+    lrint lround modf nearbyint pow rint round roundeven sin sincos sincospi sinh sqrt tan tanh trunc",
+    )
+});
 
 /// GCC's names for machine modes, in which the names of arithmetic helpers end.
-const MODES: &str = "qi hi si di ti sf df tf xf hf bf kf sc dc xc tc";
+static MODES: Names = LazyLock::new(|| set_of("qi hi si di ti sf df tf xf hf bf kf sc dc xc tc"));
 
-fn is_listed(name: &[u8], list: &str) -> bool {
-    // This is asked of every local symbol, so the search must not stop at each space.
-    let (list, is_edge) =
-        (list.as_bytes(), |byte: Option<&u8>| byte.is_none_or(|&byte| byte == b' '));
-    memchr::memmem::find_iter(list, name)
-        .any(|at| is_edge(list.get(at.wrapping_sub(1))) && is_edge(list.get(at + name.len())))
+type Names = LazyLock<HashSet<&'static [u8]>>;
+
+fn set_of(list: &'static str) -> HashSet<&'static [u8]> {
+    list.split_ascii_whitespace().map(str::as_bytes).collect()
 }
 
 pub(crate) fn may_be_called_by_back_end(name: &[u8]) -> bool {
@@ -59,9 +69,9 @@ pub(crate) fn may_be_called_by_back_end(name: &[u8]) -> bool {
     }
     let stems =
         ["", "f", "l", "f128"].into_iter().filter_map(|end| name.strip_suffix(end.as_bytes()));
-    is_listed(name, FUNCTIONS)
+    FUNCTIONS.contains(name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
-        || stems.into_iter().any(|stem| is_listed(stem, MATH))
+        || stems.into_iter().any(|stem| MATH.contains(stem))
         || name.strip_prefix(b"__").is_some_and(is_arithmetic_helper)
 }
 
@@ -74,7 +84,7 @@ fn is_arithmetic_helper(name: &[u8]) -> bool {
         .or(name.strip_suffix(b"4"))
         .unwrap_or(name);
     stem.iter().all(u8::is_ascii_lowercase)
-        && stem.last_chunk::<2>().is_some_and(|mode| is_listed(mode, MODES))
+        && stem.last_chunk::<2>().is_some_and(|mode| MODES.contains(&mode[..]))
 }
 
 #[cfg(test)]
