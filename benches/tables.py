@@ -124,7 +124,7 @@ def verify(bench: Bench) -> Rows:
         commands = [bench.ours("verify", linked), opt]
         memory = peaks(commands)
         ours, theirs = bench.wall_times(*commands)
-        bench.at_least(5, theirs / ours, f"verifying {name}")
+        bench.at_least(8 if name in THREE else 5, theirs / ours, f"verifying {name}")
         yield [name, *ms(ours, theirs), f"{theirs / ours:.1f}", memory]
 
 

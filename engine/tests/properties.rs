@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use irstream_engine::Input;
 use irstream_fuzz::{Program, properties};
 use quickcheck::{Arbitrary, Gen, QuickCheck, Testable};
 
@@ -40,7 +39,8 @@ fn one_module_is_left_alone() {
 #[test]
 fn a_second_run_changes_nothing_under_any_options() {
     let mut dice = Gen::from_size_and_seed(100, 7);
-    for bits in 0..128 {
+    let selecting = (1..16).flat_map(|high| [0, 2 | 32, 4 | 64].map(|low| high << 7 | low));
+    for bits in (0..128).chain(selecting) {
         let text = Generated::arbitrary(&mut dice).0.texts().concat();
         assert!(
             properties::is_idempotent(&text, &properties::options(bits)),
@@ -50,9 +50,9 @@ fn a_second_run_changes_nothing_under_any_options() {
 }
 
 #[test]
-fn chunks_and_spilling_change_nothing() {
-    fn property(Generated(program): Generated, bits: u8, chunk: u8, budget: u8) {
-        let options = properties::options(bits % 8);
+fn chunks_spilling_and_threads_change_nothing() {
+    fn property(Generated(program): Generated, bits: u16, chunk: u8, budget: u8) {
+        let options = properties::options(bits & 0b1_1000_0111);
         properties::is_deterministic(&program.texts().concat(), &options, chunk, budget % 16);
     }
     check(40, property as fn(_, _, _, _));
@@ -97,17 +97,24 @@ fn linking_in_steps_means_the_same() {
 }
 
 #[test]
+fn what_is_pruned_or_extracted_stays_valid() {
+    fn property(Generated(program): Generated, bits: u16) {
+        properties::stays_valid(&program, &properties::options(bits & 0b111_1000_0010));
+        properties::extracts(&program, bits & 4 != 0, bits & 8 != 0);
+    }
+    check(60, property as fn(_, _));
+}
+
+#[test]
 #[ignore = "needs LLVM"]
 fn the_output_runs_as_the_model_says() {
-    fn property(Generated(program): Generated, keeps_names: bool) {
-        let (text, options) =
-            (program.texts().concat(), properties::options(u8::from(keeps_names) << 1));
+    fn property(Generated(program): Generated, bits: u16) {
+        let mut options = properties::options(bits & 0b1_1000_0010);
+        options.export.iter_mut().for_each(|name| *name = "main".into());
+        let output = properties::stays_valid(&program, &options);
         let mut lli = Command::new("lli-22").stdin(Stdio::piped()).spawn().unwrap();
-        let mut pipe = lli.stdin.take().unwrap();
-        irstream_engine::link([Input::pipe("pipe", &text[..])], &mut pipe, &options, drop).unwrap();
-        pipe.flush().unwrap();
-        drop(pipe);
+        lli.stdin.take().unwrap().write_all(&output).unwrap();
         assert_eq!(lli.wait().unwrap().code(), Some(program.exit_code().into()));
     }
-    check(40, property as fn(_, _));
+    check(60, property as fn(_, _));
 }

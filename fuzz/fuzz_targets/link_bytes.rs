@@ -7,7 +7,7 @@ use irstream_grammar::outline;
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     // The length picks the options, so that a seed is a plain `.ll` file.
     let dice = text.len() as u8;
-    let options = properties::options(dice & 0b111);
+    let options = properties::options(text.len() as u16 & 0b1000_0111);
     // In text that does not parse, where a definition stands is a guess that new ids can change.
     let is_junk = outline::entities(text).any(|entity| entity.is_err());
     if options.metadata_only && is_junk {

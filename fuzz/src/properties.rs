@@ -2,13 +2,13 @@
 
 use std::io::{self, Read};
 
-use irstream_engine::{Error, Input, LocalNames, Options, Severity};
+use irstream_engine::{Diagnostic, Error, Input, LocalNames, Options, Selection, Severity};
 
 use crate::meaning;
 use crate::program::{Header, NAMES, Program};
 
-/// The options that the low seven bits of `bits` choose.
-pub fn options(bits: u8) -> Options {
+/// The options that the low eleven bits of `bits` choose.
+pub fn options(bits: u16) -> Options {
     let mut options = Options::default();
     let [metadata_only, keeps_names, weak_comdat, strip, repair, dwarf, split] =
         std::array::from_fn(|bit| bits >> bit & 1 == 1);
@@ -19,6 +19,12 @@ pub fn options(bits: u8) -> Options {
     options.repair_debug = repair;
     options.dwarf = dwarf;
     options.split_structs = split;
+    let [prune, export, internalize, only_needed] =
+        std::array::from_fn(|bit| !metadata_only && bits >> (7 + bit) & 1 == 1);
+    options.prune = prune;
+    options.export.extend(export.then(|| "root0".into()));
+    options.internalize = internalize;
+    options.only_needed = only_needed;
     options
 }
 
@@ -52,7 +58,12 @@ fn assert_same(one: &[u8], other: &[u8]) {
 
 /// Whatever is accepted comes out as a fixed point. Returns whether `text` was accepted.
 pub fn is_idempotent(text: &[u8], options: &Options) -> bool {
-    link(text, options).inspect(|once| assert_same(&linked(once, options), once)).is_ok()
+    // As with llvm-link, what has been made internal stays until the next run prunes it.
+    let settled = |once: Vec<u8>| if options.internalize { linked(&once, options) } else { once };
+    link(text, options)
+        .map(settled)
+        .inspect(|once| assert_same(&linked(once, options), once))
+        .is_ok()
 }
 
 /// Gives out a text in reads of one size.
@@ -65,16 +76,59 @@ impl Read for Chunks<'_> {
     }
 }
 
-/// Neither the size of reads nor the memory budget changes the verdict or the bytes.
+/// Neither the size of reads nor the memory budget changes the verdict or the bytes. The number of
+/// threads changes no byte and no message.
 pub fn is_deterministic(text: &[u8], options: &Options, chunk: u8, budget: u8) {
-    let mut cramped = options.clone();
-    cramped.memory_budget = budget.into();
-    let chunks = Input::pipe("pipe", Chunks(text, usize::from(chunk) + 1));
-    match (link(text, options), link_inputs([chunks], &cramped)) {
+    let [one, two, eight] = [1, 2, 8].map(|threads| {
+        let (mut cramped, mut output, mut messages) = (options.clone(), Vec::new(), Vec::new());
+        (cramped.memory_budget, cramped.threads) = (budget.into(), threads);
+        let chunks = Input::pipe("pipe", Chunks(text, usize::from(chunk) + 1));
+        let report = |found: Diagnostic| messages.push(found.to_string());
+        let outcome = irstream_engine::link([chunks], &mut output, &cramped, report);
+        (outcome.map(|_| output).map_err(|error| error.to_string()), messages)
+    });
+    assert!(
+        one == two && one == eight,
+        "the threads change the result:\n{one:?}\n{two:?}\n{eight:?}"
+    );
+    match (link(text, options).map_err(|error| error.to_string()), one.0) {
         (Ok(whole), Ok(chunked)) => assert_same(&chunked, &whole),
         (Err(_), Err(_)) => {}
         (Err(error), _) | (_, Err(error)) => panic!("only one way of reading fails: {error}"),
     }
+}
+
+/// Whatever `options` drop, the output is a valid module. Returns it.
+pub fn stays_valid(program: &Program, options: &Options) -> Vec<u8> {
+    let output = linked(&program.texts().concat(), options);
+    assert_valid(&output);
+    output
+}
+
+/// What is extracted from a program is valid, and so is what is left. Extracting again changes nothing.
+pub fn extracts(program: &Program, is_recursive: bool, deletes: bool) {
+    let mut selection = Selection::default();
+    selection.functions.push("root0".into());
+    (selection.recursive, selection.delete) = (is_recursive, deletes);
+    let extracted = |text: &[u8]| {
+        let (inputs, mut output) = ([Input::pipe("pipe", text)], Vec::new());
+        irstream_engine::extract(inputs, &mut output, &selection, &Options::default(), drop)
+            .expect("it is there");
+        output
+    };
+    let once = extracted(&program.texts().concat());
+    assert_valid(&once);
+    if !deletes {
+        assert_same(&extracted(&once), &once);
+    }
+}
+
+#[track_caller]
+fn assert_valid(text: &[u8]) {
+    let report = |found: Diagnostic| {
+        assert_ne!(found.severity, Severity::Error, "{found}\n{}", String::from_utf8_lossy(text))
+    };
+    irstream_engine::verify([Input::reader("output", text)], report).expect("it is one module");
 }
 
 /// A module on its own comes out byte for byte.
@@ -84,14 +138,10 @@ pub fn modules_are_left_alone(program: &Program) {
 
 /// The output verifies, and each definition in it is the one that the model chooses.
 pub fn means_what_the_model_says(program: &Program, keeps_names: bool) {
-    let (texts, options) = (program.texts(), options(u8::from(keeps_names) << 1));
+    let (texts, options) = (program.texts(), options(u16::from(keeps_names) << 1));
     let output = linked(&texts.concat(), &options);
     let shown = String::from_utf8_lossy(&output);
-    let report = |found: irstream_engine::Diagnostic| {
-        assert_ne!(found.severity, Severity::Error, "{found}\n{shown}")
-    };
-    irstream_engine::verify([Input::reader("output", &output[..])], report)
-        .expect("it is one module");
+    assert_valid(&output);
 
     let (whole, parts) =
         (meaning::of(&output), texts.iter().map(|text| meaning::of(text)).collect::<Vec<_>>());
@@ -109,7 +159,7 @@ pub fn means_what_the_model_says(program: &Program, keeps_names: bool) {
 
 /// Linking the first modules and then the others means the same as linking all at once.
 pub fn is_associative(program: &Program, keeps_names: bool) {
-    let (texts, options) = (program.texts(), options(u8::from(keeps_names) << 1));
+    let (texts, options) = (program.texts(), options(u16::from(keeps_names) << 1));
     let first = linked(&texts[..2].concat(), &options);
     let rest = texts[2..].concat();
     let in_steps =

@@ -145,3 +145,32 @@ fn a_path_need_not_be_utf8() {
     command.arg(folder.write(name, neighbour("a")).path(name));
     assert_eq!(crate::support::Run::of(&mut command, "").silent(), neighbour("a"));
 }
+
+#[test]
+fn the_saved_stream_may_replace_the_file_that_it_comes_from() {
+    let (folder, text) = (Folder::new(), crate::pasted(&["define void @f() {\n  ret void\n}"]));
+    let text = text + &"; padding\n".repeat(100_000);
+    folder.write("p.ll", &text);
+    let mut command = std::process::Command::new(crate::support::IRSTREAM);
+    command.args(["--dwarf", "--dwarf-source", "p.ll"]).current_dir(folder.path(""));
+    let run = command.stdin(std::fs::File::open(folder.path("p.ll")).unwrap()).output().unwrap();
+    assert!(run.status.success() && String::from_utf8_lossy(&run.stdout).contains("DISubprogram"));
+    assert_eq!(folder.read("p.ll"), text);
+}
+
+#[test]
+fn a_device_library_draws_no_target_warning() {
+    let header = |layout, triple| {
+        format!("target datalayout = \"{layout}\"\ntarget triple = \"{triple}\"\n")
+    };
+    let library =
+        header("e-i64:64-v16:16-v32:32-n16:32:64", "nvptx64-nvidia-gpulibs") + "@b = global i8 0";
+    let folder = Folder::new();
+    folder.write(
+        "kernel.ll",
+        header("e-i64:64-n16:32:64", "nvptx64-nvidia-cuda") + "@a = global i8 0",
+    );
+    folder.write("libdevice.10.ll", &library).write("other.ll", &library);
+    folder.irstream(&["kernel.ll", "libdevice.10.ll"], "").silent();
+    folder.irstream(&["kernel.ll", "other.ll"], "").fails(0, "differs from the output's");
+}

@@ -6,6 +6,7 @@ mod files;
 mod large;
 mod manual;
 mod programs;
+mod pruning;
 mod refusals;
 mod rules;
 mod streaming;

@@ -53,6 +53,11 @@ fn the_readme_shows_what_irstream_prints() {
 }
 
 #[test]
+fn the_page_on_pruning_shows_what_irstream_prints() {
+    run_page("docs/pruning.md", |_| true);
+}
+
+#[test]
 #[ignore = "needs LLVM"]
 fn the_readme_and_the_recipes_run() {
     run_page("README.md", |_| true);

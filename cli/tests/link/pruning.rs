@@ -1,0 +1,105 @@
+//! `--prune`, `--export`, the options of llvm-link that imply pruning, and `extract`.
+//! `rules.txt` has the cases that are only a matter of which lines come out.
+
+use crate::support::{Folder, irstream};
+use crate::{assert_finished, assert_lines, link, module, pasted};
+
+const CALLS: &str = "@table = global i8 0\n\
+    define internal void @leaf() {\n  store i8 1, ptr @table\n  ret void\n}\n\
+    define void @middle() {\n  call void @leaf()\n  ret void\n}\n\
+    define void @main() {\n  call void @middle()\n  ret void\n}\n\
+    define void @unused() {\n  ret void\n}";
+
+fn defined(text: &str) -> Vec<&str> {
+    let heads = text.lines().filter(|line| line.starts_with("define"));
+    heads.map(|line| line.split(['@', '(']).nth(1).unwrap()).collect()
+}
+
+#[test]
+fn a_pattern_that_matches_nothing_is_an_error_that_keeps_the_old_output() {
+    let folder = Folder::new();
+    folder.write("out.ll", "old");
+    for (arguments, words) in [
+        (&["--export", "mian"][..], "did you mean `main`?"),
+        (&["--export", "main", "--export", "leaf"], "is a local function"),
+        (&["extract", "--func", "table"], "is a variable"),
+        (&["extract", "--glob", "x*"], "matches no variable"),
+    ] {
+        folder.irstream(&[arguments, &["-o", "out.ll"]].concat(), CALLS).fails(2, words);
+        assert_eq!(folder.read("out.ll"), "old");
+    }
+}
+
+#[test]
+fn exports_may_be_globs_or_stand_in_a_file() {
+    let folder = Folder::new();
+    folder.write("names", "middle\nunu*\n");
+    let output = folder.irstream(&["--export", "@names"], CALLS).silent();
+    assert_eq!(defined(&output), ["leaf", "middle", "unused"]);
+    assert_eq!(folder.irstream(&["--export", "@names"], &output).silent(), output);
+}
+
+#[test]
+fn extract_takes_a_function_its_callees_or_the_rest() {
+    for (arguments, functions) in [
+        (&["--func", "middle"][..], &["middle"][..]),
+        (&["--func", "middle", "--recursive"], &["leaf", "middle"]),
+        (&["--func", "m*", "--delete"], &["leaf", "unused"]),
+        (&["--glob", "table"], &[]),
+    ] {
+        for input in [CALLS.into(), pasted(&[CALLS, "@other = global i8 0"])] {
+            let output = irstream(&[&["extract"], arguments].concat(), input).silent();
+            assert_eq!(defined(&output), functions, "{output}");
+            assert_finished(&output);
+        }
+    }
+}
+
+#[test]
+fn an_override_replaces_a_definition_wherever_it_is_given() {
+    let folder = Folder::new();
+    folder.write("a.ll", module("a", "@x = global i8 1\n@p = global ptr @x"));
+    folder.write("b.ll", module("b", "@x = global i8 2"));
+    let output = folder.irstream(&["--override", "b.ll", "a.ll"], "").silent();
+    assert_lines(&output, &["@x = global i8 2", "@p = global ptr @x"]);
+    assert_finished(&output);
+}
+
+#[test]
+fn the_statistics_count_what_was_pruned() {
+    let unused = "%t = type { i8 }\ndeclare void @f()\nattributes #0 = { cold }\n!0 = !{}";
+    let run = irstream(&["--export", "main", "--stats=json"], format!("{CALLS}\n{unused}"));
+    let stats: serde_json::Value = serde_json::from_str(&run.stderr).unwrap();
+    for key in ["definitions", "declarations", "types", "attribute_groups", "metadata_nodes"] {
+        assert_eq!(stats[format!("{key}_pruned")], 1, "{key} in {stats}");
+    }
+    assert_eq!(stats["definitions_internalized"], 2);
+}
+
+#[test]
+fn structs_are_split_across_modules_once_they_are_internal() {
+    let user = "@pair = external global { i32, i32 }\n\
+        define i32 @main() {\n  %v = load i32, ptr getelementptr ({ i32, i32 }, ptr @pair, i32 0, i32 1)\n  ret i32 %v\n}";
+    let bodies = ["@pair = global { i32, i32 } { i32 1, i32 2 }", user];
+    assert!(link(&["--split-structs"], &bodies).ok().contains("global { i32, i32 }"));
+    let output = link(&["--split-structs", "--export", "main"], &bodies).ok();
+    assert!(output.contains("internal global i32 2") && !output.contains("{ i32"), "{output}");
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn gdb_prints_a_class_that_two_units_share() {
+    let class = "struct Point { int x, y; virtual int sum(); };\n";
+    let folder = Folder::new();
+    folder.write("a.cpp", format!("{class}int first(Point &p) {{ return p.x; }}"));
+    let main = "int Point::sum() { return x + y; }\nint first(Point &);\n\
+        int main() { Point p; p.x = 3; p.y = 4; return first(p); }";
+    folder.write("b.cpp", format!("{class}{main}"));
+    folder.tool("clang++-22", &["-g", "-S", "-emit-llvm", "a.cpp", "b.cpp"], "").silent();
+    let output = folder.irstream(&["--prune", "a.ll", "b.ll"], "").silent();
+    assert_eq!(output.matches("identifier: \"_ZTS5Point\"").count(), 1);
+    folder.tool("clang++-22", &["-w", "-x", "ir", "-", "-o", "program"], output).silent();
+    let commands = ["-ex", "break first", "-ex", "run", "-ex", "print p"];
+    let shown = folder.tool("gdb", &[&["-nx", "-batch", "program"], &commands[..]].concat(), "");
+    assert!(shown.text().contains("x = 3, y = 4}"), "{}", shown.text());
+}
