@@ -1,0 +1,3 @@
+fn main() {
+    println!("{}", shapes::square::area(3.0));
+}
