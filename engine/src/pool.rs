@@ -17,6 +17,9 @@ const BYTES_WORTH_A_JOB: usize = 16 << 10;
 /// Resolving and writing happen in order, so more threads than this would wait for them.
 const MOST_DEFAULT_THREADS: usize = 8;
 
+/// Most waits are shorter than going to sleep and being woken, which may also cost a thread its core.
+const TURNS_BEFORE_SLEEP: usize = 500;
+
 type Job = Box<dyn FnOnce() + Send>;
 
 pub(crate) struct Pool {
@@ -100,7 +103,7 @@ impl Pool {
                 .map_or_else(|| cores().min(MOST_DEFAULT_THREADS), NonZero::get);
             // If the system has no threads to give, the calling one does everything.
             let workers = NonZero::new(threads - 1)?.get();
-            rayon::ThreadPoolBuilder::new().num_threads(workers).stack_size(8 << 20).build().ok()
+            start_workers(workers)
         };
         self.workers.get_or_init(start).as_ref()
     }
@@ -125,8 +128,16 @@ impl Pool {
         Task::Running(result)
     }
 
+    /// Drops `value` on another thread if there is one. Giving back memory takes a tenth of a run.
+    pub(crate) fn discard(&self, value: impl Send + 'static) {
+        if let Some(Some(workers)) = self.workers.get() {
+            workers.spawn(move || drop(value));
+        }
+    }
+
     /// Runs queued jobs until `task` is done. A panic in its job goes on from here.
     pub(crate) fn wait<T>(&self, mut task: Task<T>) -> T {
+        let mut idle_turns = 0;
         loop {
             if let Task::Done(result) = task {
                 return result;
@@ -139,6 +150,11 @@ impl Pool {
                 Some(job) => {
                     drop(jobs);
                     self.queue.run(job);
+                }
+                None if idle_turns < TURNS_BEFORE_SLEEP => {
+                    drop(jobs);
+                    idle_turns += 1;
+                    thread::yield_now();
                 }
                 None => drop(self.queue.has_changed.wait(jobs)),
             }
@@ -169,6 +185,35 @@ impl Pool {
         let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
         results.sort_unstable_by_key(|&(index, _)| index);
         results.into_iter().map(|(_, result)| result).collect()
+    }
+}
+
+/// Linux may start a thread on its parent's core while another is idle, and leave it there for
+/// longer than a link takes. So each worker moves away once.
+fn start_workers(count: usize) -> Option<rayon::ThreadPool> {
+    #[cfg(target_os = "linux")]
+    let parent = rustix::thread::sched_getcpu();
+    let (started, has_started) = sync_channel(count);
+    let start = move |_| {
+        _ = started.send(());
+        #[cfg(target_os = "linux")]
+        leave_core(parent);
+    };
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(8 << 20);
+    let workers = builder.start_handler(start).build().ok()?;
+    // A worker cannot move before it has run.
+    has_started.iter().take(count).for_each(drop);
+    Some(workers)
+}
+
+#[cfg(target_os = "linux")]
+fn leave_core(core: usize) {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+    if sched_getcpu() == core && core < CpuSet::MAX_CPU && let Ok(allowed) = sched_getaffinity(None) {
+        let mut others = allowed;
+        others.unset(core);
+        // This fails if there is no other core, and nothing is lost then.
+        _ = sched_setaffinity(None, &others).and_then(|()| sched_setaffinity(None, &allowed));
     }
 }
 

@@ -338,7 +338,8 @@ impl Flow<'_, '_> {
         }
     }
 
-    fn finish(self) -> Result<Outcome> {
+    fn finish(mut self) -> Result<Outcome> {
+        self.pool.discard(self.chunks.take_free());
         let (mut stats, mut warnings, has_merged) =
             (Stats::default(), Vec::new(), self.resolver.is_merging());
         let ending = self.resolver.finish(&mut stats, &mut warnings);
@@ -348,6 +349,7 @@ impl Flow<'_, '_> {
             self.writer.end_line()?;
         }
         self.finisher.finish(&ending, &self.chunks, &mut |text| self.writer.write(text))?;
+        self.pool.discard((self.resolver, self.finisher, ending.steps));
         self.saved.map_or(Ok(()), SavedStream::deliver)?;
         stats.add("debug_records_converted", "debug calls or records converted", self.converted);
         stats.absorb(self.pass_stats);

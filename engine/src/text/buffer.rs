@@ -22,6 +22,11 @@ impl Chunks {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// The free chunks, for the caller to drop.
+    pub(crate) fn take_free(&self) -> impl Send + use<> {
+        std::mem::take(&mut *self.free())
+    }
+
     /// An empty buffer for about `bytes` of text.
     pub(crate) fn buffer(&self, bytes: usize) -> Buffer {
         let fresh = || {

@@ -12,10 +12,15 @@ impl Digits {
     pub const MAX: u32 = 99_999_999;
 
     /// The last eight digits of `number`.
+    #[inline(always)]
     pub fn of(number: u32) -> Self {
-        Self(u64::from_le_bytes(std::array::from_fn(|place| {
-            (number / 10u32.pow(place as u32) % 10) as u8
-        })))
+        // Each step halves every part at once. Multiplying and shifting divides such small numbers.
+        let number = u64::from(number % (Self::MAX + 1));
+        let fours = (number % 10_000) | ((number / 10_000) << 32);
+        let hundreds = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
+        let twos = (fours - hundreds * 100) | (hundreds << 16);
+        let tens = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
+        Self((twos - tens * 10) | (tens << 8))
     }
 
     /// The digits that start `eight` bytes and how many they are, if they are one to seven.

@@ -39,12 +39,18 @@ pub fn is_distinct(node: &[u8]) -> bool {
     node.starts_with(b"distinct")
 }
 
-/// Whether `text` defines a node, and that is a `!DIAssignID`.
-pub fn is_assign_id(text: &[u8]) -> bool {
-    // Such a node is short, and has no operand.
-    let is_likely =
-        text.trim_ascii_end().ends_with(b"()") || text.len() < 64 || text.contains(&b';');
-    is_likely && super::node(text).is_ok_and(|(_, (_, node))| fields(node, "!DIAssignID").is_some())
+/// The id and the text of each `!DIAssignID` in `text`, which is the `run` of nodes.
+pub fn assign_ids<'a>(text: &'a [u8], run: &super::Nodes) -> impl Iterator<Item = (u32, Span)> + use<'a> {
+    // A run of several has one on each line.
+    let has_lines = run.count > 1;
+    let mut passed = 0;
+    memchr::memmem::find_iter(text, "!DIAssignID").filter_map(move |at| {
+        (at >= passed).then_some(())?;
+        let start = memchr::memrchr(b'\n', &text[..at]).filter(|_| has_lines).map_or(0, |end| end + 1);
+        passed = memchr::memchr(b'\n', &text[at..]).filter(|_| has_lines).map_or(text.len(), |end| at + end + 1);
+        let (_, (id, node)) = super::node(&text[start..passed]).ok()?;
+        fields(node, "!DIAssignID").map(|_| (id, Span::new(start, passed)))
+    })
 }
 
 /// The parentheses of `node`, if it is a `kind`, such as `!DIFile`.

@@ -79,6 +79,7 @@ impl<const WANTS_LOCALS: bool> Question for Stretch<'_, WANTS_LOCALS> {
         while walk.offset() < self.length
             && let Some(Step { offset, block, code, quotes }) = walk.step::<B>()
         {
+            super::prefetch(self.text, offset + 2048);
             // A digit, a blank and a comment all sort under `<`.
             let before_number = (block.under(b'<') & !quotes) >> 1;
             // Most `!` start a name, a tuple or a string. The last byte's follower is unknown.

@@ -84,7 +84,7 @@ impl<'a> Sites<'a> {
 impl Iterator for Sites<'_> {
     type Item = Site;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Site> {
         loop {
             let start = *self.offsets.split_off_first()? as usize;
@@ -96,7 +96,7 @@ impl Iterator for Sites<'_> {
 }
 
 /// The kind and the length of the site that starts `text`, if one does.
-#[inline]
+#[inline(always)]
 fn site_at(text: &[u8], locals: Locals) -> Option<(SiteKind, usize)> {
     let named = |kind| lex::name(&text[1..]).ok().map(|(_, name)| (kind, 1 + name.len()));
     match *text {

@@ -84,11 +84,14 @@ impl<'p> Renumbering<'p> {
         let is_due =
             |progress: &Progress| progress.ids.first().is_some_and(|&at| (at as usize) < end);
         while is_due(progress) {
-            if let Some(shift) = self.shift {
-                Backend::best().run(
+            match self.shift {
+                Some(shift) => Backend::best().run(
                     #[inline(always)]
                     || shift.apply(end, progress),
-                );
+                ),
+                None => progress.renumber(end, |old| {
+                    self.nodes.get(old.value()).filter(|&new| new <= Digits::MAX).map(Digits::of)
+                }),
             }
             if is_due(progress) {
                 self.one_id(progress)?;
@@ -129,6 +132,33 @@ impl Progress<'_> {
         self.push(&self.text[self.copied..end]);
         self.copied = end;
     }
+
+    /// Takes the ids before `end`, for as long as they are short and `new_id` has an answer.
+    #[inline(always)]
+    fn renumber(&mut self, end: usize, new_id: impl Fn(Digits) -> Option<Digits>) {
+        let Self { text, copied, mut ids, .. } = *self;
+        let Some(first_run) = text[copied..].first_chunk::<SHORT_RUN>() else { return };
+        let out = std::mem::take(&mut self.room);
+        out[..SHORT_RUN].copy_from_slice(first_run);
+        // The short run from `copied` on is always written already, from `filled` on.
+        let (mut copied, mut filled) = (copied, 0);
+        while let Some((start, window, old, length)) = short_id(text, ids, end)
+            && let Some(new) = new_id(old)
+        {
+            let run = start.wrapping_sub(copied);
+            if run > SHORT_RUN {
+                write_long_run(&mut out[filled..], &text[copied..start]);
+            }
+            let (digits, count) = new.spelled();
+            filled += run;
+            let room = &mut out[filled..filled + STEP];
+            scan::prefetch(room, 1024);
+            room[..8].copy_from_slice(&digits);
+            room[count..][..SHORT_RUN].copy_from_slice(&window[length..][..SHORT_RUN]);
+            (ids, copied, filled) = (&ids[1..], start + length, filled + count);
+        }
+        *self = Self { text, copied, ids, room: &mut out[filled..] };
+    }
 }
 
 /// A run of ids that all move by one distance. It is kept in decimal, so no id is ever converted.
@@ -152,43 +182,25 @@ impl Shift {
     /// Takes the ids before `end`, for as long as they are short ones of this run.
     #[inline(always)]
     fn apply(self, end: usize, progress: &mut Progress) {
-        let Progress { text, copied, mut ids, .. } = *progress;
-        // The eight bytes after the next sigil, and a short run after any id in them.
-        let next = |ids: &[u32]| {
-            let start =
-                ids.first().map(|&sigil| sigil as usize + 1).filter(|&start| start <= end)?;
-            let window: &[u8; STEP] = text.get(start..start + STEP)?.first_chunk()?;
-            let (id, length) = Digits::leading(window.first_chunk()?)?;
-            id.is_within(self.first, self.end).then_some((start, window, id, length))
-        };
+        let is_own = |id: Digits| id.is_within(self.first, self.end);
+        if self.distance != Digits::default() {
+            return progress.renumber(end, |id| is_own(id).then(|| id.wrapping_add(self.distance)));
+        }
         // What keeps its number keeps its spelling.
-        if self.distance == Digits::default() {
-            while next(progress.ids).is_some() {
-                progress.ids = &progress.ids[1..];
-            }
-            return;
+        while short_id(progress.text, progress.ids, end).is_some_and(|(_, _, id, _)| is_own(id)) {
+            progress.ids = &progress.ids[1..];
         }
-        let Some(first_run) = text[copied..].first_chunk::<SHORT_RUN>() else { return };
-        let out = std::mem::take(&mut progress.room);
-        out[..SHORT_RUN].copy_from_slice(first_run);
-        // The short run from `copied` on is always written already, from `filled` on.
-        let (mut copied, mut filled) = (copied, 0);
-        while let Some((start, window, id, length)) = next(ids) {
-            scan::prefetch(window, 1024);
-            let run = start.wrapping_sub(copied);
-            if run > SHORT_RUN {
-                write_long_run(&mut out[filled..], &text[copied..start]);
-            }
-            let (digits, count) = id.wrapping_add(self.distance).spelled();
-            filled += run;
-            let room = &mut out[filled..filled + STEP];
-            scan::prefetch(room, 1024);
-            room[..8].copy_from_slice(&digits);
-            room[count..][..SHORT_RUN].copy_from_slice(&window[length..][..SHORT_RUN]);
-            (ids, copied, filled) = (&ids[1..], start + length, filled + count);
-        }
-        *progress = Progress { text, copied, ids, room: &mut out[filled..] };
     }
+}
+
+/// The id after the first of `sigils`, if it is short and before `end`: where it starts, the text
+/// from there through a short run after it, its digits and their number.
+#[inline(always)]
+fn short_id<'t>(text: &'t [u8], sigils: &[u32], end: usize) -> Option<(usize, &'t [u8; STEP], Digits, usize)> {
+    let start = sigils.first().map(|&sigil| sigil as usize + 1).filter(|&start| start <= end)?;
+    let window: &[u8; STEP] = text.get(start..start + STEP)?.first_chunk()?;
+    let (id, length) = Digits::leading(window.first_chunk()?)?;
+    Some((start, window, id, length))
 }
 
 #[cold]

@@ -237,12 +237,13 @@ impl<'a> Emitter<'a> {
 
     fn nodes(&mut self, run: &Nodes, item: &Item, extent: Span) -> Result<()> {
         let (plan, text) = (&self.plan.nodes, self.text);
-        if plan.table.is_none() && !(run.has_assign_ids && plan.held == HeldNodes::AssignIds) {
-            return self.plain(extent, Sink::Output);
-        }
+        let Some(table) = &plan.table else {
+            let holds_some = run.has_assign_ids && plan.held == HeldNodes::AssignIds;
+            return if holds_some { self.hold_assign_ids(run, item, extent) } else { self.plain(extent, Sink::Output) };
+        };
         let first = plan.ids.get(run.first).unwrap_or_default() as usize;
-        let kept = plan.table.as_ref().map(|table| &table.is_kept[first..][..run.count as usize]);
-        if kept.is_some_and(|kept| !kept.contains(&true)) {
+        let kept = &table.is_kept[first..][..run.count as usize];
+        if !kept.contains(&true) {
             return Ok(());
         }
         let line_ends =
@@ -251,18 +252,11 @@ impl<'a> Emitter<'a> {
         for (index, end) in line_ends.take(run.count as usize - 1).chain([extent.end()]).enumerate()
         {
             let line = Span::new(std::mem::replace(&mut start, end), end);
-            if kept.is_some_and(|kept| !kept[index]) {
+            if !kept[index] {
                 continue;
             }
-            let id = plan
-                .table
-                .as_ref()
-                .map_or((first + index) as u32, |table| table.ids[first + index]);
-            let sink = match plan.held {
-                HeldNodes::All => Sink::Node(id),
-                HeldNodes::AssignIds if nodes::is_assign_id(&text[line]) => Sink::Node(id),
-                _ => Sink::Output,
-            };
+            let id = table.ids[first + index];
+            let sink = if plan.held == HeldNodes::All { Sink::Node(id) } else { Sink::Output };
             match plan.edits.get(&id) {
                 Some(edit) => self.emit(
                     line,
@@ -274,6 +268,24 @@ impl<'a> Emitter<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Writes a run of nodes, but for those that are a `!DIAssignID`.
+    fn hold_assign_ids(&mut self, run: &Nodes, item: &Item, extent: Span) -> Result<()> {
+        let mut start = extent.start();
+        for (old, line) in nodes::assign_ids(&self.text[item.span], run) {
+            // The first node takes the comments before the run along, and the last what follows it.
+            let from = if old == run.first { start } else { item.span.start() + line.start() };
+            let is_last = line.end() == item.span.len();
+            let end = if is_last { extent.end() } else { item.span.start() + line.end() };
+            if start < from {
+                self.plain(Span::new(start, from), Sink::Output)?;
+            }
+            let id = self.plan.nodes.get(old).unwrap_or_default();
+            self.plain(Span::new(from, end), Sink::Node(id))?;
+            start = end;
+        }
+        if start == extent.end() { Ok(()) } else { self.plain(Span::new(start, extent.end()), Sink::Output) }
     }
 
     /// Patches `job`, which was made from `span`, into `sink`. An `edit` comes with the offset in the

@@ -87,7 +87,7 @@ impl Resolver {
     }
 
     pub(crate) fn finish(
-        mut self,
+        &mut self,
         stats: &mut Stats,
         warnings: &mut Vec<Finding<Location>>,
     ) -> Result<Ending, Refusal> {

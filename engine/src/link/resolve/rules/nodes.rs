@@ -159,6 +159,7 @@ impl Classes {
         meaning: impl Fn(Edge) -> u64,
     ) -> NodeTable {
         let count = graph.identities.len();
+        self.uniqued.reserve(count / 2);
         let table = NodeTable { ids: vec![NONE; count], is_kept: vec![false; count] };
         let (pending, declarations, key) = Default::default();
         let mut sorting = Sorting {
