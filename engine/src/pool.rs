@@ -47,6 +47,16 @@ impl Queue {
         self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Runs jobs until none has come for a while. It returns at once if others have taken them all.
+    fn work(&self) {
+        let mut turns_left = 1;
+        while turns_left > 0 {
+            let job = self.jobs().pop_front();
+            turns_left = if job.is_some() { TURNS_BEFORE_SLEEP } else { turns_left - 1 };
+            job.map_or_else(thread::yield_now, |job| self.run(job));
+        }
+    }
+
     fn run(&self, job: Job) {
         job();
         // Taking the lock keeps this from falling between a waiter's last look and its sleep.
@@ -121,10 +131,7 @@ impl Pool {
         self.queue.jobs().push_back(Box::new(job));
         self.queue.has_changed.notify_all();
         let queue = self.queue.clone();
-        workers.spawn(move || {
-            let job = queue.jobs().pop_front();
-            job.into_iter().for_each(|job| queue.run(job));
-        });
+        workers.spawn(move || queue.work());
         Task::Running(result)
     }
 
@@ -201,15 +208,22 @@ fn start_workers(count: usize) -> Option<rayon::ThreadPool> {
     };
     let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(8 << 20);
     let workers = builder.start_handler(start).build().ok()?;
-    // A worker cannot move before it has run.
-    has_started.iter().take(count).for_each(drop);
+    // A worker cannot move before it has run. If it woke this thread, that would take the core back.
+    for _ in 0..count {
+        while has_started.try_recv().is_err() {
+            thread::yield_now();
+        }
+    }
     Some(workers)
 }
 
 #[cfg(target_os = "linux")]
 fn leave_core(core: usize) {
     use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
-    if sched_getcpu() == core && core < CpuSet::MAX_CPU && let Ok(allowed) = sched_getaffinity(None) {
+    if sched_getcpu() == core
+        && core < CpuSet::MAX_CPU
+        && let Ok(allowed) = sched_getaffinity(None)
+    {
         let mut others = allowed;
         others.unset(core);
         // This fails if there is no other core, and nothing is lost then.

@@ -86,7 +86,10 @@ fn saved(path: Option<PathBuf>, mut original: &File) -> Outcome<Input<'static>> 
 fn compare(before: &File, after: &File, run: &str, reporter: &mut Reporter) -> Outcome {
     let difference = first_difference(rewound(before)?, rewound(after)?);
     let Some((line, [before, after])) = difference.map_err(scratch_failure)? else { return Ok(()) };
-    let message = format!("the {run} run changes line {line} from `{before}` to `{after}`");
+    let message = match before == after {
+        true => format!("the {run} run changes how line {line} ends, or whether it is there"),
+        false => format!("the {run} run changes line {line} from `{before}` to `{after}`"),
+    };
     reporter.error("changed", &message);
     Err(Failure::Check)
 }

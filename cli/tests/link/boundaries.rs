@@ -96,3 +96,15 @@ fn the_first_repeat_decides_wherever_a_run_of_nodes_ends() {
         irstream(&[], text).fails(1, "do not end in their metadata");
     }
 }
+
+#[test]
+fn an_undefined_group_casts_doubt_on_a_cut_only_if_the_other_side_defines_it() {
+    let second = "; ModuleID = 'b'\ndefine void @g() #0 #1 {\n  ret void\n}\n";
+    let after = |id| {
+        format!(
+            "define void @f() #{id} {{\n  ret void\n}}\nattributes #{id} = {{ cold }}\n{second}"
+        )
+    };
+    irstream(&[], after(1)).fails(1, "`#1` is defined only across it");
+    irstream(&[], after(2)).fails(0, "undefined-attributes");
+}

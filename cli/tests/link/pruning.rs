@@ -89,7 +89,7 @@ fn structs_are_split_across_modules_once_they_are_internal() {
 #[test]
 #[ignore = "needs LLVM"]
 fn gdb_prints_a_class_that_two_units_share() {
-    let class = "struct Point { int x, y; virtual int sum(); };\n";
+    let class = "struct Point { int x, y; int sum(); };\n";
     let folder = Folder::new();
     folder.write("a.cpp", format!("{class}int first(Point &p) {{ return p.x; }}"));
     let main = "int Point::sum() { return x + y; }\nint first(Point &);\n\
@@ -102,4 +102,10 @@ fn gdb_prints_a_class_that_two_units_share() {
     let commands = ["-ex", "break first", "-ex", "run", "-ex", "print p"];
     let shown = folder.tool("gdb", &[&["-nx", "-batch", "program"], &commands[..]].concat(), "");
     assert!(shown.text().contains("x = 3, y = 4}"), "{}", shown.text());
+}
+
+#[test]
+fn a_module_that_gives_nothing_leaves_nothing_for_a_second_run() {
+    link(&["check", "--only-needed", "--quiet"], &["@a = global i8 0", "@b = global i8 0"])
+        .silent();
 }

@@ -75,7 +75,7 @@ fn on_a_terminal(command: &str) -> String {
 #[ignore = "needs the script command of util-linux"]
 fn a_terminal_gets_help_instead_of_a_wait_and_progress_on_a_long_run() {
     assert!(on_a_terminal("\"$IRSTREAM\"").contains("Examples:"));
-    let slow = "(echo; sleep 2) | \"$IRSTREAM\" -o /dev/null";
-    assert!(on_a_terminal(slow).contains("1 B read"));
+    let slow = "(echo '; a'; sleep 2) | \"$IRSTREAM\" -o /dev/null";
+    assert!(on_a_terminal(slow).contains("4 B read"));
     assert_eq!(on_a_terminal(&format!("{slow} --quiet")), "");
 }

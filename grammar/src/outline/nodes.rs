@@ -40,14 +40,20 @@ pub fn is_distinct(node: &[u8]) -> bool {
 }
 
 /// The id and the text of each `!DIAssignID` in `text`, which is the `run` of nodes.
-pub fn assign_ids<'a>(text: &'a [u8], run: &super::Nodes) -> impl Iterator<Item = (u32, Span)> + use<'a> {
+pub fn assign_ids<'a>(
+    text: &'a [u8],
+    run: &super::Nodes,
+) -> impl Iterator<Item = (u32, Span)> + use<'a> {
     // A run of several has one on each line.
     let has_lines = run.count > 1;
     let mut passed = 0;
     memchr::memmem::find_iter(text, "!DIAssignID").filter_map(move |at| {
         (at >= passed).then_some(())?;
-        let start = memchr::memrchr(b'\n', &text[..at]).filter(|_| has_lines).map_or(0, |end| end + 1);
-        passed = memchr::memchr(b'\n', &text[at..]).filter(|_| has_lines).map_or(text.len(), |end| at + end + 1);
+        let start =
+            memchr::memrchr(b'\n', &text[..at]).filter(|_| has_lines).map_or(0, |end| end + 1);
+        passed = memchr::memchr(b'\n', &text[at..])
+            .filter(|_| has_lines)
+            .map_or(text.len(), |end| at + end + 1);
         let (_, (id, node)) = super::node(&text[start..passed]).ok()?;
         fields(node, "!DIAssignID").map(|_| (id, Span::new(start, passed)))
     })

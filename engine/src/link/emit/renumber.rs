@@ -196,7 +196,11 @@ impl Shift {
 /// The id after the first of `sigils`, if it is short and before `end`: where it starts, the text
 /// from there through a short run after it, its digits and their number.
 #[inline(always)]
-fn short_id<'t>(text: &'t [u8], sigils: &[u32], end: usize) -> Option<(usize, &'t [u8; STEP], Digits, usize)> {
+fn short_id<'t>(
+    text: &'t [u8],
+    sigils: &[u32],
+    end: usize,
+) -> Option<(usize, &'t [u8; STEP], Digits, usize)> {
     let start = sigils.first().map(|&sigil| sigil as usize + 1).filter(|&start| start <= end)?;
     let window: &[u8; STEP] = text.get(start..start + STEP)?.first_chunk()?;
     let (id, length) = Digits::leading(window.first_chunk()?)?;

@@ -239,7 +239,11 @@ impl<'a> Emitter<'a> {
         let (plan, text) = (&self.plan.nodes, self.text);
         let Some(table) = &plan.table else {
             let holds_some = run.has_assign_ids && plan.held == HeldNodes::AssignIds;
-            return if holds_some { self.hold_assign_ids(run, item, extent) } else { self.plain(extent, Sink::Output) };
+            return if holds_some {
+                self.hold_assign_ids(run, item, extent)
+            } else {
+                self.plain(extent, Sink::Output)
+            };
         };
         let first = plan.ids.get(run.first).unwrap_or_default() as usize;
         let kept = &table.is_kept[first..][..run.count as usize];
@@ -285,7 +289,11 @@ impl<'a> Emitter<'a> {
             self.plain(Span::new(from, end), Sink::Node(id))?;
             start = end;
         }
-        if start == extent.end() { Ok(()) } else { self.plain(Span::new(start, extent.end()), Sink::Output) }
+        if start == extent.end() {
+            Ok(())
+        } else {
+            self.plain(Span::new(start, extent.end()), Sink::Output)
+        }
     }
 
     /// Patches `job`, which was made from `span`, into `sink`. An `edit` comes with the offset in the

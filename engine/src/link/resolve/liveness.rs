@@ -31,6 +31,11 @@ pub(super) trait Policy {
         true
     }
 
+    /// Whether a constructor is left out if its key is not defined.
+    fn drops_constructors(&self) -> bool {
+        true
+    }
+
     /// Whether the search goes on past the node at `index`, and to which node in its place.
     fn node(&self, index: u32) -> Option<u32> {
         Some(index)
@@ -213,7 +218,7 @@ impl Liveness {
         if !is_whole && member.head.is_definition {
             return;
         }
-        if let Some(array) = summary.arrays.get(&id) {
+        if let Some(array) = summary.arrays.get(&id).filter(|_| policy.drops_constructors()) {
             // A constructor's key is a use only if that links the key's definition.
             let runs = |key: MemberId| {
                 self.members[key].need.unwrap_or_else(|| policy.need(key)) == Need::Definition

@@ -379,9 +379,10 @@ impl Builder<'_> {
                     if used.kind == UseKind::Group {
                         match groups.get(&used.target) {
                             Some(&group) => self.note_group_use(group, id),
-                            None if self.summary.undefined_group.is_some() => {}
+                            None if self.summary.undefined_groups.contains_key(&used.target) => {}
                             None => {
-                                self.summary.undefined_group = Some((used.target, location(self)?))
+                                let location = location(self)?;
+                                self.summary.undefined_groups.insert(used.target, location);
                             }
                         }
                         continue;

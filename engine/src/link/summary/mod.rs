@@ -26,6 +26,8 @@ pub(crate) use prepare::{Request, prepare};
 pub(crate) use template::{Hole, Template};
 pub(crate) use units::UnitVariables;
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use index_vec::IndexVec;
 use irstream_grammar::outline::GlobalKind;
@@ -75,8 +77,8 @@ pub(crate) struct Summary {
     pub(crate) unit_variables: Vec<UnitVariables>,
     /// The references among nodes, types and groups. Only pruning asks for them.
     pub(crate) graph: Option<Graph>,
-    /// The first `#N` that it uses and does not define.
-    pub(crate) undefined_group: Option<(u32, Location)>,
+    /// Each `#N` that it uses and does not define, with its first use.
+    pub(crate) undefined_groups: BTreeMap<u32, Location>,
     /// Why it cannot be one module. Fragments are linked all the same.
     pub(crate) conflict: Option<Finding<Location>>,
 }

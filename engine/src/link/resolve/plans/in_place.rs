@@ -26,7 +26,7 @@ pub(super) fn undeclared(name: &[u8], location: Location) -> Box<Finding<Locatio
 
 /// LLVM reads an `#N` that nothing defines as an empty group.
 pub(super) fn undefined_group(summary: &Summary) -> Option<Finding<Location>> {
-    let (id, location) = summary.undefined_group?;
+    let (id, &location) = summary.undefined_groups.first_key_value()?;
     let message = format!("`#{id}` is used, and its module does not define it, so it is empty");
     Some(
         Finding::warning("undefined-attributes", location, message)

@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use crate::input::GIVE_FILES;
 use crate::link::plan::TypeNames;
 use crate::link::resolve::settings::Resolved;
@@ -10,13 +12,19 @@ use crate::link::summary::{Location, MemberId, Summary};
 use crate::report::{Finding, quoted};
 use crate::text::key::{Key, spell};
 
-/// The latest module, while the next may turn out to follow it in the same input.
+/// What the next module could turn out to be a part of.
 #[derive(Debug, Default)]
-pub(crate) struct Previous(Option<(Arc<Summary>, Vec<Vec<u8>>)>);
+pub(crate) struct Previous {
+    /// The latest module and its renamed types, unless it ended its input.
+    module: Option<(Arc<Summary>, Vec<Vec<u8>>)>,
+    /// Each `#N` since the latest certain cut: `None` if it is defined, or else a use of it.
+    groups: HashMap<u32, Option<Location>>,
+}
 
 impl Previous {
     /// `types` are the new names of the module's types.
     pub(crate) fn check_cut(&mut self, summary: &Arc<Summary>, types: &TypeNames) -> Resolved {
+        self.check_groups(summary)?;
         let is_renamed = |id: &u32| types.get(&summary.types.key(*id)).is_some();
         let renamed: Vec<_> = summary
             .types
@@ -26,17 +34,11 @@ impl Previous {
             .collect();
         let next = (!summary.facts.ends_input).then(|| (summary.clone(), renamed.clone()));
         let previous =
-            std::mem::replace(&mut self.0, next).filter(|_| summary.facts.has_guessed_start);
+            std::mem::replace(&mut self.module, next).filter(|_| summary.facts.has_guessed_start);
         let Some((previous, renamed_before)) = previous else { return Ok(()) };
         for (one, other, renamed) in
             [(&previous, summary, &renamed), (summary, &previous, &renamed_before)]
         {
-            if let Some((id, location)) = one.undefined_group {
-                return Err(refusal(
-                    location,
-                    format!("`#{id}` is not defined on this side of it"),
-                ));
-            }
             if let Some((name, location)) =
                 one.foreign_types.iter().find(|(name, _)| renamed.contains(name))
             {
@@ -61,6 +63,24 @@ impl Previous {
                         format!("{} is declared only across it", one.quoted(id)),
                     ));
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// An undefined `#N` is an empty group. So a cut must not part a use from a definition.
+    fn check_groups(&mut self, summary: &Summary) -> Resolved {
+        if !summary.facts.has_guessed_start {
+            self.groups = HashMap::default();
+        }
+        let defined = summary.groups.iter().map(|group| (group.id, None));
+        for (id, used) in
+            defined.chain(summary.undefined_groups.iter().map(|(&id, &at)| (id, Some(at))))
+        {
+            if let Some(location) =
+                self.groups.insert(id, used).and_then(|earlier| earlier.xor(used))
+            {
+                return Err(refusal(location, format!("`#{id}` is defined only across it")));
             }
         }
         Ok(())

@@ -11,14 +11,14 @@ use irstream_grammar::keyword::{Linkage, Selection as Kind, Visibility};
 use self::roots::Selection;
 use super::in_place::mend_comdats;
 use super::program::Program;
-use crate::link::plan::{ComdatEdit, Edit, Fate, Fragment, HeadEdit, Line, Plan, Style};
+use crate::link::plan::{ComdatEdit, Edit, Fate, Fragment, Line, Plan, Style};
 use crate::link::resolve::liveness::{Liveness, Need, Visit};
 use crate::link::resolve::rules::internalize::{ComdatChange, Internalized};
 use crate::link::resolve::rules::library;
 use crate::link::resolve::settings::{Goal, Settings, Warnings};
 use crate::link::summary::{MemberId, Reference, Summary};
 use crate::report::Error;
-use crate::text::key::{spell, suffixed};
+use crate::text::key::spell;
 
 pub(crate) fn plan(
     summary: Arc<Summary>,
@@ -114,21 +114,6 @@ fn place_member(
     let summary = plan.summary.clone();
     let (member, mark) = (&summary.members[id], live.members[id]);
     let (head, Some(item)) = (&member.head, member.item) else { return };
-    if mark.is_copied {
-        let token = spell(
-            b'@',
-            &suffixed(summary.name(id), 1, |key| summary.names.find(key).is_none()).bytes,
-        );
-        let (linkage, comdat) = (Some(Linkage::Internal), head.comdat.map(|_| ComdatEdit::Remove));
-        plan.copies.insert(
-            item,
-            (
-                Fate::Write,
-                HeadEdit { name: Some(token.clone()), linkage, comdat, ..HeadEdit::default() },
-            ),
-        );
-        plan.names.copies.insert(id, token);
-    }
     if mark.need.is_none() || head.is_definition && mark.need != Some(Need::Definition) {
         program.counts.pruned.add_global(head.is_definition);
     }

@@ -1,6 +1,6 @@
 //! Where the search starts in a module on its own, and what it makes of what it reaches.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use index_vec::{IndexVec, index_vec};
 use irstream_grammar::keyword::Linkage;
 
@@ -43,15 +43,10 @@ impl<'a> Selection<'a> {
                 choose(summary, functions, ("--func", "function"), is_code, &mut chosen)?;
                 let is_data = |member: &Member| member.item.is_some() && !member.is_function();
                 choose(summary, globals, ("--glob", "variable"), is_data, &mut chosen)?;
-                if *is_recursive {
-                    add_callees(summary, &mut chosen);
-                }
+                add_what_comes_along(summary, *is_recursive, !deletes, &mut chosen);
                 if *deletes {
-                    // An alias cannot lead to a declaration.
-                    let stays = |(id, member): (MemberId, &Member)| {
-                        !chosen[id] && !member.base.is_some_and(|base| chosen[base])
-                    };
-                    chosen = summary.members.iter_enumerated().map(stays).collect();
+                    add_dependents(summary, &mut chosen);
+                    chosen.iter_mut().for_each(|is_chosen| *is_chosen ^= true);
                 }
             }
         }
@@ -106,6 +101,10 @@ impl Policy for Selection<'_> {
 
     fn comes_along(&self, id: MemberId) -> bool {
         matches!(self.goal, Goal::Export(_)) || self.summary.members[id].head.linkage.is_linkonce()
+    }
+
+    fn drops_constructors(&self) -> bool {
+        false
     }
 
     fn node(&self, index: u32) -> Option<u32> {
@@ -169,18 +168,47 @@ fn near_names<'a>(pattern: &str, names: impl Iterator<Item = &'a [u8]>) -> Strin
     if shown.is_empty() { String::new() } else { format!("; did you mean {}?", shown.join(" or ")) }
 }
 
-/// Adds the functions that the chosen ones call, directly or through others.
-fn add_callees(summary: &Summary, chosen: &mut IndexVec<MemberId, bool>) {
+/// The definitions that must be in one module with `id`: the target of an alias, the resolver of an
+/// ifunc, and the function of a `blockaddress`.
+fn bodies_needed_by(summary: &Summary, id: MemberId) -> impl Iterator<Item = MemberId> {
+    let member = &summary.members[id];
+    let needs_body =
+        |it: &&Reference| member.head.kind.is_indirect() || matches!(it, Reference::Block(_));
+    summary.references(member.references()).iter().filter(needs_body).map(Reference::member)
+}
+
+/// Adds the functions that the chosen members call, or the bodies that they need, and so on.
+fn add_what_comes_along(
+    summary: &Summary,
+    takes_callees: bool,
+    takes_bodies: bool,
+    chosen: &mut IndexVec<MemberId, bool>,
+) {
     let mut stack: Vec<_> = summary.members.indices().filter(|&id| chosen[id]).collect();
-    while let Some(caller) = stack.pop() {
-        for reference in summary.references(summary.members[caller].references()) {
-            if let Reference::Call(callee) = *reference
-                && summary.members[callee].is_function()
-                && summary.members[callee].head.is_definition
-                && !std::mem::replace(&mut chosen[callee], true)
-            {
-                stack.push(callee);
+    while let Some(id) = stack.pop() {
+        let callee = |reference: &Reference| match *reference {
+            Reference::Call(callee) if takes_callees && summary.members[callee].is_function() => {
+                Some(callee)
             }
-        }
+            _ => None,
+        };
+        let callees =
+            summary.references(summary.members[id].references()).iter().filter_map(callee);
+        let along = callees.chain(bodies_needed_by(summary, id).filter(|_| takes_bodies));
+        let defined = along.filter(|&other| summary.members[other].head.is_definition);
+        stack.extend(defined.filter(|&other| !std::mem::replace(&mut chosen[other], true)));
+    }
+}
+
+/// Adds the members that cannot stay once the bodies of the chosen ones are gone.
+fn add_dependents(summary: &Summary, chosen: &mut IndexVec<MemberId, bool>) {
+    let mut dependents = HashMap::<_, Vec<_>>::default();
+    for id in summary.members.indices() {
+        bodies_needed_by(summary, id).for_each(|body| dependents.entry(body).or_default().push(id));
+    }
+    let mut stack: Vec<_> = dependents.keys().copied().filter(|&id| chosen[id]).collect();
+    while let Some(id) = stack.pop() {
+        let others = dependents.remove(&id).into_iter().flatten();
+        stack.extend(others.inspect(|&other| chosen[other] = true));
     }
 }
