@@ -108,3 +108,12 @@ fn an_undefined_group_casts_doubt_on_a_cut_only_if_the_other_side_defines_it() {
     irstream(&[], after(1)).fails(1, "`#1` is defined only across it");
     irstream(&[], after(2)).fails(0, "undefined-attributes");
 }
+
+#[test]
+fn text_between_two_modules_that_either_could_own_is_refused() {
+    let global =
+        "%t = type { i8 }\n!0 = !{}\n@a = global %t zeroinitializer\n%t = type { i64 }\n!0 = !{}\n";
+    irstream(&[], global).fails(1, "may mean the `%t` of either side");
+    let list = "@a = global i8 0\n!0 = !{i8 1}\n!l = !{!0}\n%t = type {}\n!l = !{!0}\n@b = global i8 0\n!0 = !{i8 2}\n";
+    irstream(&[], list).fails(1, "do not end in their metadata");
+}

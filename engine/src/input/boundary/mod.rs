@@ -69,6 +69,12 @@ struct Runs {
     current_end: Option<u64>,
     previous_end: Option<u64>,
     starts_module: bool,
+    /// Whether the current run defines an id.
+    has_ids: bool,
+    /// The first named list of the module, and the latest.
+    lists: Option<(u64, u64)>,
+    /// A list in the previous run, if that has only lists and they are not the module's first.
+    stray_list: Option<u64>,
 }
 
 impl Runs {
@@ -166,10 +172,15 @@ impl Splitter {
             Kind::Nodes(_) | Kind::Attributes { .. } | Kind::NamedMetadata => {
                 runs.starts_module |= !self.open.has_entity;
                 (runs.is_in_run, runs.current_end) = (true, None);
-                Id::defined_by(&item.kind).map_or(Ok(()), |ids| self.define(ids, at))?;
+                match Id::defined_by(&item.kind) {
+                    Some(ids) => self.define(ids, at)?,
+                    None => runs.lists = Some((runs.lists.map_or(at, |(first, _)| first), at)),
+                }
             }
             _ if runs.is_in_run => {
-                runs.is_in_run = false;
+                let is_stray = |&(first, _): &_| !runs.has_ids && runs.previous_end > Some(first);
+                runs.stray_list = runs.lists.filter(is_stray).map(|(_, latest)| latest);
+                (runs.is_in_run, runs.has_ids) = (false, false);
                 runs.previous_end = runs.current_end.or(Some(at));
                 runs.earlier_ids.absorb(&mut runs.current_ids);
             }

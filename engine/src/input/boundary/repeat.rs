@@ -43,6 +43,7 @@ impl Splitter {
             None => {}
         }
         self.open.runs.current_ids.insert(ids);
+        self.open.runs.has_ids = true;
         Ok(())
     }
 
@@ -55,6 +56,11 @@ impl Splitter {
         let had_metadata_first = self.open.runs.starts_module;
         if had_metadata_first && let Some(unused) = self.unused_definition(cut)? {
             return Err(self.not_at_the_end(&unused)?);
+        }
+        // Lists that stand apart from all other metadata may as well be near the top of the next module.
+        if let Some(list) = self.open.runs.stray_list {
+            let (slice, item) = self.text.item(self.id(list));
+            return Err(self.not_at_the_end(&(slice.clone(), Span::at(item.span.start())))?);
         }
         let current_ids = std::mem::take(&mut self.open.runs.current_ids);
         let mut undefined = self.uses(0..cut, |open, id| !open.runs.earlier_ids.contains(id))?;

@@ -36,6 +36,15 @@ impl Previous {
         let previous =
             std::mem::replace(&mut self.module, next).filter(|_| summary.facts.has_guessed_start);
         let Some((previous, renamed_before)) = previous else { return Ok(()) };
+        // A global above the module's types may be the tail of the module before, and mean its types.
+        let first = summary.members.first().filter(|_| summary.header.module_id.is_none());
+        if let Some((item, location)) = first.and_then(|it| Some((it.item?, it.location)))
+            && let Some(ty) =
+                summary.types.ids().find(|ty| is_renamed(ty) && summary.types[*ty].item > item)
+        {
+            let name = quoted(&spell(b'%', summary.types.name(ty)));
+            return Err(refusal(location, format!("this may mean the {name} of either side")));
+        }
         for (one, other, renamed) in
             [(&previous, summary, &renamed), (summary, &previous, &renamed_before)]
         {
