@@ -22,8 +22,8 @@ pub(crate) struct Finisher {
     batches: Vec<Batch>,
     /// By entry: its batch, and its place there.
     entries: Vec<(u32, Span)>,
-    /// Each batch of nodes, with the id and the length of each.
-    nodes: Vec<(Batch, Vec<(u32, u32)>)>,
+    /// Each batch of nodes, with the id and the length of each in four bytes apiece.
+    nodes: Vec<(Batch, Store)>,
 }
 
 impl Finisher {
@@ -54,7 +54,10 @@ impl Finisher {
         }
         if !nodes.is_empty() {
             let store = self.store(node_text)?;
-            self.nodes.push((Batch { module, store }, nodes));
+            let index =
+                nodes.iter().flat_map(|&(id, length)| [id, length]).flat_map(u32::to_ne_bytes);
+            let index = self.store(index.collect())?;
+            self.nodes.push((Batch { module, store }, index));
         }
         Ok(())
     }
@@ -161,13 +164,15 @@ impl Writer<'_> {
     fn nodes(&mut self) -> Result<()> {
         self.end_run()?;
         let Ending { live_nodes, node_owners, node_edits, late, .. } = self.ending;
-        for (Batch { module, store }, nodes) in &self.finisher.nodes {
+        for (Batch { module, store }, index) in &self.finisher.nodes {
+            let index = index.load(0..index.len(), |_| Buffer::default())?;
             let text =
                 store.load(0..store.len(), |size| self.chunks.buffer(size.max(BLOCK_BYTES)))?;
             let mut write = |text: &[u8]| (self.write)(&late::respelled(text, *module, late));
             // The nodes from `copied` up to `start` are written as they are.
             let (mut copied, mut start) = (0, 0);
-            for &(id, length) in nodes {
+            for node in index.as_chunks::<4>().0.as_chunks::<2>().0 {
+                let [id, length] = node.map(u32::from_ne_bytes);
                 let end = start + length as usize;
                 let stays = live_nodes.get(id as usize) != Some(&false)
                     && node_owners.get(&id).is_none_or(|owner| owner == module);

@@ -142,6 +142,10 @@ struct Sorting<'a, F> {
     table: NodeTable,
     /// Whether a node has been put on the stack.
     is_entered: Vec<bool>,
+    /// Whether a node is distinct or leads to one through uniqued nodes. No other module can have
+    /// its equal, so it is looked up in `own`, which is not kept. Most nodes of optimised code are.
+    is_own: Vec<bool>,
+    own: HashMap<[u8; 12], u32>,
     /// Nodes that have a class of their own, and whose edges are still to be followed.
     pending: Vec<u32>,
     /// The node that declares each class of debug types, in this module.
@@ -159,7 +163,6 @@ impl Classes {
         meaning: impl Fn(Edge) -> u64,
     ) -> NodeTable {
         let count = graph.identities.len();
-        self.uniqued.reserve(count / 2);
         let table = NodeTable { ids: vec![NONE; count], is_kept: vec![false; count] };
         let (pending, declarations, key) = Default::default();
         let mut sorting = Sorting {
@@ -168,6 +171,8 @@ impl Classes {
             meaning,
             table,
             is_entered: vec![false; count],
+            is_own: vec![false; count],
+            own: HashMap::with_capacity_and_hasher(count / 4, Default::default()),
             pending,
             declarations,
             key,
@@ -205,6 +210,7 @@ impl<F: Fn(Edge) -> u64> Sorting<'_, F> {
                 }
                 Identity::Distinct => {
                     let class = self.classes.new_class();
+                    self.is_own[index] = true;
                     self.keep(node, class);
                 }
                 Identity::Identified(key) => self.add_identified(node, key, false),
@@ -247,6 +253,7 @@ impl<F: Fn(Edge) -> u64> Sorting<'_, F> {
         let NodeTable { ids, is_kept } = &mut self.table;
         self.key.clear();
         self.key.extend(shape);
+        let mut is_own = false;
         for edge in self.graph.of_node(node) {
             let Edge::Node(part) = edge else {
                 self.key.extend((self.meaning)(edge).to_le_bytes());
@@ -257,19 +264,21 @@ impl<F: Fn(Edge) -> u64> Sorting<'_, F> {
                 (ids[part as usize], is_kept[part as usize]) = (self.classes.new_class(), true);
             }
             self.key.extend(ids[part as usize].to_le_bytes());
+            is_own |= self.is_own[part as usize];
         }
         if ids[node as usize] != NONE {
             return;
         }
         let hash = xxh3_128(&self.key).to_le_bytes();
-        ids[node as usize] =
-            match self.classes.uniqued.entry(std::array::from_fn(|index| hash[index])) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(place) => {
-                    is_kept[node as usize] = true;
-                    self.classes.count += 1;
-                    *place.insert(self.classes.count - 1)
-                }
-            };
+        self.is_own[node as usize] = is_own;
+        let known = if is_own { &mut self.own } else { &mut self.classes.uniqued };
+        ids[node as usize] = match known.entry(std::array::from_fn(|index| hash[index])) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(place) => {
+                is_kept[node as usize] = true;
+                self.classes.count += 1;
+                *place.insert(self.classes.count - 1)
+            }
+        };
     }
 }
