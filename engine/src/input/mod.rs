@@ -120,10 +120,12 @@ pub(crate) fn for_each_source<'a>(
 ) -> Result<()> {
     let (inputs, options): (Vec<_>, _) = (inputs.into_iter().collect(), Options::default());
     let (may_wait, reading) = (may_wait(&inputs), Reading::new(Tolerance::Faults, false, &options));
-    let mut modules = Modules::new(unpack(inputs, 0), may_wait, reading, options.module_budget());
+    // Reading a file again costs less than the fresh pages that would hold a second copy of its text.
+    let budget = if may_wait { options.module_budget() } else { 4 * options.block_bytes() };
+    let mut modules = Modules::new(unpack(inputs, 0), may_wait, reading, budget);
     while let Some(event) = modules.next(pool)? {
         if let Event::Module(mut module) = event {
-            visit(module.take_source()?)?;
+            visit(module.take_source_on(pool)?)?;
         }
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! One module of the input, and how its places are named.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::outline::{self, EntityKind, HeaderKind};
@@ -11,6 +11,7 @@ use irstream_grammar::{Span, name};
 use super::origin::Origin;
 use super::outline::{Ending, Item, Kind, Outline, Tolerance};
 use super::text::{Block, ItemId, Slice, Text};
+use crate::pool::Pool;
 use crate::report::{Diagnostic, Place, Result, Snippet, quoted};
 use crate::text::position::Position;
 use crate::text::source::Source;
@@ -164,22 +165,21 @@ impl Module {
         first.map_or(Position::START, |(slice, item)| self.naming.position(slice, item))
     }
 
-    /// Gives up its text.
-    pub(crate) fn take_bytes(&mut self) -> Result<Vec<u8>> {
+    /// Gives up its text. The threads of `pool` share the copying, as fresh pages make it slow.
+    pub(crate) fn take_bytes(&mut self, pool: &Pool) -> Result<Vec<u8>> {
         if self.size() > MAX_TEXT_BYTES {
             let message =
                 format!("a module to verify or rewrite has a limit of {MAX_TEXT_BYTES} bytes");
             return Err(Diagnostic::error("limit", self.place_at(self.start()), message).into());
         }
-        let mut bytes = Vec::with_capacity(self.size());
-        for slice in std::mem::take(&mut self.text).slices {
-            let (start, shift) = (bytes.len(), slice.span().start());
-            bytes.extend_from_slice(&slice.read(slice.span())?);
-            for mark in slice.items().iter().filter(|item| item.kind == Kind::ByteOrderMark) {
-                bytes[start + mark.span.start() - shift..][..mark.span.len()].fill(b' ');
-            }
-        }
-        Ok(bytes)
+        let size = self.size();
+        let (mut bytes, slices) = (vec![0; size], std::mem::take(&mut self.text).slices);
+        let mut room = &mut bytes[..];
+        let part = |slice| (slice, Mutex::new(room.split_off_mut(..Slice::span(slice).len())));
+        let copied = pool.map(&Vec::from_iter(slices.iter().map(part)), size, |(slice, out)| {
+            slice.copy(out.lock().ok().and_then(|mut out| out.take()).unwrap_or_default())
+        });
+        copied.into_iter().collect::<Result<()>>().map(|()| bytes)
     }
 
     /// Comments above a header that counts its own lines belong to the file before it.
@@ -199,6 +199,10 @@ impl Module {
 
     /// The module in one piece, as the verifier and the passes need it. It gives up its text.
     pub(crate) fn take_source(&mut self) -> Result<Source> {
+        self.take_source_on(&Pool::new(1))
+    }
+
+    pub(super) fn take_source_on(&mut self, pool: &Pool) -> Result<Source> {
         if let Some(source) = Arc::get_mut(&mut self.naming).and_then(|it| it.source.take()) {
             self.text = Text::default();
             return Ok(source);
@@ -207,7 +211,7 @@ impl Module {
         if let Some(slice) = self.slices().first().filter(|_| self.naming.own_start.is_none()) {
             start = slice.position_at(slice.span().start())?;
         }
-        let mut bytes = self.take_bytes()?;
+        let mut bytes = self.take_bytes(pool)?;
         bytes.drain(..skipped);
         let mut source = Source::new(self.naming.name.clone(), start, bytes);
         source.path.clone_from(&self.origin.path);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use irstream_grammar::Span;
 
-use super::outline::{Item, Outline};
+use super::outline::{Item, Kind, Outline};
 use crate::report::Result;
 use crate::text::buffer::{Buffer, Chunks};
 use crate::text::position::Position;
@@ -82,6 +82,16 @@ impl Slice {
     /// The text at `span` of its block.
     pub(crate) fn read(&self, span: Span) -> Result<Loaded<'_>> {
         self.block.store.load(span.range(), |_| Buffer::default())
+    }
+
+    /// Fills `out` with its text, in which each byte-order mark becomes blanks.
+    pub(super) fn copy(&self, out: &mut [u8]) -> Result<()> {
+        let start = self.span().start();
+        self.block.store.copy(start, out)?;
+        for mark in self.items().iter().filter(|item| item.kind == Kind::ByteOrderMark) {
+            out[mark.span.start() - start..][..mark.span.len()].fill(b' ');
+        }
+        Ok(())
     }
 
     /// Where the [anchor](Item::anchor) of `item` is in the input.

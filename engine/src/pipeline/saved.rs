@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::input::Module;
 use crate::output::{Destination, Draft};
+use crate::pool::Pool;
 use crate::report::{Error, Result};
 use crate::text::position::Position;
 use crate::text::source::Source;
@@ -35,7 +36,7 @@ impl SavedStream {
                 self.draft.insert((destination, draft))
             }
         };
-        let (name, text) = (self.path.display().to_string(), module.take_bytes()?);
+        let (name, text) = (self.path.display().to_string(), module.take_bytes(&Pool::new(1))?);
         draft.write_all(&text).map_err(|error| Error::io(format!("write {name}"), error))?;
         let start = self.end;
         self.end = start.after(&text);

@@ -112,17 +112,28 @@ impl Store {
         range: std::ops::Range<usize>,
         buffer: impl FnOnce(usize) -> Buffer,
     ) -> Result<Loaded<'_>> {
-        let (file, offset) = match self {
-            Self::Memory(text) => return Ok(Loaded::Borrowed(&text[range])),
-            Self::File { file, offset, .. } => (file, offset + range.start as u64),
-        };
+        if let Self::Memory(text) = self {
+            return Ok(Loaded::Borrowed(&text[range]));
+        }
         let mut text = buffer(range.len());
-        file.read(offset, range.len(), &mut text)?;
-        let has_changed = file.version.is_some_and(|old| version(&file.file).ok() != Some(old));
-        if has_changed || text.len() < range.len() {
+        text.fill(range.len(), |room| self.copy(range.start, room).map(|()| range.len()))?;
+        Ok(Loaded::Read(text))
+    }
+
+    /// Fills `out` with the bytes from `start` on.
+    pub(crate) fn copy(&self, start: usize, out: &mut [u8]) -> Result<()> {
+        let (file, offset) = match self {
+            Self::Memory(text) => {
+                out.copy_from_slice(&text[start..][..out.len()]);
+                return Ok(());
+            }
+            Self::File { file, offset, .. } => (file, offset + start as u64),
+        };
+        let read = file.at(offset).read_exact(out);
+        if file.version.is_some_and(|old| version(&file.file).ok() != Some(old)) {
             return Err(Error::changed(&file.name));
         }
-        Ok(Loaded::Read(text))
+        read.map_err(|error| file.unreadable(error))
     }
 }
 
