@@ -89,6 +89,13 @@ fn globals_that_arrive_before_their_boundary_is_known_join_the_right_module() {
 }
 
 #[test]
+fn a_pruned_id_with_a_leading_zero_is_spelled_alike_in_any_chunks() {
+    let text = format!("!list = !{{!00}}\n!00 = !{{!\"{}\"}}\n", "long ".repeat(40))
+        + "@a = global i8 0, !a !00\n";
+    properties::is_deterministic(text.as_bytes(), &properties::options(1 << 7), 0, 0);
+}
+
+#[test]
 fn linking_in_steps_means_the_same() {
     fn property(Generated(program): Generated, keeps_names: bool) {
         properties::is_associative(&program, keeps_names);

@@ -110,7 +110,8 @@ impl<'p> Renumbering<'p> {
             return if self.is_lenient { Ok(()) } else { Err(site) };
         };
         let new = self.nodes.get(old).or(self.is_lenient.then_some(old)).ok_or(site)?;
-        if new != old {
+        // With a table, the fast loop spells every id anew, and the result must not depend on the way.
+        if new != old || self.shift.is_none() {
             progress.copy_to(site.span.start() + 1);
             progress.push(itoa::Buffer::new().format(new).as_bytes());
             progress.copied = site.span.end();
