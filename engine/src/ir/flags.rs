@@ -12,7 +12,7 @@ pub(crate) const FLAGS: &str = "llvm.module.flags";
 /// What linking does with two flags that have one key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Behaviour {
-    Error,
+    Error = 1,
     Warning,
     Require,
     Override,
@@ -20,6 +20,15 @@ pub(crate) enum Behaviour {
     AppendUnique,
     Max,
     Min,
+}
+
+impl Behaviour {
+    pub(crate) fn numbered(number: impl Into<u128>) -> Option<Self> {
+        use Behaviour::*;
+        let number = number.into();
+        let all = [Error, Warning, Require, Override, Append, AppendUnique, Max, Min];
+        all.into_iter().find(|&behaviour| behaviour as u128 == number)
+    }
 }
 
 /// An entry of `!llvm.module.flags`.
@@ -35,17 +44,14 @@ pub(crate) struct Flag<'g> {
 
 impl<'g> Flag<'g> {
     pub(crate) fn read(node: Node<'g>) -> Checked<Self> {
-        use Behaviour::*;
-        const BY_NUMBER: [Behaviour; 8] =
-            [Error, Warning, Require, Override, Append, AppendUnique, Max, Min];
         let span = node.span();
         let [behaviour, Item::Text(key), value] = node.known_operands()?[..] else {
             fail!(ModuleFlag, span, "a module flag holds a behaviour, a string and a value")
         };
-        let Some(number @ 1..=8) = behaviour.unsigned() else {
+        let Some(behaviour) = behaviour.unsigned().and_then(Behaviour::numbered) else {
             fail!(ModuleFlag, span, "the behaviour of a module flag is a number from 1 to 8")
         };
-        Ok(Self { span, behaviour: BY_NUMBER[number as usize - 1], key, value })
+        Ok(Self { span, behaviour, key, value })
     }
 }
 

@@ -8,34 +8,15 @@ use super::model::{Location, Operand};
 use super::nodes::{Excerpt, NodeReader};
 use super::template::Template;
 use crate::input::ItemId;
+use crate::ir::flags::Behaviour;
 use crate::report::{Diagnostic, Result};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Behavior {
-    Error = 1,
-    Warning,
-    Require,
-    Override,
-    Append,
-    AppendUnique,
-    Max,
-    Min,
-}
-
-impl Behavior {
-    fn numbered(number: u64) -> Option<Self> {
-        use Behavior::*;
-        let all = [Error, Warning, Require, Override, Append, AppendUnique, Max, Min];
-        all.into_iter().find(|&behavior| behavior as u64 == number)
-    }
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Flag {
     pub(crate) key: Vec<u8>,
-    pub(crate) behavior: Behavior,
+    pub(crate) behavior: Behaviour,
     /// The behaviour before upgrades. An older LLVM may not know the upgraded one.
-    pub(crate) written_behavior: Behavior,
+    pub(crate) written_behavior: Behaviour,
     pub(crate) value: Operand,
     /// The operands of its value, if it appends or requires.
     pub(crate) operands: Vec<Operand>,
@@ -68,7 +49,7 @@ impl super::Summary {
 
     pub(crate) fn flag(&self, key: &str) -> Option<&Flag> {
         self.all_flags()
-            .find(|flag| flag.key == key.as_bytes() && flag.behavior != Behavior::Require)
+            .find(|flag| flag.key == key.as_bytes() && flag.behavior != Behaviour::Require)
     }
 }
 
@@ -80,14 +61,14 @@ impl<'m> Builder<'m> {
         operands: &[Operand],
         reader: &mut NodeReader<'m>,
     ) -> Result<()> {
-        let unique = self.summary.all_flags().filter(|flag| flag.behavior != Behavior::Require);
+        let unique = self.summary.all_flags().filter(|flag| flag.behavior != Behaviour::Require);
         let earlier: HashSet<Vec<u8>> = unique.map(|flag| flag.key.clone()).collect();
         self.summary.flags.get_or_insert_default();
         for (excerpt, operand) in excerpts.iter().zip(operands) {
             match self.flag(excerpt, operand, reader)? {
                 Some(flag) => {
                     self.summary.facts.has_repeats |=
-                        flag.behavior != Behavior::Require && earlier.contains(&flag.key);
+                        flag.behavior != Behaviour::Require && earlier.contains(&flag.key);
                     self.upgrade(flag, reader)?;
                 }
                 None if self.is_fragment => {
@@ -116,13 +97,13 @@ impl<'m> Builder<'m> {
         let Some((braces, fields)) = reader.tuple(excerpt)? else { return Ok(None) };
         let [behavior, key, value] = &fields[..] else { return Ok(None) };
         let behavior =
-            parts::integer(&behavior.text).and_then(|(_, number)| Behavior::numbered(number));
+            parts::integer(&behavior.text).and_then(|(_, number)| Behaviour::numbered(number));
         let (Some(behavior), Some(key)) = (behavior, nodes::string(&key.text)) else {
             return Ok(None);
         };
         let location = self.location_of(&braces)?;
         let mut items = Vec::new();
-        if matches!(behavior, Behavior::Append | Behavior::AppendUnique | Behavior::Require) {
+        if matches!(behavior, Behaviour::Append | Behaviour::AppendUnique | Behaviour::Require) {
             let Some((_, operands)) = reader.tuple(value)? else { return Ok(None) };
             items = operands;
         }
@@ -142,15 +123,15 @@ impl<'m> Builder<'m> {
             value_offset: (value.item, value.offset),
         };
         let is_sound = match behavior {
-            Behavior::Require => flag.operands.len() == 2 && flag.required_key.is_some(),
-            Behavior::Min | Behavior::Max => flag.value.integer.is_some(),
+            Behaviour::Require => flag.operands.len() == 2 && flag.required_key.is_some(),
+            Behaviour::Min | Behaviour::Max => flag.value.integer.is_some(),
             _ => true,
         };
         Ok(is_sound.then_some(flag))
     }
 
     fn upgrade(&mut self, mut flag: Flag, reader: &mut NodeReader<'m>) -> Result<()> {
-        use Behavior::{Error, Max, Min, Warning};
+        use Behaviour::{Error, Max, Min, Warning};
         let mut swift = None;
         match (&flag.key[..], flag.behavior, flag.value.integer) {
             (b"PIC Level", Error | Max, Some(_))
@@ -194,7 +175,7 @@ impl<'m> Builder<'m> {
         let version = self.summary.flag("Objective-C Image Info Version").cloned();
         if let (Some(version), None) = (version, self.summary.flag(KEY)) {
             let made = self.made_flag(
-                Behavior::Override,
+                Behaviour::Override,
                 KEY.as_bytes(),
                 "i32 0".into(),
                 &version,
@@ -219,7 +200,7 @@ impl<'m> Builder<'m> {
     /// A flag that an upgrade of `cause` makes.
     fn made_flag(
         &mut self,
-        behavior: Behavior,
+        behavior: Behaviour,
         key: &[u8],
         value: String,
         cause: &Flag,

@@ -18,7 +18,7 @@ mod template;
 mod units;
 
 pub(crate) use arrays::Array;
-pub(crate) use flags::{Behavior, Flag, FlagEntry};
+pub(crate) use flags::{Flag, FlagEntry};
 pub(crate) use graph::{Edge, Graph, GraphUse, Identity};
 pub(crate) use mentions::Mention;
 pub(crate) use model::*;

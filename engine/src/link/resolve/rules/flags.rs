@@ -5,10 +5,11 @@ use irstream_grammar::name;
 
 use super::nodes::Nodes;
 use super::relocation::{Relocated, Relocation};
+use crate::ir::flags::Behaviour;
 use crate::link::plan::{Fragment, Line};
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
 use crate::link::resolve::tables::held::Link;
-use crate::link::summary::{Behavior, Flag, FlagEntry, Location, Operand};
+use crate::link::summary::{Flag, FlagEntry, Location, Operand};
 use crate::report::{Finding, Severity, quoted};
 
 #[derive(Debug, Default)]
@@ -66,7 +67,7 @@ impl Flags {
             };
             let next = self.slots.len();
             let index = *match flag.behavior {
-                Behavior::Require => self.requirements.entry(flag.value.content).or_insert(next),
+                Behaviour::Require => self.requirements.entry(flag.value.content).or_insert(next),
                 _ => self.by_key.entry(flag.key.clone()).or_insert(next),
             };
             if let Some(Slot::Flag(old)) = self.slots.get_mut(index) {
@@ -79,7 +80,7 @@ impl Flags {
                 self.slots.push(Slot::Flag(Merged::new(flag, relocation).into()));
                 has_changed = true;
             }
-            match self.flag(index).is_some_and(|flag| flag.behavior == Behavior::Min) {
+            match self.flag(index).is_some_and(|flag| flag.behavior == Behaviour::Min) {
                 true => self.minimums.insert(index),
                 false => self.minimums.remove(&index),
             };
@@ -164,7 +165,7 @@ impl Merged {
     }
 
     fn appends(&self) -> bool {
-        matches!(self.flag.behavior, Behavior::Append | Behavior::AppendUnique)
+        matches!(self.flag.behavior, Behaviour::Append | Behaviour::AppendUnique)
     }
 
     fn merge(
@@ -174,7 +175,7 @@ impl Merged {
         settings: &Settings,
         warnings: &mut Warnings,
     ) -> Resolved {
-        use Behavior::{Append, AppendUnique, Error, Max, Min, Override, Require, Warning};
+        use Behaviour::{Append, AppendUnique, Error, Max, Min, Override, Require, Warning};
         let differs = self.flag.value.content != new.value.content;
         let conflict = |what: &str, old: Location| {
             let message = format!("the module flag {} has conflicting {what}", quoted(&new.key));
@@ -220,7 +221,7 @@ impl Merged {
     }
 
     fn append(&mut self, new: &Flag, relocation: &Relocation) {
-        let is_unique = new.behavior == Behavior::AppendUnique;
+        let is_unique = new.behavior == Behaviour::AppendUnique;
         if is_unique && self.seen.is_empty() {
             self.seen.extend(self.flag.operands.iter().map(|operand| operand.content));
         }
