@@ -125,9 +125,14 @@ pub fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
 /// Appends `bytes` as a quoted string.
 pub fn write_string(out: &mut Vec<u8>, bytes: &[u8]) {
     const HEX: &[u8; 16] = b"0123456789ABCDEF";
+    let is_plain = |byte| matches!(byte, b' '..=b'~') & (byte != b'"') & (byte != b'\\');
+    // With no early exit, the compiler tests many bytes at once.
+    let are_plain = bytes.iter().fold(true, |all, &byte| all & is_plain(byte));
+    let (plain, mixed) = bytes.split_at(if are_plain { bytes.len() } else { 0 });
     out.push(b'"');
-    for &byte in bytes {
-        if matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\' {
+    out.extend_from_slice(plain);
+    for &byte in mixed {
+        if is_plain(byte) {
             out.push(byte);
         } else {
             out.extend([b'\\', HEX[usize::from(byte >> 4)], HEX[usize::from(byte & 15)]]);

@@ -9,6 +9,7 @@
 //! A summary sees no other module, resolving sees no text, and emitting can change no table.
 
 pub(crate) mod emit;
+mod id;
 mod node_ids;
 pub(crate) mod plan;
 pub(crate) mod resolve;

@@ -8,17 +8,16 @@ use irstream_grammar::Span;
 use irstream_grammar::keyword::{Linkage, Selection, UnnamedAddr, Visibility};
 use irstream_grammar::scan::Locals;
 
+use super::id::Id;
 use super::node_ids::NodeIds;
 use super::summary::{MemberId, Summary};
 use crate::input::ItemId;
 use crate::ir::data_layout::DataLayout;
-use crate::text::key::{Key, locals_for};
+use crate::text::key::{Key, is_numbered, locals_for};
 use crate::text::table::Table;
 
-index_vec::define_index_type! {
-    /// An entity whose text waits for the end of the input.
-    pub(crate) struct EntryId = u32;
-}
+/// An entity whose text waits for the end of the input.
+pub(crate) type EntryId = Id<'e'>;
 
 /// What becomes of one module.
 #[derive(Debug)]
@@ -182,6 +181,13 @@ pub(crate) struct TypeNames {
     tokens: Table<Vec<u8>>,
     /// Which `%` names must be looked at.
     pub(crate) locals: Locals,
+    /// The [bit](start_bit) of how each old name starts.
+    starts: u64,
+}
+
+#[inline]
+fn start_bit([first, second]: [u8; 2]) -> u64 {
+    1 << (first.wrapping_mul(5).wrapping_add(second) % 64)
 }
 
 impl TypeNames {
@@ -189,6 +195,19 @@ impl TypeNames {
         let id = self.tokens.intern(old);
         self.tokens[id] = token;
         self.locals = self.locals.max(locals_for(&old.bytes));
+        let start = old.bytes.first_chunk().filter(|_| !is_numbered(&old.bytes));
+        self.starts |= start.map_or(u64::MAX, |&start| start_bit(start));
+    }
+
+    /// Whether the `%` name that starts `text` may be one of them. Most are values, and are not.
+    #[inline]
+    pub(crate) fn may_start(&self, text: &[u8]) -> bool {
+        match *text {
+            [_, first, second, ..] if first != b'"' => {
+                self.starts & start_bit([first, second]) != 0
+            }
+            _ => true,
+        }
     }
 
     #[inline]
@@ -291,6 +310,12 @@ pub(crate) enum Line {
     Comdat {
         name: Fragment,
         selection: Selection,
+    },
+    /// Comdats that no late edit renames. C++ has very many, so their names, which have no sigils,
+    /// stand end to end.
+    Comdats {
+        names: Vec<u8>,
+        ends: Vec<(usize, Selection)>,
     },
     Assembly(&'static str),
     DebugIntrinsic {

@@ -105,6 +105,15 @@ impl Buffer {
         self.length += text.len();
     }
 
+    /// The same text for keeping. It is copied if it would leave much of its room unused.
+    pub(crate) fn fitted(self) -> Self {
+        let room = match &self.room {
+            Room::Own(bytes) => bytes.len(),
+            Room::Chunk(..) => BLOCK_BYTES,
+        };
+        if 4 * self.length < 3 * room { self.to_vec().into() } else { self }
+    }
+
     /// Replaces the bytes in `range` by `text`.
     pub(crate) fn splice(&mut self, range: std::ops::Range<usize>, text: &[u8]) {
         let (old_length, new_end) = (self.length, range.start + text.len());
@@ -145,9 +154,12 @@ impl Buffer {
 
     #[cold]
     fn grow(&mut self, size: usize) {
-        let mut larger = vec![0; self.length + size.max(self.length).max(1 << 10)];
-        larger[..self.length].copy_from_slice(self);
-        self.room = Room::Own(larger);
+        let mut bytes = match &mut self.room {
+            Room::Own(bytes) => std::mem::take(bytes),
+            Room::Chunk(..) => self.to_vec(),
+        };
+        bytes.resize(self.length + size.max(1 << 10), 0);
+        self.room = Room::Own(bytes);
     }
 }
 

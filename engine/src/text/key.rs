@@ -51,7 +51,7 @@ fn hash(bytes: &[u8]) -> u32 {
 #[inline(always)]
 fn meaning(name: Name<'_>) -> Cow<'_, [u8]> {
     match name.spelling() {
-        bare @ [b'A'..=b'z', ..] => Cow::Borrowed(bare),
+        bare @ [b'.' | b'A'..=b'z', ..] => Cow::Borrowed(bare),
         _ => odd_meaning(name),
     }
 }

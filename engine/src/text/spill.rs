@@ -40,6 +40,11 @@ impl SharedFile {
         Ok(())
     }
 
+    /// The error for finding that it is no longer what was opened.
+    pub(crate) fn changed(&self) -> Error {
+        Error::changed(&self.name)
+    }
+
     fn unreadable(&self, error: io::Error) -> Error {
         Error::io(format!("read {}", self.name), error)
     }
@@ -131,7 +136,7 @@ impl Store {
         };
         let read = file.at(offset).read_exact(out);
         if file.version.is_some_and(|old| version(&file.file).ok() != Some(old)) {
-            return Err(Error::changed(&file.name));
+            return Err(file.changed());
         }
         read.map_err(|error| file.unreadable(error))
     }

@@ -45,6 +45,8 @@ pub fn token(input: &[u8]) -> Parsed<'_, Token<'_>> {
     let (length, kind) = match *input {
         [b'%', b'a'..=b'z' | b'_' | b'.', ..] => (after(1), Kind::Local),
         [b'@', b'a'..=b'z' | b'_' | b'.', ..] => (after(1), Kind::Global),
+        [b'$', b'a'..=b'z' | b'_' | b'.', ..] => (after(1), Kind::Comdat),
+        [b'#', b'0'..=b'9', ..] => (1 + digit_count(&input[1..]), Kind::AttributeGroup),
         [b'%', b'0'..=b'9', ..] => (1 + digit_count(&input[1..]), Kind::Local),
         [b'!', b'0'..=b'9', ..] => (1 + digit_count(&input[1..]), Kind::MetadataId),
         [b'!', b'A'..=b'Z' | b'a'..=b'z', ..] => (after(1), Kind::MetadataName),

@@ -11,7 +11,7 @@ pub(super) trait Piece<'a, T>: Parser<&'a [u8], Output = T, Error = Error> {}
 impl<'a, T, P: Parser<&'a [u8], Output = T, Error = Error>> Piece<'a, T> for P {}
 
 /// A token, or a group. A group has the kind of its opening bracket, and all of its text.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn atom(input: &[u8]) -> Parsed<'_, Token<'_>> {
     let input = lex::skip_trivia(input);
     match input.first() {
@@ -19,6 +19,34 @@ pub(super) fn atom(input: &[u8]) -> Parsed<'_, Token<'_>> {
             scan::group(input).map(|(rest, text)| (rest, Token { kind: Kind::Punct(open), text }))
         }
         _ => token(input),
+    }
+}
+
+/// A text and the word that starts it, which is read once however many keywords it may be.
+pub(super) struct Words<'a> {
+    pub(super) rest: &'a [u8],
+    /// It is empty if no word comes next.
+    pub(super) next: &'a [u8],
+    after: &'a [u8],
+}
+
+impl<'a> Words<'a> {
+    #[inline(always)]
+    pub(super) fn of(rest: &'a [u8]) -> Self {
+        let (after, next) = lex::word(lex::skip_trivia(rest)).unwrap_or((rest, &[]));
+        Self { rest, next, after }
+    }
+
+    /// Steps over the next word, and returns it.
+    #[inline]
+    pub(super) fn advance(&mut self) -> &'a [u8] {
+        std::mem::replace(self, Self::of(self.after)).next
+    }
+
+    /// Steps over the next word if it is `keyword`, and says whether it was.
+    #[inline(always)]
+    pub(super) fn take(&mut self, keyword: &str) -> bool {
+        (self.next == keyword.as_bytes()).then(|| self.advance()).is_some()
     }
 }
 
@@ -38,6 +66,7 @@ pub(super) fn token_as<'a, T>(
     expected: &'static str,
     convert: impl Fn(Token<'a>) -> Option<T>,
 ) -> impl Piece<'a, T> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     move |input: &'a [u8]| {
         let input = lex::skip_trivia(input);
         let (rest, token) = token(input)?;
@@ -57,7 +86,14 @@ pub(super) fn word<'a>(word: &'static str) -> impl Piece<'a, Token<'a>> {
 
 #[inline]
 pub(super) fn punct<'a>(byte: u8) -> impl Piece<'a, Token<'a>> {
-    token_as(quoted(byte), move |token| token.is(byte).then_some(token))
+    #[inline(always)]
+    move |input: &'a [u8]| match lex::skip_trivia(input).split_at_checked(1) {
+        // No longer token starts with any other punctuation.
+        Some((text, rest)) if text[0] == byte && byte != b'!' => {
+            Ok((rest, Token { kind: Kind::Punct(byte), text }))
+        }
+        _ => token_as(quoted(byte), move |token| token.is(byte).then_some(token)).parse(input),
+    }
 }
 
 /// The group that `open` starts.
@@ -193,13 +229,18 @@ pub(super) fn attribute_value(input: &[u8]) -> Parsed<'_, ()> {
 }
 
 /// The next token of an entity that may end here. Text that is no token ends it.
-#[inline]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn continuation(input: &[u8]) -> Parsed<'_, Token<'_>> {
-    let end = Token { kind: Kind::End, text: &input[..0] };
-    match token(input).map_err(Error::from) {
-        Ok((rest, token)) if token.kind == Kind::Word && starts_entity(token, rest) => {
-            Ok((input, end))
-        }
+    let (end, here) = (Token { kind: Kind::End, text: &input[..0] }, lex::skip_trivia(input));
+    if let Some((rest, text)) = lex::word(here) {
+        let word = Token { kind: Kind::Word, text };
+        return Ok(if starts_entity(word, rest) { (input, end) } else { (rest, word) });
+    }
+    // A bare name continues nothing, and need not be read twice.
+    if matches!(here, [b'{', ..] | [b'@' | b'$' | b'%', b'#'..=u8::MAX, ..]) {
+        return Ok((input, end));
+    }
+    match lex::token(here).map_err(Error::from) {
         Ok(parsed) => Ok(parsed),
         Err(error @ Error { problem: Problem::Unclosed(_), .. }) => Err(nom::Err::Error(error)),
         Err(_) => Ok((input, end)),

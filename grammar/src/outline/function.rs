@@ -2,7 +2,7 @@
 
 use nom::Parser;
 
-use super::atom::{self, atom, attached_node, group, of_kind};
+use super::atom::{self, Words, atom, attached_node, group, of_kind};
 use super::{Global, GlobalKind};
 use crate::lex::{self, Kind};
 use crate::scan::Marks;
@@ -17,14 +17,15 @@ pub(super) fn head<'a>(
     while !is_definition && atom::comes_next(input, b'!') {
         input = (of_kind(Kind::MetadataName, "an attachment"), attached_node).parse(input)?.0;
     }
-    let (rest, mut function) = Global::prefix(text, GlobalKind::Function, input)?;
-    let (rest, (returns, name)) = through_name(rest)?;
+    let mut function = Global::new(GlobalKind::Function);
+    let (rest, (returns, name)) = through_name(function.prefix(text, input).rest)?;
     let (rest, parameters) = group(b'(').parse(rest)?;
     function.ty = Span::of(text, returns);
     function.name = Span::of(text, name);
     function.parameters = Span::of(text, parameters);
-    let (rest, ()) = function.address(text, rest)?;
-    let (rest, ()) = tail(text, &mut function, is_definition, rest)?;
+    let mut words = Words::of(rest);
+    function.address(text, &mut words)?;
+    let (rest, ()) = tail(text, &mut function, is_definition, words.rest)?;
     Ok((rest, function))
 }
 

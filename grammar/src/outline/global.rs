@@ -2,10 +2,10 @@
 
 use nom::Parser;
 
-use super::atom::{self, group, of_kind, punct};
+use super::atom::{self, Words, group, of_kind, punct};
 use crate::keyword::{DllStorage, Linkage, UnnamedAddr, Visibility};
-use crate::lex::{self, Kind};
-use crate::{Parsed, Span};
+use crate::lex::Kind;
+use crate::{Error, Parsed, Span};
 
 /// What kind of symbol a [`Global`] is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,14 +101,11 @@ impl Global {
         !self.comdat.is_empty() && self.comdat != self.comdat_place
     }
 
-    /// Reads the keywords that open every head. The other fields are left empty.
-    pub(super) fn prefix<'a>(
-        text: &'a [u8],
-        kind: GlobalKind,
-        input: &'a [u8],
-    ) -> Parsed<'a, Self> {
+    /// A head that has no parts yet.
+    #[inline]
+    pub(super) fn new(kind: GlobalKind) -> Self {
         let none = Span::default();
-        let mut global = Self {
+        Self {
             kind,
             linkage: Linkage::External,
             visibility: Visibility::Default,
@@ -129,39 +126,46 @@ impl Global {
             comdat: none,
             comdat_name: none,
             comdat_place: none,
-        };
-        let mut rest = input;
-        while let Some((after, word)) = lex::word(lex::skip_trivia(rest)) {
-            if let Some(linkage) = Linkage::from_word(word) {
-                global.linkage = linkage;
-            } else if let Some(visibility) = Visibility::from_word(word) {
-                global.visibility = visibility;
-            } else if let Some(storage) = DllStorage::from_word(word) {
-                global.dll_storage = Some(storage);
-            } else if word == b"dso_local" {
-                global.is_dso_local = true;
-            } else if word != b"dso_preemptable" {
+        }
+    }
+
+    /// Reads the keywords that open every head, and returns what follows them.
+    #[inline]
+    pub(super) fn prefix<'a>(&mut self, text: &'a [u8], input: &'a [u8]) -> Words<'a> {
+        let mut words = Words::of(input);
+        loop {
+            if let Some(linkage) = Linkage::from_word(words.next) {
+                self.linkage = linkage;
+            } else if let Some(visibility) = Visibility::from_word(words.next) {
+                self.visibility = visibility;
+            } else if let Some(storage) = DllStorage::from_word(words.next) {
+                self.dll_storage = Some(storage);
+            } else if words.next == b"dso_local" {
+                self.is_dso_local = true;
+            } else if words.next != b"dso_preemptable" {
                 break;
             }
-            rest = after;
+            words.advance();
         }
-        global.prefix = Span::of(text, atom::consumed(input, rest));
-        Ok((rest, global))
+        self.prefix = Span::of(text, atom::consumed(input, words.rest));
+        words
     }
 
     /// Reads `unnamed_addr` and `addrspace(N)`, if they come next.
-    pub(super) fn address<'a>(&mut self, text: &'a [u8], input: &'a [u8]) -> Parsed<'a, ()> {
-        let next_word = |input| lex::word(lex::skip_trivia(input));
-        let (mut rest, mut next) = (input, next_word(input));
-        self.unnamed_addr_span = Span::of(text, &input[..0]);
-        if let Some((after, word)) = next
-            && let Some(keyword) = UnnamedAddr::from_word(word)
-        {
-            (self.unnamed_addr, self.unnamed_addr_span) = (Some(keyword), Span::of(text, word));
-            (rest, next) = (after, next_word(after));
+    #[inline]
+    pub(super) fn address<'a>(
+        &mut self,
+        text: &'a [u8],
+        words: &mut Words<'a>,
+    ) -> Result<(), nom::Err<Error>> {
+        self.unnamed_addr = UnnamedAddr::from_word(words.next);
+        let keyword = self.unnamed_addr.map_or(&words.rest[..0], |_| words.advance());
+        self.unnamed_addr_span = Span::of(text, keyword);
+        if words.take("addrspace") {
+            let (rest, space) = group(b'(').parse(words.rest)?;
+            (self.address_space, *words) = (Span::of(text, space), Words::of(rest));
         }
-        let Some((rest, b"addrspace")) = next else { return Ok((rest, ())) };
-        group(b'(').map(|space| self.address_space = Span::of(text, space)).parse(rest)
+        Ok(())
     }
 
     /// Reads what may follow the keyword `comdat`. The comdat's text starts at `from`.

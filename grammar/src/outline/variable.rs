@@ -1,27 +1,29 @@
 //! What follows `@name =`: variables, aliases and ifuncs.
 
 use nom::Parser;
-use nom::combinator::{consumed, opt};
+use nom::combinator::opt;
 
-use super::atom::{self, attached_node, group, punct, word};
+use super::atom::{self, Words, attached_node, group, punct};
 use super::function::attribute;
 use super::{Global, GlobalKind};
 use crate::keyword::Linkage;
 use crate::lex::{self, Kind};
-use crate::{Parsed, Problem, Span};
+use crate::{Error, Parsed, Problem, Span};
 
 pub(super) fn variable<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parsed<'a, Global> {
     let (input, _) = punct(b'=').parse(input)?;
-    let (rest, mut global) = Global::prefix(text, GlobalKind::Variable, input)?;
-    global.name = name;
-    let (rest, _) = opt((word("thread_local"), opt(group(b'(')))).parse(rest)?;
-    let (rest, ()) = global.address(text, rest)?;
-    let (rest, (initialized, (keyword, kind), ty)) =
-        (opt(word("externally_initialized")), consumed(kind), atom::ty).parse(rest)?;
-    (global.kind, global.keyword, global.ty) =
-        (kind, Span::of(text, lex::skip_trivia(keyword)), Span::of(text, ty));
+    let mut global = Global { name, ..Global::new(GlobalKind::Variable) };
+    let mut words = global.prefix(text, input);
+    if words.take("thread_local") {
+        words = Words::of(opt(group(b'(')).parse(words.rest)?.0);
+    }
+    global.address(text, &mut words)?;
+    global.is_externally_initialized = words.take("externally_initialized");
+    let kind = kind(&words)?;
+    (global.kind, global.keyword) = (kind, Span::of(text, words.next));
+    let (rest, ty) = atom::ty(&text[global.keyword.end()..])?;
+    global.ty = Span::of(text, ty);
 
-    global.is_externally_initialized = initialized.is_some();
     let says_external = text[global.prefix].starts_with(b"external");
     let (rest, value) = if kind.is_indirect() {
         target(punct(b',').parse(rest)?.0)?
@@ -35,15 +37,17 @@ pub(super) fn variable<'a>(text: &'a [u8], name: Span, input: &'a [u8]) -> Parse
     Ok((rest, global))
 }
 
-fn kind(input: &[u8]) -> Parsed<'_, GlobalKind> {
-    atom::token_as("`global`, `constant`, `alias` or `ifunc`", |token| match token.text {
-        b"global" => Some(GlobalKind::Variable),
-        b"constant" => Some(GlobalKind::Constant),
-        b"alias" => Some(GlobalKind::Alias),
-        b"ifunc" => Some(GlobalKind::IFunc),
-        _ => None,
-    })
-    .parse(input)
+fn kind(words: &Words) -> Result<GlobalKind, nom::Err<Error>> {
+    match words.next {
+        b"global" => Ok(GlobalKind::Variable),
+        b"constant" => Ok(GlobalKind::Constant),
+        b"alias" => Ok(GlobalKind::Alias),
+        b"ifunc" => Ok(GlobalKind::IFunc),
+        _ => {
+            let expected = Problem::Expected("`global`, `constant`, `alias` or `ifunc`");
+            Err(lex::token(words.rest).err().unwrap_or(expected.at(lex::skip_trivia(words.rest))))
+        }
+    }
 }
 
 /// An aliasee or a resolver. A cast or a `getelementptr` is written there with no type.
@@ -61,12 +65,12 @@ fn tail<'a>(text: &'a [u8], global: &mut Global, mut rest: &'a [u8]) -> Parsed<'
     global.comdat_place = here(rest);
     let (mut is_past_comdat, mut has_attributes) = (false, false);
     loop {
-        let (after, next) = atom::continuation(rest)?;
-        if !next.is(b',') {
+        let [b',', after @ ..] = lex::skip_trivia(rest) else {
+            let (after, next) = atom::continuation(rest)?;
             let Some(after) = attribute(next.kind, rest, after)? else { return Ok((rest, ())) };
             (rest, is_past_comdat, has_attributes) = (after, true, true);
             continue;
-        }
+        };
         let (value, property) = atom::continuation(after)?;
         rest = match (property.kind, property.text) {
             (Kind::Word, b"comdat") => {

@@ -20,7 +20,7 @@ pub(super) struct Walk<'a> {
 }
 
 /// Follows strings from block to block. It is all ones if the next block starts inside one.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Strings(u64);
 
 impl Strings {
@@ -43,6 +43,24 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     pub(super) fn offset(&self) -> usize {
         self.text.len() - self.rest.len()
+    }
+
+    /// The next step, unless its block is short or its code has any of `rare`, which must include
+    /// what starts a comment.
+    #[inline(always)]
+    pub(super) fn plain_step<B: Block, const N: usize>(
+        &mut self,
+        rare: [u8; N],
+    ) -> Option<Step<B>> {
+        let ((bytes, after), offset) = (self.rest.split_first_chunk()?, self.offset());
+        let (block, mut strings) = (B::load(bytes), self.strings);
+        let quotes = block.equal(b'"');
+        let code = strings.outside::<B>(quotes);
+        if block.among(rare) & code != 0 {
+            return None;
+        }
+        (self.rest, self.strings) = (after, strings);
+        Some(Step { offset, block, code, quotes })
     }
 
     #[inline(always)]

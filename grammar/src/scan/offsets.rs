@@ -24,13 +24,37 @@ impl Offsets {
     #[inline(always)]
     pub(super) fn push<B: Block, const USUAL: usize>(&mut self, bits: u64, base: usize) {
         loop {
-            let room = self.slots.get_mut(self.count..self.count + WIDTH);
-            match room.and_then(<[_]>::first_chunk_mut) {
+            match self.slots.get_mut(self.count..).and_then(<[_]>::first_chunk_mut) {
                 Some(slots) => break B::write_offsets::<USUAL>(bits, base, slots),
                 None => self.grow(),
             }
         }
         self.count += bits.count_ones() as usize;
+    }
+
+    /// Pushes each mask and base that `next` gives. Its place in the list stays in a register.
+    #[inline(always)]
+    pub(super) fn extend<B: Block, const USUAL: usize>(
+        &mut self,
+        mut next: impl FnMut() -> Option<(u64, usize)>,
+    ) {
+        loop {
+            let (mut room, mut has_ended) = (&mut self.slots[self.count..], false);
+            while let Some(slots) = room.first_chunk_mut() {
+                let Some((bits, base)) = next() else {
+                    has_ended = true;
+                    break;
+                };
+                B::write_offsets::<USUAL>(bits, base, slots);
+                room = &mut room[bits.count_ones() as usize..];
+            }
+            let unused = room.len();
+            self.count = self.slots.len() - unused;
+            if has_ended {
+                return;
+            }
+            self.grow();
+        }
     }
 
     #[cold]

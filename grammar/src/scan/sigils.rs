@@ -76,21 +76,38 @@ impl<const WANTS_LOCALS: bool> Question for Stretch<'_, WANTS_LOCALS> {
     fn answer<B: Block>(self) {
         let numbered = if self.locals == Locals::All { u64::MAX } else { 0 };
         let mut walk = Walk::new(self.text);
+        // Nodes have nothing but ids, and are most of a module with debug info.
+        self.lists.ids.extend::<B, 4>(
+            #[inline(always)]
+            || {
+                (walk.offset() < self.length).then_some(())?;
+                let step = walk.plain_step::<B, 5>(*b";/@#%")?;
+                super::prefetch(self.text, step.offset + 2048);
+                Some((ids(&step), step.offset))
+            },
+        );
         while walk.offset() < self.length
-            && let Some(Step { offset, block, code, quotes }) = walk.step::<B>()
+            && let Some(step @ Step { offset, block, code, .. }) = walk.step::<B>()
         {
             super::prefetch(self.text, offset + 2048);
-            // A digit, a blank and a comment all sort under `<`.
-            let before_number = (block.under(b'<') & !quotes) >> 1;
-            // Most `!` start a name, a tuple or a string. The last byte's follower is unknown.
-            self.lists
-                .ids
-                .push::<B, 4>(block.equal(b'!') & (before_number | 1 << 63) & code, offset);
+            self.lists.ids.push::<B, 4>(ids(&step), offset);
             self.lists.others.push::<B, 2>(block.among(*b"@#") & code, offset);
             if WANTS_LOCALS {
-                let locals = block.equal(b'%') & (numbered | !before_number) & code;
+                let locals = block.equal(b'%') & (numbered | !before_number(&step)) & code;
                 self.lists.locals.push::<B, 2>(locals, offset);
             }
         }
     }
+}
+
+/// The bytes that a number may follow. A digit, a blank and a comment all sort under `<`.
+#[inline(always)]
+fn before_number<B: Block>(step: &Step<B>) -> u64 {
+    (step.block.under(b'<') & !step.quotes) >> 1
+}
+
+/// Most `!` start a name, a tuple or a string. The last byte's follower is unknown.
+#[inline(always)]
+fn ids<B: Block>(step: &Step<B>) -> u64 {
+    step.block.equal(b'!') & (before_number(step) | 1 << 63) & step.code
 }

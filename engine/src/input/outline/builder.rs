@@ -4,7 +4,9 @@ use std::sync::LazyLock;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::outline::uses::Surroundings;
-use irstream_grammar::outline::{self, Entity, EntityKind, Global, canonical, parts, signature};
+use irstream_grammar::outline::{
+    self, Entity, EntityKind, Global, GlobalKind, Nodes, canonical, parts, signature,
+};
 use irstream_grammar::scan::{Locals, Marks, Site, SiteKind, Sites};
 use irstream_grammar::{Span, lex};
 use memchr::memmem;
@@ -14,7 +16,6 @@ use super::{Ending, Head, Item, Kind, Outline, Tolerance, Use, UseKind};
 use crate::report::Finding;
 use crate::text::key::Key;
 use crate::text::position::Position;
-use crate::text::table::Table;
 
 static NOCALLBACK: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("nocallback"));
 
@@ -29,12 +30,12 @@ impl Outline {
         let is_too_long = text.len() > MAX_TEXT_BYTES;
         let (text, ending) =
             if is_too_long { (&text[..MAX_TEXT_BYTES], Ending::Unknown) } else { (text, ending) };
-        let (items, uses, strings) = Default::default();
-        let mut outline =
-            Self { items, names: Table::default(), uses, strings, end: Position::START };
+        let (items, names, uses, strings, comdat_types) = Default::default();
+        let mut outline = Self { items, names, uses, strings, comdat_types, end: Position::START };
         outline.names.reserve(text.len().min(1 << 18) / 1024, text.len().min(1 << 18) / 16);
-        let mut builder = Builder { text, outline, wants_uses };
+        let mut builder = Builder { text, outline, wants_uses, counted: 0 };
         let fault = builder.run(ending, Recovery::new(tolerance)).err();
+        builder.count_lines_to(builder.outline.len());
         (builder.outline, fault.map(|fault| *fault))
     }
 }
@@ -43,6 +44,8 @@ struct Builder<'a> {
     text: &'a [u8],
     outline: Outline,
     wants_uses: bool,
+    /// The offset that has the position [`Outline::end`] so far.
+    counted: usize,
 }
 
 impl Builder<'_> {
@@ -108,18 +111,25 @@ impl Builder<'_> {
     }
 
     fn push(&mut self, kind: Kind, span: Span, extent: Span, anchor: usize, first_use: usize) {
+        let at = self.count_lines_to(anchor);
         let Outline { items, uses, end, .. } = &mut self.outline;
-        let at = end.after(&self.text[extent.start()..anchor]);
-        *end = match kind {
-            // The lines of a run of nodes need not be counted.
-            Kind::Nodes(nodes) if nodes.count > 1 && self.text[extent].ends_with(b"\n") => {
-                Position { line: at.line + u64::from(nodes.count), column: 1 }
-            }
-            _ => at.after(&self.text[anchor..extent.end()]),
-        };
+        // The lines of a run of nodes need not be counted.
+        if let Kind::Nodes(Nodes { count: count @ 2.., .. }) = kind
+            && self.text[extent].ends_with(b"\n")
+        {
+            *end = Position { line: at.line + u64::from(count), column: 1 };
+            self.counted = extent.end();
+        }
         let (position, uses) =
             ((at.line as u32, at.column as u32), first_use as u32..uses.len() as u32);
         items.push(Item { kind, span, extent, anchor: anchor as u32, position, uses });
+    }
+
+    #[inline]
+    fn count_lines_to(&mut self, offset: usize) -> Position {
+        let from = std::mem::replace(&mut self.counted, offset);
+        self.outline.end = self.outline.end.after(&self.text[from..offset]);
+        self.outline.end
     }
 
     fn name(&mut self, token: Span) -> u32 {
@@ -131,7 +141,9 @@ impl Builder<'_> {
         let (text, name) = (self.text, self.name(global.name));
         let has_bare_comdat = !global.comdat.is_empty() && global.comdat_name.is_empty();
         let space = Some(signature::address_space(text, global)).filter(|space| !space.is_empty());
-
+        if global.kind.is_data() && !global.comdat.is_empty() {
+            self.outline.comdat_types.push(global.ty);
+        }
         Head {
             name,
             comdat: global
@@ -151,7 +163,9 @@ impl Builder<'_> {
             has_typed_pointers: [global.ty, global.parameters]
                 .iter()
                 .any(|&types| canonical::has_typed_pointer(&text[types])),
-            may_say_nocallback: self.wants_uses && NOCALLBACK.find(&text[span]).is_some(),
+            may_say_nocallback: self.wants_uses
+                && global.kind == GlobalKind::Function
+                && NOCALLBACK.find(&text[span]).is_some(),
             debug_records: 0,
         }
     }

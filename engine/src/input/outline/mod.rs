@@ -51,6 +51,8 @@ pub(crate) struct Outline {
     uses: Vec<Use>,
     /// The strings that may name a symbol, in order.
     pub(crate) strings: Vec<(StringRole, Span)>,
+    /// The types of the variables that are in comdats, in order.
+    comdat_types: Vec<Span>,
     /// The position after the items, as if the text began the input.
     pub(super) end: Position,
 }
@@ -59,6 +61,20 @@ impl Outline {
     /// The number of bytes that the items cover.
     pub(super) fn len(&self) -> usize {
         self.items.last().map_or(0, |item| item.extent.end())
+    }
+
+    /// Whether it has only functions and nodes, of which a summary reads next to none.
+    pub(super) fn is_all_bodies(&self) -> bool {
+        self.items.iter().all(|item| match item.kind {
+            Kind::Global(head) => head.kind == GlobalKind::Function && !head.has_typed_pointers,
+            kind => matches!(kind, Kind::Nodes(_) | Kind::Blank),
+        })
+    }
+
+    /// The type of `item`, if it is a variable in a comdat. Instrumented code has little else.
+    pub(crate) fn type_in_comdat(&self, item: &Item) -> Option<Span> {
+        let before = self.comdat_types.partition_point(|ty| ty.start() < item.span.start());
+        self.comdat_types.get(before).copied().filter(|ty| ty.end() <= item.span.end())
     }
 
     /// What `item` refers to. Each name is listed once, where it first stands.

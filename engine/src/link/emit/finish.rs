@@ -56,18 +56,18 @@ impl Finisher {
             let store = self.store(node_text)?;
             let index =
                 nodes.iter().flat_map(|&(id, length)| [id, length]).flat_map(u32::to_ne_bytes);
-            let index = self.store(index.collect())?;
+            let index = self.store(Vec::from_iter(index).into())?;
             self.nodes.push((Batch { module, store }, index));
         }
         Ok(())
     }
 
-    fn store(&mut self, text: Vec<u8>) -> Result<Store> {
+    fn store(&mut self, text: Buffer) -> Result<Store> {
         let Some(left) = self.budget.checked_sub(text.len()) else {
             return self.spill.append(&text);
         };
         self.budget = left;
-        Ok(Store::Memory(text.into()))
+        Ok(Store::Memory(text))
     }
 
     /// Hands the text of `ending` to `write`, a piece at a time.

@@ -7,6 +7,7 @@ use super::late;
 use crate::link::plan::{Fragment, LateEdits, Line, OutputHeader};
 use crate::text::buffer::Buffer;
 use crate::text::edit::Edits;
+use crate::text::key::spell_into;
 
 pub(crate) fn header(header: &OutputHeader) -> Vec<u8> {
     let mut text: Vec<u8> =
@@ -42,6 +43,15 @@ pub(super) fn write(line: &Line, edits: &LateEdits, out: &mut Buffer) {
         Line::Group { id, body } => push(&[format!("attributes #{id} = ").as_bytes(), body]),
         Line::Comdat { name, selection } => {
             push(&[&text_of(name), b" = comdat ", selection.word().as_bytes()])
+        }
+        Line::Comdats { names, ends } => {
+            let (mut start, mut token) = (0, Vec::new());
+            for &(end, selection) in ends {
+                token.clear();
+                spell_into(&mut token, b'$', &names[std::mem::replace(&mut start, end)..end]);
+                push(&[&token, b" = comdat ", selection.word().as_bytes(), b"\n"]);
+            }
+            return;
         }
         Line::Assembly(code) => push(&[b"module asm \"", code.as_bytes(), b"\""]),
         Line::DebugIntrinsic { kind, parameters } => {

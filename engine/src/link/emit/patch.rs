@@ -87,9 +87,15 @@ fn change_names_and_groups(
 ) -> Result<(), Site> {
     let (summary, names, text) = (&*plan.summary, &plan.names, &job.onward[..job.length]);
     let own = job.own.map(|(member, _)| member);
-    // Most globals use no name that changes, and then none needs to be looked up.
-    let has_changes = !names.is_empty()
-        && own.is_none_or(|own| summary.targets(own).any(|target| names.changes(target)));
+    // Most globals use no name that changes, and then none needs to be looked up. In the others,
+    // the length of a name nearly always shows that it stays.
+    let length_bit = |length: usize| 1u64 << (length % 64);
+    let changed_lengths = match own {
+        _ if names.is_empty() => 0,
+        None => u64::MAX,
+        Some(own) => (summary.targets(own).filter(|&target| names.changes(target)))
+            .fold(0, |bits, target| bits | length_bit(summary.name(target).len())),
+    };
     let is_indirect = own.is_some_and(|own| summary.members[own].head.kind.is_indirect());
     let mut around = Surroundings::new(text);
     for sigil in sigils {
@@ -97,7 +103,7 @@ fn change_names_and_groups(
         let own_token =
             job.own.filter(|&(_, name)| name == at).map(|(member, _)| names.token(member));
         let is_due = match text[at..] {
-            [b'@', ..] => own_token.map_or(has_changes, |token| token.is_some()),
+            [b'@', ..] => own_token.map_or(changed_lengths != 0, |token| token.is_some()),
             [b'#', b'd', ..] => false,
             _ => true,
         };
@@ -111,6 +117,9 @@ fn change_names_and_groups(
             (SiteKind::Global, Some(token)) => {
                 changes.replace(site.span, &[token.unwrap_or_default()])
             }
+            (SiteKind::Global, None)
+                if !matches!(text[at + 1], b'"' | b'0'..=b'9')
+                    && changed_lengths & length_bit(site.span.len() - 1) == 0 => {}
             (SiteKind::Global, None) => {
                 let Some(member) =
                     summary.find(&Key::of(&text[site.span])).filter(|&it| names.changes(it))
@@ -160,7 +169,8 @@ fn change_names_and_groups(
 fn change_types(plan: &Plan, text: &[u8], sigils: &[u32], changes: &mut Changes) {
     let mut finder = TypeFinder::of(text);
     let known = changes.edits.len();
-    for Site { span, .. } in Sites::at(sigils, text, plan.types.locals) {
+    let likely = sigils.chunks(1).filter(|at| plan.types.may_start(&text[at[0] as usize..]));
+    for Site { span, .. } in likely.flat_map(|at| Sites::at(at, text, plan.types.locals)) {
         if let Some(token) = plan.types.get(&Key::of(&text[span])).filter(|_| finder.is_type(span))
         {
             changes.replace(span, &[token]);

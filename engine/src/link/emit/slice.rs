@@ -20,9 +20,9 @@ pub(crate) struct Emitted {
     /// What is written at once.
     pub(crate) text: Buffer,
     /// The text of the entries that are held, and each one's id and length.
-    pub(crate) held: (Vec<u8>, Vec<(EntryId, u32)>),
+    pub(crate) held: (Buffer, Vec<(EntryId, u32)>),
     /// The same for the nodes that are written at the very end.
-    pub(crate) nodes: (Vec<u8>, Vec<(u32, u32)>),
+    pub(crate) nodes: (Buffer, Vec<(u32, u32)>),
     pub(crate) conversions: Conversions,
 }
 
@@ -33,9 +33,14 @@ pub(crate) fn slice(
     naming: &Naming,
     chunks: &Chunks,
 ) -> Result<Emitted> {
-    let text = slice.load(chunks)?;
-    let writes_any =
-        plan.fates[slice.first as usize..][..slice.items().len()].contains(&Fate::Write);
+    let fates = &plan.fates[slice.first as usize..][..slice.items().len()];
+    let is_gone = matches!(plan.style, Style::Merged | Style::Selected)
+        && fates.iter().all(|&fate| fate == Fate::Drop)
+        && slice.numbered().all(|(id, _)| id > 0 && !plan.copies.contains_key(&id));
+    if is_gone {
+        return Ok(Emitted::default());
+    }
+    let (text, writes_any) = (slice.load(chunks)?, fates.contains(&Fate::Write));
     let size = slice.span().len() + slice.span().len() / 8 + 512;
     let emitted =
         Emitted { text: chunks.buffer(if writes_any { size } else { 0 }), ..Emitted::default() };
@@ -60,7 +65,7 @@ pub(crate) fn slice(
     emitter.end_run()?;
     let Emitter { mut emitted, held, held_nodes, .. } = emitter;
     (emitted.held.0, emitted.nodes.0) =
-        (held.unwrap_or_default().to_vec(), held_nodes.unwrap_or_default().to_vec());
+        (held.unwrap_or_default().fitted(), held_nodes.unwrap_or_default().fitted());
     Ok(emitted)
 }
 

@@ -177,7 +177,7 @@ impl Liveness {
         }
         let comdat = policy.comdat(member).filter(|_| need == Need::Definition);
         if let Some(comdat) = comdat.filter(|&comdat| !replace(&mut self.comdats[comdat])) {
-            let others = summary.comdats[comdat].members.iter().copied();
+            let others = summary.members_of(comdat);
             let along = others.filter(|&other| {
                 policy.comes_along(other) && policy.need(other) == Need::Definition
             });

@@ -34,6 +34,7 @@ pub(super) struct Scope(IndexVec<MemberId, Binding>);
 impl Scope {
     /// Binds each member that is not local to the symbol of its name.
     pub(super) fn new(summary: &Summary, symbols: &mut Symbols) -> Self {
+        symbols.reserve(summary);
         let bindings = summary.members.iter().map(|member| Binding {
             symbol: (!member.is_local())
                 .then(|| symbols.intern(&summary.names.key(member.head.name))),

@@ -69,6 +69,7 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
         builder.add_references(&mut names, &mentions)?;
         builder.confirm_mentions_of_used();
         builder.follow_aliases();
+        builder.list_members_of_comdats();
         builder.add_details()?;
     }
     // Of what a fragment repeats, only a flag matters.
@@ -246,8 +247,15 @@ impl Builder<'_> {
     /// The comdat `name`, which is mentioned at `location`.
     fn comdat(&mut self, name: u32, location: Location) -> ComdatId {
         let Summary { names, comdats, .. } = &mut self.summary;
-        let comdat =
-            || comdats.push(Comdat { name, declaration: None, location, members: Vec::new() });
+        let comdat = || {
+            comdats.push(Comdat {
+                name,
+                declaration: None,
+                location,
+                leader_type: None,
+                members: 0..0,
+            })
+        };
         *names[name].comdat.get_or_insert_with(comdat)
     }
 
@@ -456,7 +464,7 @@ impl Builder<'_> {
         *self.summary.names[name].member.insert(self.summary.members.push(member))
     }
 
-    /// Puts each alias in the comdat of what it leads to, and lists the members of each comdat.
+    /// Puts each alias in the comdat of what it leads to.
     fn follow_aliases(&mut self) {
         let summary = &mut self.summary;
         let aliases = summary
@@ -478,8 +486,20 @@ impl Builder<'_> {
                 summary.members[step].comdat = summary.members[base].comdat;
             }
         }
-        for (id, member) in summary.members.iter_enumerated() {
-            member.comdat.iter().for_each(|&comdat| summary.comdats[comdat].members.push(id));
+    }
+
+    fn list_members_of_comdats(&mut self) {
+        let Summary { members, comdats, comdat_members, .. } = &mut self.summary;
+        let pairs = || members.iter_enumerated().filter_map(|(id, it)| Some((it.comdat?, id)));
+        pairs().for_each(|(comdat, _)| comdats[comdat].members.end += 1);
+        let mut count = 0;
+        for Comdat { members, .. } in comdats.iter_mut() {
+            (*members, count) = (count..count, count + members.end);
+        }
+        comdat_members.resize(count as usize, MemberId::from_raw(0));
+        for (comdat, id) in pairs() {
+            comdat_members[comdats[comdat].members.end as usize] = id;
+            comdats[comdat].members.end += 1;
         }
     }
 }

@@ -8,7 +8,7 @@ use memchr::memmem;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::build::Builder;
-use super::model::{Detail, MemberId};
+use super::model::{ComdatId, Detail, MemberId};
 use crate::input::{GIVE_FILES, ItemId};
 use crate::report::{Error, Finding, Result};
 use crate::text::key::Key;
@@ -20,18 +20,13 @@ impl<'m> Builder<'m> {
             !self.summary.facts.has_typed_pointers && self.has_opaque_pointers()?;
         // Where pointers may be typed, a symbol that two modules give different types needs a cast.
         let wants_all = !self.summary.facts.has_opaque_pointers;
-        let mut leaders = vec![false; self.summary.members.len()];
-        for key in self.summary.comdats.indices().filter_map(|comdat| self.summary.key_of(comdat)) {
-            let leader = self.summary.members[key].base.unwrap_or(key);
-            leaders[leader.index()] = self.summary.members[leader].head.kind.is_data();
-        }
+        self.summary.comdats.indices().try_for_each(|comdat| self.add_leader(comdat))?;
         for id in self.summary.members.indices() {
             let member = &self.summary.members[id];
             let Some(item) = member.item else { continue };
             if member.head.linkage == Linkage::Appending {
                 self.add_array(id, item)?;
-            } else if leaders[id.index()]
-                || member.head.linkage == Linkage::Common
+            } else if member.head.linkage == Linkage::Common
                 || self.summary.name(id).starts_with(b"llvm.")
                 || !member.is_local() && wants_all
             {
@@ -41,6 +36,37 @@ impl<'m> Builder<'m> {
         }
         self.compare_repeated_intrinsics()?;
         self.find_foreign_types()
+    }
+
+    /// A later module may choose between its comdat and this one by size, or by contents.
+    fn add_leader(&mut self, comdat: ComdatId) -> Result<()> {
+        let Some(id) = self.summary.leader_of(comdat) else { return Ok(()) };
+        let Some(item) = self.summary.members[id].item else { return Ok(()) };
+        if self.needs_contents(id) {
+            let detail = self.detail(id, item)?;
+            self.summary.details.insert(id, detail);
+        }
+        let (slice, outlined) = self.module.item(item);
+        let text = match slice.outline().type_in_comdat(outlined) {
+            Some(span) => slice.read(span)?,
+            None => self
+                .read_global(item)
+                .map(|(text, it)| Loaded::Read(text[it.ty].to_vec().into()))?,
+        };
+        let key = Key::new(&text[..]);
+        let ty = self.summary.leader_types.find(&key).unwrap_or_else(|| {
+            let template = self.template(&text);
+            self.summary.leader_types.add(&key, template)
+        });
+        self.summary.comdats[comdat].leader_type = Some(ty);
+        Ok(())
+    }
+
+    fn needs_contents(&self, id: MemberId) -> bool {
+        let summary = &self.summary;
+        let selection = summary.members[id].comdat.and_then(|id| summary.comdats[id].declaration);
+        matches!(selection, Some((_, Selection::ExactMatch)))
+            && summary.targets(id).next().is_none()
     }
 
     /// The text of the global at `item`, and its head.
@@ -53,11 +79,8 @@ impl<'m> Builder<'m> {
 
     fn detail(&mut self, id: MemberId, item: ItemId) -> Result<Detail> {
         let (text, global) = self.read_global(item)?;
-        let summary = &self.summary;
-        let selection = summary.members[id].comdat.and_then(|id| summary.comdats[id].declaration);
-        let is_compared = matches!(selection, Some((_, Selection::ExactMatch)))
-            && summary.targets(id).next().is_none();
-        let contents = is_compared.then(|| canonical::constant(&text[global.ty.to(global.value)]));
+        let contents =
+            self.needs_contents(id).then(|| canonical::constant(&text[global.ty.to(global.value)]));
         Ok(Detail {
             contents: contents.map(|contents| xxh3_128(&contents)),
             ty: self.template(&signature::value_type(&text, &global)),

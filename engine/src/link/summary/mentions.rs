@@ -39,6 +39,14 @@ const NAMING_ATTRIBUTES: [&str; 12] = [
     "vector-function-abi-variant",
 ];
 
+/// Whether `group` may have one of those. This is many times faster than parsing it.
+fn may_name_symbol(group: &[u8]) -> bool {
+    memchr::memchr2_iter(b'"', b'\\', group).any(|at| match &group[at..] {
+        [b'"', rest @ ..] => NAMING_ATTRIBUTES.iter().any(|key| rest.starts_with(key.as_bytes())),
+        _ => true,
+    })
+}
+
 impl Builder<'_> {
     /// Returns the members that the inline assembly of each item names.
     pub(super) fn add_mentions(&mut self) -> Result<HashMap<ItemId, Vec<MemberId>>> {
@@ -74,8 +82,8 @@ impl Builder<'_> {
             self.summary.named_roots = self.add_assembly(&code);
         }
         self.summary.facts.has_inline_attribute_values = !values.is_empty();
-        let in_groups =
-            self.summary.groups.iter().flat_map(|group| attributes::list(&group.body.text));
+        let groups = self.summary.groups.iter().map(|group| &group.body.text);
+        let in_groups = groups.filter(|it| may_name_symbol(it)).flat_map(|it| attributes::list(it));
         let naming = in_groups.filter(|found| NAMING_ATTRIBUTES.iter().any(|key| found.is(key)));
         values.extend(naming.filter_map(|attribute| attribute.value).map(Vec::from));
         for word in values.iter().flat_map(|value| value.split(|byte| b",()".contains(byte))) {

@@ -47,6 +47,9 @@ pub(crate) struct Summary {
     /// Its globals in the order of the text, and then the names that it uses and does not declare.
     pub(crate) members: IndexVec<MemberId, Member>,
     pub(crate) comdats: IndexVec<ComdatId, Comdat>,
+    /// The members of one comdat after those of another.
+    comdat_members: Vec<MemberId>,
+    pub(crate) leader_types: Table<Template>,
     references: Vec<Reference>,
     /// The member that each item is, if it is one.
     pub(crate) owners: Vec<Option<MemberId>>,
@@ -119,6 +122,18 @@ impl Summary {
         self.node_indexes.end() as usize
     }
 
+    pub(crate) fn members_of(&self, comdat: ComdatId) -> impl Iterator<Item = MemberId> + Clone {
+        let range = &self.comdats[comdat].members;
+        self.comdat_members[range.start as usize..range.end as usize].iter().copied()
+    }
+
+    /// The variable that `comdat` is named for, or that the alias of its name leads to.
+    pub(crate) fn leader_of(&self, comdat: ComdatId) -> Option<MemberId> {
+        let key = self.key_of(comdat)?;
+        Some(self.members[key].base.unwrap_or(key))
+            .filter(|&id| self.members[id].head.kind.is_data())
+    }
+
     /// The member that has the name of `comdat`.
     pub(crate) fn key_of(&self, comdat: ComdatId) -> Option<MemberId> {
         self.names[self.comdats[comdat].name].member
@@ -141,8 +156,9 @@ impl Summary {
     ) -> Self {
         let name = self.names.intern(&Key::new(name.as_bytes()));
         let start = self.references.len() as u32;
-        self.references
-            .extend(uses.iter().map(|&target| Reference::Address(MemberId::new(target))));
+        self.references.extend(
+            uses.iter().map(|&target| Reference::Address(MemberId::from_raw(target as u32))),
+        );
         let member = Member {
             item: Some(self.facts.items as ItemId),
             head: crate::input::Head { name, ..head },

@@ -7,17 +7,14 @@ use irstream_grammar::outline::{GlobalKind, HeaderKind};
 
 use super::template::Template;
 use crate::input::{Head, ItemId};
+use crate::link::id::Id;
 use crate::text::position::Position;
 
-index_vec::define_index_type! {
-    /// A global of one module.
-    pub(crate) struct MemberId = u32;
-}
+/// A global of one module.
+pub(crate) type MemberId = Id<'m'>;
 
-index_vec::define_index_type! {
-    /// A comdat of one module.
-    pub(crate) struct ComdatId = u32;
-}
+/// A comdat of one module.
+pub(crate) type ComdatId = Id<'c'>;
 
 /// A place in a module that may have streamed past. It is small enough to keep for every symbol.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -154,7 +151,9 @@ pub(crate) struct Comdat {
     /// Its item and its kind, unless the module uses it without declaring it.
     pub(crate) declaration: Option<(ItemId, Selection)>,
     pub(crate) location: Location,
-    pub(crate) members: Vec<MemberId>,
+    /// The place among the summary's `leader_types` of the variable that it is named for.
+    pub(crate) leader_type: Option<u32>,
+    pub(super) members: Range<u32>,
 }
 
 /// What some rules must know of a member's type and contents.

@@ -17,12 +17,15 @@ use crate::link::resolve::tables::symbols::{
 };
 use crate::link::summary::{ComdatId, Location, Summary};
 use crate::report::{Finding, quoted};
-use crate::text::key::spell;
+use crate::text::key::{Key, spell};
+use crate::text::table::Table;
 
 /// The comdats of the output.
 #[derive(Debug, Default)]
 pub(crate) struct Comdats {
     pub(crate) groups: IndexVec<GroupId, Group>,
+    /// The types of their leaders, as they are spelled.
+    types: Table<()>,
 }
 
 #[derive(Debug)]
@@ -44,8 +47,8 @@ pub(crate) struct Group {
 /// The variable that a comdat is named for.
 #[derive(Debug)]
 struct Leader {
-    ty: Vec<u8>,
-    contents: Option<u128>,
+    ty: u32,
+    contents: Option<Box<u128>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,14 +73,14 @@ pub(crate) struct Choice<'a> {
 }
 
 impl Choice<'_> {
-    fn leader(&self, comdat: ComdatId) -> Option<Leader> {
-        let (summary, key) = (self.summary, self.summary.key_of(comdat)?);
-        let base = summary.members[key].base.unwrap_or(key);
-        let detail =
-            summary.details.get(&base).filter(|_| summary.members[base].head.kind.is_data())?;
+    /// The leader of `comdat`, whose type is added to `types`.
+    fn leader(&self, comdat: ComdatId, types: &mut Table<()>) -> Option<Leader> {
+        let summary = self.summary;
+        let ty = &summary.leader_types[summary.comdats[comdat].leader_type?];
+        let detail = summary.leader_of(comdat).and_then(|id| summary.details.get(&id));
         Some(Leader {
-            ty: renamed(&detail.ty, summary, self.type_names).into(),
-            contents: detail.contents,
+            ty: types.intern(&Key::new(renamed(ty, summary, self.type_names))),
+            contents: detail.and_then(|detail| detail.contents).map(Box::new),
         })
     }
 
@@ -128,10 +131,9 @@ impl Comdats {
             let is_local = selection.is_some()
                 && symbols[name].group.is_none()
                 && key.is_some_and(|key| summary.members[key].comdat == Some(id))
-                && comdat
-                    .members
-                    .iter()
-                    .all(|&member| summary.members[member].head.linkage.is_local());
+                && summary
+                    .members_of(id)
+                    .all(|member| summary.members[member].head.linkage.is_local());
             if is_local {
                 let text = spell(b'$', summary.names.name(comdat.name));
                 verdicts.push((
@@ -157,7 +159,7 @@ impl Comdats {
     }
 
     fn compare(
-        &self,
+        &mut self,
         choice: &Choice,
         comdat: ComdatId,
         group: GroupId,
@@ -176,13 +178,15 @@ impl Comdats {
             _ if old == new => new,
             _ => return conflict(&format!("is `{}` here and `{}` before", new.word(), old.word())),
         };
-        let (Some(old), Some(new)) = (&group.leader, choice.leader(comdat)) else {
+        let (Some(old), Some(new)) = (&group.leader, choice.leader(comdat, &mut self.types)) else {
             return conflict(&format!(
                 "is `{}`, which needs a variable of that name",
                 selection.word()
             ));
         };
-        let size = |leader: &Leader| choice.types.size_of(&leader.ty, choice.target.data_layout());
+        let size = |leader: &Leader| {
+            choice.types.size_of(self.types.name(leader.ty), choice.target.data_layout())
+        };
         match selection {
             ExactMatch if old.contents.is_none() || old.contents != new.contents => {
                 conflict("is `exactmatch`, and the contents differ")
@@ -215,14 +219,15 @@ impl Comdats {
         let group = &mut self.groups[id];
         group.selection = own.declaration.map_or(group.selection, |(_, selection)| selection);
         (group.is_linked, group.leader, group.location) =
-            (links, choice.leader(comdat), own.location);
+            (links, choice.leader(comdat, &mut self.types), own.location);
         Ok(())
     }
 
     /// Takes the definitions out of a comdat that has lost after all.
     fn dissolve(&mut self, id: GroupId, symbols: &mut Symbols, held: &mut Held) {
-        for member in held.members(self.groups[id].last_member.take()).collect::<Vec<_>>() {
-            let entry = &mut held[member];
+        let mut next = self.groups[id].last_member.take();
+        while let Some(entry) = next.map(|member| &mut held[member]) {
+            next = entry.previous_in_group;
             match entry.symbol.map(|symbol| &mut symbols[symbol]) {
                 _ if !matches!(entry.standing, Standing::Kept | Standing::Optional) => {}
                 Some(symbol)
@@ -246,10 +251,9 @@ pub(crate) fn demote_private_losers(
     scope: &mut Scope,
     symbols: &mut Symbols,
 ) {
-    let losers =
-        summary.comdats.iter().zip(verdicts).filter(|(_, verdict)| verdict.0 == Verdict::Loses);
+    let losers = summary.comdats.indices().filter(|&comdat| verdicts[comdat].0 == Verdict::Loses);
     let mut aliased: Option<HashSet<_>> = None;
-    for &id in losers.flat_map(|(comdat, _)| &comdat.members) {
+    for id in losers.flat_map(|comdat| summary.members_of(comdat)) {
         let member = &summary.members[id];
         let bases = || summary.members.iter().filter_map(|member| member.base).collect();
         if member.head.linkage != Linkage::Private

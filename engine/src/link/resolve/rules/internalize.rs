@@ -56,8 +56,8 @@ impl Internalized {
             comdats: HashMap::default(),
         };
         let is_wasm = summary.header.value(HeaderKind::Triple).starts_with(b"wasm");
-        for (id, comdat) in summary.comdats.iter_enumerated() {
-            let members = || comdat.members.iter().copied().filter(|&member| stays(member));
+        for id in summary.comdats.indices() {
+            let members = || summary.members_of(id).filter(|&member| stays(member));
             if is_shared(id) || members().any(|member| is_external(member) && !all.members[member])
             {
                 members().for_each(|member| all.members[member] = false);

@@ -50,7 +50,7 @@ impl Intrinsics {
                 .find(|(known, _)| is_same(known))
                 .map(|&(_, variant)| variant)
                 .unwrap_or_else(|| {
-                    let variant = match lookup(name).filter(|_| !variants.is_empty()) {
+                    let variant = match variants.first().and_then(|_| lookup(name)) {
                         Some(intrinsic) if intrinsic.is_overloaded() => {
                             symbols.intern(&symbols.fresh_name(name, summary.facts.number))
                         }

@@ -133,9 +133,11 @@ fn hold_blocks_with_their_functions(
             }
         }
     }
+    if neighbours.is_empty() {
+        return;
+    }
     let Placement { members, nodes } = placement;
-    let mut all: Vec<&mut bool> =
-        members.iter_mut().chain(nodes).filter(|_| !neighbours.is_empty()).collect();
+    let mut all: Vec<&mut bool> = members.iter_mut().chain(nodes).collect();
     let mut stack: Vec<usize> = neighbours.keys().copied().filter(|&index| *all[index]).collect();
     while let Some(index) = stack.pop() {
         stack.extend(

@@ -13,21 +13,18 @@ use irstream_grammar::keyword::{Linkage, UnnamedAddr, Visibility};
 use irstream_grammar::outline::GlobalKind;
 
 use crate::input::Head;
+use crate::link::id::Id;
 use crate::link::plan::EntryId;
-use crate::link::summary::Location;
+use crate::link::summary::{Location, Summary};
 use crate::report::quoted;
 use crate::text::key::{Key, spell, suffixed};
 use crate::text::table::Table;
 
-index_vec::define_index_type! {
-    /// A global name of the program.
-    pub(crate) struct SymbolId = u32;
-}
+/// A global name of the program.
+pub(crate) type SymbolId = Id<'s'>;
 
-index_vec::define_index_type! {
-    /// A comdat of the program.
-    pub(crate) struct GroupId = u32;
-}
+/// A comdat of the program.
+pub(crate) type GroupId = Id<'g'>;
 
 /// Who has a name in the output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -186,6 +183,12 @@ fn fingerprint(name: &[u8]) -> u64 {
 }
 
 impl Symbols {
+    /// Makes room for the names of a module that is larger than all before it.
+    pub(crate) fn reserve(&mut self, summary: &Summary) {
+        let externals = summary.members.iter().filter(|member| !member.is_local()).count();
+        self.table.reserve(externals.saturating_sub(self.table.len()), 0);
+    }
+
     #[inline]
     pub(crate) fn intern(&mut self, key: &Key) -> SymbolId {
         SymbolId::from_raw(self.table.intern(key))

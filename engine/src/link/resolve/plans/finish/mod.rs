@@ -8,9 +8,7 @@ use irstream_grammar::keyword::{Linkage, Selection};
 use self::survival::Survivors;
 use super::in_place::undeclared;
 use super::program::Program;
-use crate::link::plan::{
-    Change, ComdatEdit, Ending, EntryId, Fragment, HeadEdit, LateLayout, Line, Step,
-};
+use crate::link::plan::{Change, ComdatEdit, Ending, EntryId, HeadEdit, LateLayout, Line, Step};
 use crate::link::resolve::rules::{hints, names, weak_comdat};
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
 use crate::link::resolve::tables::held::Standing;
@@ -134,16 +132,26 @@ fn comdat_lines(
     }
     for (id, group) in program.comdats.groups.iter_enumerated() {
         used[id] |= group.is_in_written_text;
-        if used[id] {
-            let shared =
-                || Fragment { module: 0, text: spell(b'$', program.symbols.name(group.name)) };
-            lines.push(Line::Comdat {
-                name: group.own_token.clone().unwrap_or_else(shared),
-                selection: group.selection,
-            });
+        match &group.own_token {
+            _ if !used[id] => {}
+            Some(name) => {
+                lines.push(Line::Comdat { name: name.clone(), selection: group.selection })
+            }
+            None => declare_shared(program.symbols.name(group.name), group.selection, lines),
         }
     }
     used
+}
+
+fn declare_shared(name: &[u8], selection: Selection, lines: &mut Vec<Line>) {
+    match lines.last_mut() {
+        // A line is spelled in one piece, which should stay in the cache.
+        Some(Line::Comdats { names, ends }) if names.len() < 32 << 10 => {
+            names.extend_from_slice(name);
+            ends.push((names.len(), selection));
+        }
+        _ => lines.push(Line::Comdats { names: name.into(), ends: vec![(name.len(), selection)] }),
+    }
 }
 
 /// With `comdats`, a weak definition gets one. They are those in use, and the lines so far.
@@ -172,10 +180,7 @@ fn entry_step(
         comdats.filter(|_| weak_comdat::applies_to(head) && !edit.becomes_declaration)
     {
         if merged.group.is_none_or(|group| !used[group]) {
-            lines.push(Line::Comdat {
-                name: Fragment { module: 0, text: spell(b'$', name) },
-                selection: Selection::Any,
-            });
+            declare_shared(name, Selection::Any, lines);
         }
         edit.comdat = Some(ComdatEdit::Place);
         program.counts.added_comdats += 1;

@@ -1,7 +1,5 @@
 //! Enters the members that stay into the tables, and gives each its name, its fate and its edits.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 use index_vec::{IndexVec, index_vec};
 use irstream_grammar::keyword::{Linkage, Selection};
@@ -36,7 +34,7 @@ pub(super) struct Placed {
 }
 
 struct Commit<'a> {
-    summary: Arc<Summary>,
+    summary: &'a Summary,
     decision: &'a Decision,
     plan: &'a mut Plan,
     program: &'a mut Program,
@@ -65,7 +63,7 @@ pub(super) fn commit(
         .collect();
     let names = summary.members.indices().map(|id| scope[id].symbol).collect();
     let placed = Placed { placement, links, names, copies: HashMap::default() };
-    let mut commit = Commit { summary: summary.clone(), decision, plan, program, settings, placed };
+    let mut commit = Commit { summary: &summary, decision, plan, program, settings, placed };
 
     commit.admit_comdats()?;
     commit.program.casts.start_module(&summary);
@@ -87,10 +85,10 @@ impl Commit<'_> {
     fn admit_comdats(&mut self) -> Resolved {
         let (Program { comdats, symbols, held, late, types, target, .. }, decision) =
             (&mut *self.program, self.decision);
-        let choice = Choice { summary: &self.summary, type_names: &self.plan.types, types, target };
+        let choice = Choice { summary: self.summary, type_names: &self.plan.types, types, target };
         for (id, &(verdict, group)) in decision.verdicts.iter_enumerated() {
-            if verdict == Verdict::Wins && has_member(id, &decision.live, &self.summary) {
-                let links = has_member(id, &decision.linked, &self.summary);
+            if verdict == Verdict::Wins && has_member(id, &decision.live, self.summary) {
+                let links = has_member(id, &decision.linked, self.summary);
                 comdats.admit(&choice, (id, group), links, (symbols, held, late))?;
             }
             if decision.internalized.comdats.get(&id) == Some(&ComdatChange::NoDeduplicate) {
@@ -110,7 +108,7 @@ impl Commit<'_> {
         let (Program { symbols, held, late, casts, counts, .. }, decision) =
             (&mut *self.program, self.decision);
         let (summary, member, linkage) =
-            (&*self.summary, &self.summary.members[id], decision.scope[id].linkage);
+            (self.summary, &self.summary.members[id], decision.scope[id].linkage);
         let Some(need) = decision.live.members[id].need else { return Ok(false) };
         let is_linked = decision.linked.members[id].need.is_some();
         names::vacate(symbol, member.location, symbols, late)?;
@@ -165,7 +163,7 @@ impl Commit<'_> {
             Decision { scope, verdicts, live, .. },
         ) = (&mut *self.program, self.decision);
         let (summary, policy, spellings) =
-            (&*self.summary, self.settings.naming, &mut self.plan.names);
+            (self.summary, self.settings.naming, &mut self.plan.names);
         let mut naming =
             Naming { summary, scope, verdicts, policy, comdats, symbols, late, spellings };
         naming.reserve_foreign_names()?;
@@ -208,7 +206,7 @@ impl Commit<'_> {
     }
 
     fn place(&mut self, id: MemberId, keeps_text: bool) {
-        let (summary, decision) = (self.summary.clone(), self.decision);
+        let (summary, decision) = (self.summary, self.decision);
         let (member, binding) = (&summary.members[id], &decision.scope[id]);
         let Some(item) = member.item else { return };
         if decision.live.members[id].is_copied {
@@ -311,7 +309,7 @@ impl Commit<'_> {
 
     /// What keeps `id` in its comdat, if it `may_be_renamed`.
     fn comdat_edit(&self, id: MemberId, may_be_renamed: bool) -> Option<ComdatEdit> {
-        let (member, summary) = (&self.summary.members[id], &self.summary);
+        let (member, summary) = (&self.summary.members[id], self.summary);
         let comdat = member.comdat.filter(|_| member.head.comdat.is_some())?;
         let written = || spell(b'$', summary.names.name(summary.comdats[comdat].name));
         match &self.program.comdats.groups[self.decision.verdicts[comdat].1].own_token {

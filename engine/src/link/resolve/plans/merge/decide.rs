@@ -38,10 +38,7 @@ impl Decision {
 
 /// Whether a definition in `comdat` is among those that are `live`.
 pub(super) fn has_member(comdat: ComdatId, live: &Liveness, summary: &Summary) -> bool {
-    summary.comdats[comdat]
-        .members
-        .iter()
-        .any(|&id| live.is_defined(id) || live.members[id].is_copied)
+    summary.members_of(comdat).any(|id| live.is_defined(id) || live.members[id].is_copied)
 }
 
 pub(super) fn decide(

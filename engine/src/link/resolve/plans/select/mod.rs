@@ -163,7 +163,7 @@ fn place_comdats(live: &Liveness, internalized: &Internalized, plan: &mut Plan) 
             continue;
         };
         if change == Some(&ComdatChange::Remove)
-            || !comdat.members.iter().any(|&member| live.is_defined(member))
+            || !summary.members_of(id).any(|member| live.is_defined(member))
         {
             continue;
         }
