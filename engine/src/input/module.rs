@@ -9,7 +9,7 @@ use irstream_grammar::scan::SiteKind;
 use irstream_grammar::{Span, name};
 
 use super::origin::Origin;
-use super::outline::{Ending, Item, Kind, Outline, Tolerance};
+use super::outline::{Ending, Item, Kind, Outliner, Tolerance};
 use super::text::{Block, ItemId, Slice, Text};
 use crate::pool::Pool;
 use crate::report::{Diagnostic, Place, Result, Snippet, quoted};
@@ -223,7 +223,8 @@ impl Module {
     /// Replaces its text by that of `source`.
     pub(crate) fn restore(&mut self, source: Source, tolerance: Tolerance) -> Result<()> {
         let wants_uses = tolerance == Tolerance::None;
-        let (outline, fault) = Outline::of(source.text(), Ending::Input, tolerance, wants_uses);
+        let (outline, fault) =
+            Outliner::default().outline(source.text(), Ending::Input, tolerance, wants_uses);
         if let Some(fault) = fault {
             return Err(source.diagnose(fault).into());
         }

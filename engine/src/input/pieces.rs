@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{Read, Seek};
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use encoding_rs::Encoding;
@@ -14,7 +14,7 @@ use memchr::{memchr, memrchr};
 
 use super::cut;
 use super::origin::{Bytes, Origin};
-use super::outline::{Ending, Outline, Tolerance};
+use super::outline::{Ending, Outline, Outliner, Tolerance};
 use crate::blocking::Blocking;
 use crate::options::Options;
 use crate::pool::{Pool, Task};
@@ -33,6 +33,8 @@ pub(crate) struct Reading {
     pub(crate) wants_uses: bool,
     pub(crate) block_bytes: usize,
     pub(crate) chunks: Chunks,
+    /// Those that no thread is using.
+    outliners: Arc<Mutex<Vec<Outliner>>>,
 }
 
 impl Reading {
@@ -42,6 +44,7 @@ impl Reading {
             wants_uses,
             block_bytes: options.block_bytes(),
             chunks: Chunks::default(),
+            outliners: Arc::default(),
         }
     }
 }
@@ -58,7 +61,11 @@ pub(super) struct Piece {
 
 impl Piece {
     pub(super) fn new(text: Buffer, ending: Ending, reading: &Reading) -> Self {
-        let (outline, fault) = Outline::of(&text, ending, reading.tolerance, reading.wants_uses);
+        let idle = || reading.outliners.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut outliner = idle().pop().unwrap_or_default();
+        let (outline, fault) =
+            outliner.outline(&text, ending, reading.tolerance, reading.wants_uses);
+        idle().push(outliner);
         Self { text, ending, outline, fault, in_file: None }
     }
 }

@@ -326,6 +326,8 @@ pub(crate) enum Line {
         head: Fragment,
         is_internal: bool,
         element_type: Vec<u8>,
+        count: usize,
+        /// The elements of each module, with their types and the commas before them.
         elements: Vec<Fragment>,
         tail: Fragment,
     },

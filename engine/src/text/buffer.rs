@@ -29,13 +29,7 @@ impl Chunks {
 
     /// An empty buffer for about `bytes` of text.
     pub(crate) fn buffer(&self, bytes: usize) -> Buffer {
-        let fresh = || {
-            let chunk = MmapMut::map_anon(CHUNK_BYTES).ok()?;
-            // Asking for all pages in one call costs a third less than a fault for each.
-            #[cfg(target_os = "linux")]
-            let _ = chunk.advise_range(memmap2::Advice::PopulateWrite, 0, bytes);
-            Some(chunk)
-        };
+        let fresh = || populated(CHUNK_BYTES, bytes);
         let used = || self.free().pop();
         let suits = (BLOCK_BYTES / 3..=CHUNK_BYTES).contains(&bytes);
         let room = match suits.then(|| used().or_else(fresh)).flatten() {
@@ -44,6 +38,15 @@ impl Chunks {
         };
         Buffer { room, length: 0 }
     }
+}
+
+/// Fresh memory of `size`, whose first `bytes` are about to be written.
+fn populated(size: usize, _bytes: usize) -> Option<MmapMut> {
+    let pages = MmapMut::map_anon(size).ok()?;
+    // Asking for all pages in one call costs a third less than a fault for each.
+    #[cfg(target_os = "linux")]
+    let _ = pages.advise_range(memmap2::Advice::PopulateWrite, 0, _bytes);
+    Some(pages)
 }
 
 /// Bytes, and room after them that stays initialised. So a write of a fixed size can be trimmed
@@ -105,13 +108,13 @@ impl Buffer {
         self.length += text.len();
     }
 
-    /// The same text for keeping. It is copied if it would leave much of its room unused.
-    pub(crate) fn fitted(self) -> Self {
-        let room = match &self.room {
-            Room::Own(bytes) => bytes.len(),
-            Room::Chunk(..) => BLOCK_BYTES,
-        };
-        if 4 * self.length < 3 * room { self.to_vec().into() } else { self }
+    /// The same text for keeping, with no room to spare.
+    pub(crate) fn fitted(&self) -> Self {
+        let pages =
+            (self.length >= 16 << 10).then(|| populated(self.length, self.length)).flatten();
+        let Some(mut pages) = pages else { return self.to_vec().into() };
+        pages.copy_from_slice(self);
+        Self { room: Room::Chunk(Some(pages), Chunks::default()), length: self.length }
     }
 
     /// Replaces the bytes in `range` by `text`.

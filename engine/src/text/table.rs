@@ -1,6 +1,6 @@
 //! Names become small numbers, once.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Deref, Index, IndexMut};
 
 use hashbrown::HashTable;
 
@@ -11,11 +11,17 @@ use crate::text::key::Key;
 pub(crate) struct Table<T> {
     /// Each name's hash, and its number. Growing and most misses then touch no name.
     slots: HashTable<(u32, u32)>,
+    list: List<T>,
+}
+
+/// The same, where a name can be found only by its number.
+#[derive(Clone, Debug)]
+pub(crate) struct List<T> {
     names: Vec<u8>,
     entries: Vec<Entry<T>>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Entry<T> {
     /// Where its name ends in `names`.
     end: usize,
@@ -25,7 +31,7 @@ struct Entry<T> {
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { slots: HashTable::new(), names: Vec::new(), entries: Vec::new() }
+        Self { slots: HashTable::new(), list: List { names: Vec::new(), entries: Vec::new() } }
     }
 }
 
@@ -39,23 +45,15 @@ impl<T> Table<T> {
     /// Makes room for `count` more names of `bytes` in all, since growing copies to fresh pages.
     pub(crate) fn reserve(&mut self, count: usize, bytes: usize) {
         self.slots.reserve(count, |&(hash, _)| widened(hash));
-        self.names.reserve(bytes);
-        self.entries.reserve(count);
+        self.list.names.reserve(bytes);
+        self.list.entries.reserve(count);
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.entries.len()
-    }
-
-    /// The length of all names together.
-    pub(crate) fn bytes(&self) -> usize {
-        self.names.len()
-    }
-
-    /// The name `id`, ready to be looked up in another table.
-    #[inline]
-    pub(crate) fn key(&self, id: u32) -> Key<'_> {
-        Key { bytes: self.name(id).into(), hash: self.entries[id as usize].hash }
+    /// Removes every name, and keeps the memory.
+    pub(crate) fn clear(&mut self) {
+        self.slots.clear();
+        self.list.names.clear();
+        self.list.entries.clear();
     }
 
     #[inline]
@@ -72,10 +70,11 @@ impl<T> Table<T> {
 
     /// Adds a name that is not in the table.
     pub(crate) fn add(&mut self, key: &Key, value: T) -> u32 {
-        let (short, id) = (key.hash, self.entries.len() as u32);
+        let List { names, entries } = &mut self.list;
+        let (short, id) = (key.hash, entries.len() as u32);
         self.slots.insert_unique(widened(short), (short, id), |&(hash, _)| widened(hash));
-        self.names.extend_from_slice(&key.bytes);
-        self.entries.push(Entry { end: self.names.len(), hash: key.hash, value });
+        names.extend_from_slice(&key.bytes);
+        entries.push(Entry { end: names.len(), hash: key.hash, value });
         id
     }
 
@@ -85,6 +84,23 @@ impl<T> Table<T> {
         T: Default,
     {
         self.find(key).unwrap_or_else(|| self.add(key, T::default()))
+    }
+}
+
+impl<T> List<T> {
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The length of all names together.
+    pub(crate) fn bytes(&self) -> usize {
+        self.names.len()
+    }
+
+    /// The name `id`, ready to be looked up in another table.
+    #[inline]
+    pub(crate) fn key(&self, id: u32) -> Key<'_> {
+        Key { bytes: self.name(id).into(), hash: self.entries[id as usize].hash }
     }
 
     #[inline]
@@ -98,18 +114,27 @@ impl<T> Table<T> {
     }
 }
 
+impl<T> Deref for Table<T> {
+    type Target = List<T>;
+
+    #[inline]
+    fn deref(&self) -> &List<T> {
+        &self.list
+    }
+}
+
 impl<T> Index<u32> for Table<T> {
     type Output = T;
 
     #[inline]
     fn index(&self, id: u32) -> &T {
-        &self.entries[id as usize].value
+        &self.list.entries[id as usize].value
     }
 }
 
 impl<T> IndexMut<u32> for Table<T> {
     #[inline]
     fn index_mut(&mut self, id: u32) -> &mut T {
-        &mut self.entries[id as usize].value
+        &mut self.list.entries[id as usize].value
     }
 }

@@ -70,9 +70,11 @@ impl Offsets {
 
     /// Adds the offsets of `others`, and sorts all of them.
     pub(super) fn merge(&mut self, others: [&Self; 2]) {
-        self.slots.truncate(self.count);
-        self.slots.extend(others.into_iter().flat_map(Self::as_slice));
-        self.slots.sort();
-        self.count = self.slots.len();
+        for other in others.map(Self::as_slice) {
+            let end = self.count + other.len();
+            self.slots.resize(self.slots.len().max(end), 0);
+            self.slots[std::mem::replace(&mut self.count, end)..end].copy_from_slice(other);
+        }
+        self.slots[..self.count].sort();
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
-use irstream_grammar::outline::uses::Surroundings;
+use irstream_grammar::outline::uses::{StringRole, Surroundings};
 use irstream_grammar::outline::{
     self, Entity, EntityKind, Global, GlobalKind, Nodes, canonical, parts, signature,
 };
@@ -16,42 +16,61 @@ use super::{Ending, Head, Item, Kind, Outline, Tolerance, Use, UseKind};
 use crate::report::Finding;
 use crate::text::key::Key;
 use crate::text::position::Position;
+use crate::text::table::Table;
 
 static NOCALLBACK: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("nocallback"));
 
-impl Outline {
+/// Makes one outline after another. Its lists grow once, and an outline gets copies that just fit.
+#[derive(Debug, Default)]
+pub(in crate::input) struct Outliner {
+    items: Vec<Item>,
+    /// Each with its latest use.
+    names: Table<u32>,
+    uses: Vec<Use>,
+    strings: Vec<(StringRole, Span)>,
+    comdat_types: Vec<Span>,
+}
+
+impl Outliner {
     /// The entities of `text` that more text cannot change, and any fault that comes after them.
-    pub(in crate::input) fn of(
+    pub(in crate::input) fn outline(
+        &mut self,
         text: &[u8],
         ending: Ending,
         tolerance: Tolerance,
         wants_uses: bool,
-    ) -> (Self, Option<Finding>) {
+    ) -> (Outline, Option<Finding>) {
         let is_too_long = text.len() > MAX_TEXT_BYTES;
         let (text, ending) =
             if is_too_long { (&text[..MAX_TEXT_BYTES], Ending::Unknown) } else { (text, ending) };
-        let (items, names, uses, strings, comdat_types) = Default::default();
-        let mut outline = Self { items, names, uses, strings, comdat_types, end: Position::START };
-        outline.names.reserve(text.len().min(1 << 18) / 1024, text.len().min(1 << 18) / 16);
-        let mut builder = Builder { text, outline, wants_uses, counted: 0 };
+        let mut builder = Builder { text, lists: self, wants_uses, counted: (0, Position::START) };
         let fault = builder.run(ending, Recovery::new(tolerance)).err();
-        builder.count_lines_to(builder.outline.len());
-        (builder.outline, fault.map(|fault| *fault))
+        let end = builder.count_lines_to(builder.end());
+        let outline = Outline {
+            items: self.items.drain(..).collect(),
+            names: self.names.clone(),
+            uses: self.uses.drain(..).collect(),
+            strings: self.strings.drain(..).collect(),
+            comdat_types: self.comdat_types.drain(..).collect(),
+            end,
+        };
+        self.names.clear();
+        (outline, fault.map(|fault| *fault))
     }
 }
 
 struct Builder<'a> {
     text: &'a [u8],
-    outline: Outline,
+    lists: &'a mut Outliner,
     wants_uses: bool,
-    /// The offset that has the position [`Outline::end`] so far.
-    counted: usize,
+    /// The offset up to which lines have been counted, and its position.
+    counted: (usize, Position),
 }
 
 impl Builder<'_> {
     fn run(&mut self, ending: Ending, mut recovery: Recovery) -> Result<(), Box<Finding>> {
         let (text, mut marks) = (self.text, Marks::default());
-        while let start = self.outline.len()
+        while let start = self.end()
             && start < text.len()
         {
             let entity = match outline::entity_with_marks(text, start, &mut marks) {
@@ -59,8 +78,7 @@ impl Builder<'_> {
                 Err(error) => match recovery.after(error, text, start, ending)? {
                     Recovered::NeedsMore => break,
                     Recovered::Item(kind, span) => {
-                        let (uses, extent) =
-                            (self.outline.uses.len(), Span::new(start, span.end()));
+                        let (uses, extent) = (self.lists.uses.len(), Span::new(start, span.end()));
                         self.push(kind, span, extent, span.start(), uses);
                         continue;
                     }
@@ -80,7 +98,7 @@ impl Builder<'_> {
     }
 
     fn add(&mut self, &Entity { span, extent, ref kind }: &Entity, marks: &[u32]) {
-        let (text, first_use) = (self.text, self.outline.uses.len());
+        let (text, first_use) = (self.text, self.lists.uses.len());
         let inner = |part: Span| Span::of(&text[span], &text[part]);
         let mut anchor = span.start();
         let kind = match *kind {
@@ -112,13 +130,12 @@ impl Builder<'_> {
 
     fn push(&mut self, kind: Kind, span: Span, extent: Span, anchor: usize, first_use: usize) {
         let at = self.count_lines_to(anchor);
-        let Outline { items, uses, end, .. } = &mut self.outline;
+        let Outliner { items, uses, .. } = self.lists;
         // The lines of a run of nodes need not be counted.
         if let Kind::Nodes(Nodes { count: count @ 2.., .. }) = kind
             && self.text[extent].ends_with(b"\n")
         {
-            *end = Position { line: at.line + u64::from(count), column: 1 };
-            self.counted = extent.end();
+            self.counted = (extent.end(), Position { line: at.line + u64::from(count), column: 1 });
         }
         let (position, uses) =
             ((at.line as u32, at.column as u32), first_use as u32..uses.len() as u32);
@@ -127,14 +144,19 @@ impl Builder<'_> {
 
     #[inline]
     fn count_lines_to(&mut self, offset: usize) -> Position {
-        let from = std::mem::replace(&mut self.counted, offset);
-        self.outline.end = self.outline.end.after(&self.text[from..offset]);
-        self.outline.end
+        let (from, start) = self.counted;
+        self.counted = (offset, start.after(&self.text[from..offset]));
+        self.counted.1
+    }
+
+    /// Where the items so far end.
+    fn end(&self) -> usize {
+        self.lists.items.last().map_or(0, |item| item.extent.end())
     }
 
     fn name(&mut self, token: Span) -> u32 {
         let key = Key::of(&self.text[token]);
-        self.outline.names.find(&key).unwrap_or_else(|| self.outline.names.add(&key, u32::MAX))
+        self.lists.names.find(&key).unwrap_or_else(|| self.lists.names.add(&key, u32::MAX))
     }
 
     fn head(&mut self, global: &Global, span: Span) -> Head {
@@ -142,7 +164,7 @@ impl Builder<'_> {
         let has_bare_comdat = !global.comdat.is_empty() && global.comdat_name.is_empty();
         let space = Some(signature::address_space(text, global)).filter(|space| !space.is_empty());
         if global.kind.is_data() && !global.comdat.is_empty() {
-            self.outline.comdat_types.push(global.ty);
+            self.lists.comdat_types.push(global.ty);
         }
         Head {
             name,
@@ -181,14 +203,14 @@ impl Builder<'_> {
         if !self.wants_uses {
             return;
         }
-        let (text, first_use) = (self.text, self.outline.uses.len());
+        let (text, first_use) = (self.text, self.lists.uses.len());
         let mut around = Surroundings::new(&text[span]);
         // The latest groups, by the low bits of their ids. Missing a repeat does no harm.
         let mut groups = [u32::MAX; 32];
         for &offset in marks.iter().filter(|&&offset| offset as usize != own_name) {
             let (at, inner) = (offset as usize, offset as usize - span.start());
             match &text[at..] {
-                [b'"', ..] => self.outline.strings.extend(
+                [b'"', ..] => self.lists.strings.extend(
                     around
                         .string(inner)
                         .map(|(role, string)| (role, Span::new(at, at + string.len()))),
@@ -200,7 +222,7 @@ impl Builder<'_> {
                     Some(Site { kind: SiteKind::Attributes(id), .. })
                         if std::mem::replace(&mut groups[id as usize % 32], id) != id =>
                     {
-                        self.outline.uses.push(Use { target: id, offset, kind: UseKind::Group });
+                        self.lists.uses.push(Use { target: id, offset, kind: UseKind::Group });
                     }
                     Some(Site { kind: SiteKind::Global, span: token }) => {
                         let is_typed = text[..at].ends_with(b"* ");
@@ -222,7 +244,7 @@ impl Builder<'_> {
 
     fn add_use(&mut self, token: Span, kind: UseKind, first_use: usize) {
         let target = self.name(token);
-        let Outline { names, uses, .. } = &mut self.outline;
+        let Outliner { names, uses, .. } = self.lists;
         let latest =
             uses.get_mut(names[target] as usize).filter(|_| names[target] as usize >= first_use);
         match latest {

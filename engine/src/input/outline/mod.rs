@@ -11,9 +11,10 @@ use irstream_grammar::keyword::{DllStorage, Linkage, Selection, UnnamedAddr, Vis
 use irstream_grammar::outline::uses::StringRole;
 use irstream_grammar::outline::{GlobalKind, HeaderKind, Nodes};
 
+pub(super) use self::builder::Outliner;
 use super::cut;
 use crate::text::position::Position;
-use crate::text::table::Table;
+use crate::text::table::List;
 
 /// What a reader does with text that is not an entity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,8 +47,8 @@ impl Ending {
 #[derive(Debug)]
 pub(crate) struct Outline {
     pub(crate) items: Vec<Item>,
-    /// The names of globals and comdats, each with its latest use.
-    pub(crate) names: Table<u32>,
+    /// The names of globals and comdats.
+    pub(crate) names: List<u32>,
     uses: Vec<Use>,
     /// The strings that may name a symbol, in order.
     pub(crate) strings: Vec<(StringRole, Span)>,

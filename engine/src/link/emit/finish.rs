@@ -67,7 +67,7 @@ impl Finisher {
             return self.spill.append(&text);
         };
         self.budget = left;
-        Ok(Store::Memory(text))
+        Ok(Store::Memory(text.fitted()))
     }
 
     /// Hands the text of `ending` to `write`, a piece at a time.

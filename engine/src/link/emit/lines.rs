@@ -24,15 +24,10 @@ pub(crate) fn header(header: &OutputHeader) -> Vec<u8> {
     text
 }
 
-pub(super) fn write(line: &Line, edits: &LateEdits, out: &mut Buffer) {
-    let text_of =
-        |fragment: &Fragment| late::respelled(&fragment.text, fragment.module, edits).into_owned();
-    let list = |lead: &[u8], fragments: &[Fragment]| {
-        fragments
-            .iter()
-            .map(|fragment| [lead, &text_of(fragment)].concat())
-            .collect::<Vec<_>>()
-            .join(&b", "[..])
+pub(super) fn write<'l>(line: &'l Line, edits: &LateEdits, out: &mut Buffer) {
+    let text_of = |fragment: &'l Fragment| late::respelled(&fragment.text, fragment.module, edits);
+    let list = |fragments: &'l [Fragment], separator: &[u8]| {
+        fragments.iter().map(text_of).collect::<Vec<_>>().join(separator)
     };
     let mut push = |parts: &[&[u8]]| parts.iter().for_each(|part| out.push(part));
     match line {
@@ -61,24 +56,19 @@ pub(super) fn write(line: &Line, edits: &LateEdits, out: &mut Buffer) {
             )
             .as_bytes()]);
         }
-        Line::Array { head, is_internal, element_type, elements, tail } => {
+        Line::Array { head, is_internal, element_type, count, elements, tail } => {
             let (head, mut edits) = (text_of(head), Edits::default());
             parts::words(&head, "appending")
                 .filter(|_| *is_internal)
                 .for_each(|word| edits.replace(word, "internal"));
-            push(&[
-                &edits.apply(&head),
-                format!("[{} x ", elements.len()).as_bytes(),
-                element_type,
-                b"] [",
-            ]);
-            push(&[&list(&[element_type, &b" "[..]].concat(), elements), b"]", &text_of(tail)]);
+            push(&[&edits.apply(&head), format!("[{count} x ").as_bytes(), element_type, b"] ["]);
+            push(&[&list(elements, b""), b"]", &text_of(tail)]);
         }
         Line::Tuple { id, is_distinct, operands } => {
             let distinct = if *is_distinct { "distinct " } else { "" };
-            push(&[format!("!{id} = {distinct}!{{").as_bytes(), &list(b"", operands), b"}"]);
+            push(&[format!("!{id} = {distinct}!{{").as_bytes(), &list(operands, b", "), b"}"]);
         }
-        Line::List { name, operands } => push(&[name, b" = !{", &list(b"", operands), b"}"]),
+        Line::List { name, operands } => push(&[name, b" = !{", &list(operands, b", "), b"}"]),
     }
     out.push(b"\n");
 }

@@ -14,7 +14,7 @@ use crate::link::plan::NodePlan;
 use crate::text::edit::gap_before;
 
 /// Most runs of text between two ids are no longer.
-const SHORT_RUN: usize = 128;
+const SHORT_RUN: usize = 64;
 /// What one step of the loop may write.
 const STEP: usize = SHORT_RUN + 8;
 

@@ -64,8 +64,7 @@ pub(crate) fn slice(
     slice.numbered().try_for_each(|(id, item)| emitter.item(id, item))?;
     emitter.end_run()?;
     let Emitter { mut emitted, held, held_nodes, .. } = emitter;
-    (emitted.held.0, emitted.nodes.0) =
-        (held.unwrap_or_default().fitted(), held_nodes.unwrap_or_default().fitted());
+    (emitted.held.0, emitted.nodes.0) = (held.unwrap_or_default(), held_nodes.unwrap_or_default());
     Ok(emitted)
 }
 

@@ -1,5 +1,7 @@
 //! Reads appending arrays, such as `llvm.global_ctors` and `llvm.used`.
 
+use std::borrow::Cow;
+
 use irstream_grammar::Span;
 use irstream_grammar::limits::MAX_IMPLIED_ELEMENTS;
 use irstream_grammar::outline::{canonical, parts};
@@ -18,13 +20,15 @@ pub(crate) struct Array {
     pub(crate) element_type: Template,
     pub(crate) align: Option<u64>,
     pub(crate) section: Vec<u8>,
+    /// The values of its elements, with no types before them.
+    pub(crate) values: Template,
     pub(crate) elements: Vec<Element>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Element {
-    /// It has no type before it.
-    pub(crate) value: Template,
+    /// Where it is among the values.
+    pub(crate) span: Span,
     /// A constructor runs only if this member's definition is the one that is linked.
     pub(crate) key: Option<MemberId>,
 }
@@ -42,11 +46,11 @@ impl Builder<'_> {
             array_type.ok_or_else(|| refusal("must be a named variable of a type `[N x T]`"))?;
         self.refuse_references(item, &text, Span::new(global.name.end(), global.ty.end()))?;
         let (mut element_type, value) = (element_type.to_vec(), &text[global.value]);
-        let mut values: Vec<Vec<u8>> = match parts::byte_string(value) {
-            Some(bytes) => bytes.iter().map(|byte| byte.to_string().into()).collect(),
+        let mut values: Vec<Cow<[u8]>> = match parts::byte_string(value) {
+            Some(bytes) => bytes.iter().map(|byte| byte.to_string().into_bytes().into()).collect(),
             None if value.starts_with(b"[") => {
                 let untyped =
-                    |item| parts::split_type(item).map_or(item, |(_, value)| value).to_vec();
+                    |item| parts::split_type(item).map_or(item, |(_, value)| value).into();
                 parts::items(value).map(untyped).collect()
             }
             None if length.saturating_mul((element_type.len() + value.len()) as u64 / 32 + 1)
@@ -54,20 +58,25 @@ impl Builder<'_> {
             {
                 return Err(refusal("has too many elements").into());
             }
-            None => vec![value.to_vec(); length as usize],
+            None => vec![value.into(); length as usize],
         };
         let has_keys = matches!(self.summary.name(id), b"llvm.global_ctors" | b"llvm.global_dtors");
         if has_keys {
             add_key_field(&mut element_type, &mut values);
         }
-        let mut element = |value: &Vec<u8>| {
-            let field = has_keys.then(|| parts::items(value).nth(2)).flatten();
+        let (joined, mut start) = (self.template(&values.join(&b',')), 0);
+        let element = |value: &Cow<[u8]>| {
+            let span = Span::new(start, start + value.len());
+            start = span.end() + 1;
+            let field = has_keys.then(|| parts::items(&joined.text[span.range()]).nth(2)).flatten();
             let member = |hole| if let Hole::Member(id) = hole { Some(id) } else { None };
-            let key = field.and_then(|field| self.template(field).holes().find_map(member));
-            Element { value: self.template(value), key }
+            let key =
+                field.and_then(|it| joined.holes_in(Span::of(&joined.text, it)).find_map(member));
+            Element { span, key }
         };
         let array = Array {
-            elements: values.iter().map(&mut element).collect(),
+            elements: values.iter().map(element).collect(),
+            values: joined,
             head: text[..global.ty.start()].into(),
             tail: self.template(&text[global.value.end()..]),
             element_type: self.template(&element_type),
@@ -80,7 +89,7 @@ impl Builder<'_> {
 }
 
 /// Upgrades constructors of the old form, which had no key, as LLVM does when it reads them.
-fn add_key_field(ty: &mut Vec<u8>, values: &mut [Vec<u8>]) {
+fn add_key_field(ty: &mut Vec<u8>, values: &mut [Cow<[u8]>]) {
     if !ty.starts_with(b"{") || parts::items(ty).count() != 2 {
         return;
     }
@@ -88,7 +97,7 @@ fn add_key_field(ty: &mut Vec<u8>, values: &mut [Vec<u8>]) {
     *ty = [ty[..ty.len() - 1].trim_ascii_end(), b", ", pointer, b" }"].concat();
     for value in values {
         if let Some(fields) = value.strip_suffix(b"}") {
-            *value = [fields.trim_ascii_end(), b", ", pointer, b" null }"].concat();
+            *value = [fields.trim_ascii_end(), b", ", pointer, b" null }"].concat().into();
         }
     }
 }

@@ -37,7 +37,12 @@ impl<'m> Builder<'m> {
             for excerpt in &excerpts {
                 position = position
                     .after(&line.text[std::mem::replace(&mut at, excerpt.offset)..excerpt.offset]);
-                operands.push(self.operand(excerpt, self.location(position), &mut reader)?);
+                let location = self.location(position);
+                // Flags are told apart by their keys, and reading all of each node takes long.
+                operands.push(match &name[..] {
+                    List::FLAGS => self.unread_operand(excerpt, location)?,
+                    _ => self.operand(excerpt, location, &mut reader)?,
+                });
             }
             match &name[..] {
                 List::FLAGS => self.add_flags(&excerpts, &operands, &mut reader)?,
@@ -61,11 +66,16 @@ impl<'m> Builder<'m> {
         location: Location,
         reader: &mut NodeReader<'m>,
     ) -> Result<Operand> {
+        let operand = self.unread_operand(excerpt, location)?;
+        Ok(Operand { content: reader.content(&excerpt.text, &self.summary)?, ..operand })
+    }
+
+    fn unread_operand(&mut self, excerpt: &Excerpt, location: Location) -> Result<Operand> {
         if !self.is_fragment {
             self.check_references(&excerpt.text, excerpt.item, excerpt.offset, location)?;
         }
         Ok(Operand {
-            content: reader.content(&excerpt.text, &self.summary)?,
+            content: 0,
             text: self.template(&excerpt.text),
             integer: parts::integer(&excerpt.text),
             location,

@@ -7,7 +7,7 @@ use irstream_grammar::outline::uses::Surroundings;
 use irstream_grammar::scan::{self, Locals, Sigils, SiteKind};
 
 use super::model::MemberId;
-use crate::text::edit::Edits;
+use crate::text::edit::gap_before;
 
 /// A reference in a [`Template`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -65,12 +65,39 @@ impl Template {
         &self,
         mut spelling: impl FnMut(Hole) -> Option<S>,
     ) -> Cow<'_, [u8]> {
-        let mut edits = Edits::default();
-        for &(span, hole) in &self.holes {
-            if let Some(new) = spelling(hole) {
-                edits.replace_tokens(&self.text, span, new);
-            }
+        if self.holes().all(|hole| spelling(hole).is_none()) {
+            return self.text[..].into();
         }
-        if edits.is_empty() { self.text[..].into() } else { edits.apply(&self.text).into() }
+        let mut text = Vec::with_capacity(self.text.len() + 16);
+        self.fill_part(Span::new(0, self.text.len()), spelling, &mut text);
+        text.into()
+    }
+
+    /// Appends the text at `part`, [filled](Self::fill), to `out`.
+    pub(crate) fn fill_part<S: AsRef<[u8]>>(
+        &self,
+        part: Span,
+        mut spelling: impl FnMut(Hole) -> Option<S>,
+        out: &mut Vec<u8>,
+    ) {
+        let mut copied = part.start();
+        for (span, new) in
+            self.within(part).filter_map(|&(span, hole)| Some((span, spelling(hole)?)))
+        {
+            out.extend_from_slice(&self.text[copied..span.start()]);
+            out.extend_from_slice(new.as_ref());
+            out.extend_from_slice(gap_before(&self.text[span.end()..part.end()]));
+            copied = span.end();
+        }
+        out.extend_from_slice(&self.text[copied..part.end()]);
+    }
+
+    pub(crate) fn holes_in(&self, part: Span) -> impl Iterator<Item = Hole> {
+        self.within(part).map(|&(_, hole)| hole)
+    }
+
+    fn within(&self, part: Span) -> impl Iterator<Item = &(Span, Hole)> {
+        let before = self.holes.partition_point(|(span, _)| span.start() < part.start());
+        self.holes[before..].iter().take_while(move |(span, _)| span.end() <= part.end())
     }
 }

@@ -25,6 +25,7 @@ struct Joined {
     head: Fragment,
     is_internal: bool,
     element_type: Vec<u8>,
+    count: usize,
     elements: Vec<Fragment>,
     tail: Fragment,
     /// What every module must agree on.
@@ -73,6 +74,7 @@ impl Arrays {
                     head,
                     is_internal: false,
                     element_type,
+                    count: 0,
                     elements: Vec::new(),
                     tail: tail.fragment,
                     traits,
@@ -90,12 +92,16 @@ impl Arrays {
             }
             Some(None) => {}
         }
+        let (joined, mut own) = (&mut self.arrays[slot], relocation.nothing());
         for element in array.elements.iter().filter(|element| element.key.is_none_or(&is_linked)) {
-            let element = relocation.of(&element.value);
-            self.arrays[slot].elements.push(element.fragment);
-            links.extend(element.links);
+            let lead: [&[u8]; 3] =
+                [if joined.count == 0 { b"" } else { b", " }, &joined.element_type, b" "];
+            lead.iter().for_each(|part| own.fragment.text.extend_from_slice(part));
+            relocation.append(&array.values, element.span, &mut own);
+            joined.count += 1;
         }
-        Ok(links)
+        joined.elements.push(own.fragment);
+        Ok([links, own.links].concat())
     }
 
     /// Makes the array of `symbol` internal. A later one of that name starts anew.
@@ -108,10 +114,11 @@ impl Arrays {
 
     pub(crate) fn lines(&mut self) -> impl Iterator<Item = Line> {
         self.arrays.drain(..).map(
-            |Joined { head, is_internal, element_type, elements, tail, .. }| Line::Array {
+            |Joined { head, is_internal, element_type, count, elements, tail, .. }| Line::Array {
                 head,
                 is_internal,
                 element_type,
+                count,
                 elements,
                 tail,
             },

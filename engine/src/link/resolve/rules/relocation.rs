@@ -1,6 +1,9 @@
 //! How a module's references are spelled in the output, and what they keep alive there.
 
+use std::borrow::Cow;
+
 use index_vec::IndexVec;
+use irstream_grammar::Span;
 
 use crate::link::plan::{Fragment, Plan};
 use crate::link::resolve::tables::held::Link;
@@ -25,32 +28,46 @@ pub(crate) struct Relocation<'a> {
 
 impl Relocation<'_> {
     pub(crate) fn of(&self, template: &Template) -> Relocated {
+        let mut relocated = self.nothing();
+        self.append(template, Span::new(0, template.text.len()), &mut relocated);
+        relocated
+    }
+
+    /// An empty text of this module.
+    pub(crate) fn nothing(&self) -> Relocated {
+        let fragment = Fragment { module: self.plan.summary.facts.number, text: Vec::new() };
+        Relocated { fragment, links: Vec::new() }
+    }
+
+    /// Appends the `part` of `template` to `out`.
+    pub(crate) fn append(&self, template: &Template, part: Span, out: &mut Relocated) {
+        template.fill_part(part, |hole| self.spelling(hole), &mut out.fragment.text);
+        out.links.extend(template.holes_in(part).filter_map(|hole| self.link(hole)));
+    }
+
+    fn spelling(&self, hole: Hole) -> Option<Cow<'_, [u8]>> {
         let Plan { summary, names, types, nodes, .. } = self.plan;
-        let spelling = |hole| match hole {
-            Hole::Node(id) => nodes.get(id).map(|id| format!("!{id}").into_bytes()),
-            Hole::Type(ty) => types.get(&summary.types.key(ty)).map(<[u8]>::to_vec),
-            Hole::Member(id) if !names.changes(id) => None,
+        let token = |id| names.token(id).map(Cow::from);
+        match hole {
+            Hole::Node(id) => {
+                Some([b"!", itoa::Buffer::new().format(nodes.get(id)?).as_bytes()].concat().into())
+            }
+            Hole::Type(ty) => types.get(&summary.types.key(ty)).map(Cow::from),
             Hole::Member(id) => {
-                let token =
-                    names.token(id).map_or_else(|| spell(b'@', summary.name(id)), <[u8]>::to_vec);
-                Some(
-                    names.casts.get(&id).map_or(token.clone(), |cast| {
-                        [&cast.before[..], &token, &cast.after].concat()
-                    }),
-                )
+                let Some(cast) = names.casts.get(&id) else { return token(id) };
+                let token = token(id).unwrap_or_else(|| spell(b'@', summary.name(id)).into());
+                Some([&cast.before[..], &token, &cast.after].concat().into())
             }
-            Hole::Block(id) => {
-                names.copies.get(&id).cloned().or_else(|| names.token(id).map(<[u8]>::to_vec))
-            }
-        };
-        let link = |hole| match hole {
+            Hole::Block(id) => names.copies.get(&id).map(Cow::from).or_else(|| token(id)),
+        }
+    }
+
+    fn link(&self, hole: Hole) -> Option<Link> {
+        match hole {
             Hole::Member(id) | Hole::Block(id) => self.members.get(id).copied(),
-            _ if summary.graph.is_none() => None,
-            Hole::Node(id) => nodes.get(id).map(Link::Node),
+            _ if self.plan.summary.graph.is_none() => None,
+            Hole::Node(id) => self.plan.nodes.get(id).map(Link::Node),
             Hole::Type(ty) => Some(Link::Type(self.types[ty as usize])),
-        };
-        let fragment =
-            Fragment { module: summary.facts.number, text: template.fill(spelling).into() };
-        Relocated { fragment, links: template.holes().filter_map(link).collect() }
+        }
     }
 }

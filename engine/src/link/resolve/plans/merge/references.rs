@@ -150,11 +150,7 @@ pub(super) fn record(
         recorder.links.retain(|link| matches!(link, Link::Block(_)));
         recorder.store(Fate::Write);
     }
-    let copies = summary
-        .arrays
-        .values()
-        .flat_map(|array| &array.elements)
-        .flat_map(|element| element.value.holes());
+    let copies = summary.arrays.values().flat_map(|array| array.values.holes());
     let copies = copies
         .filter_map(|hole| if let Hole::Block(id) = hole { placed.copies.get(&id) } else { None });
     recorder.links.extend(copies.map(|&copy| Link::Entry(copy)));
