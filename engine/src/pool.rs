@@ -40,6 +40,8 @@ struct Queue {
     jobs: Mutex<VecDeque<Job>>,
     /// Wakes the threads that wait for a result, when a job is added and when one ends.
     has_changed: Condvar,
+    /// How many of those are asleep. It grows only under the lock.
+    sleepers: AtomicUsize,
 }
 
 impl Queue {
@@ -59,9 +61,21 @@ impl Queue {
 
     fn run(&self, job: Job) {
         job();
-        // Taking the lock keeps this from falling between a waiter's last look and its sleep.
-        drop(self.jobs());
-        self.has_changed.notify_all();
+        self.change(|_| ());
+    }
+
+    /// Taking the lock keeps this from falling between a waiter's last look and its sleep.
+    fn change(&self, change: impl FnOnce(&mut VecDeque<Job>)) {
+        change(&mut self.jobs());
+        if self.sleepers.load(Ordering::Relaxed) > 0 {
+            self.has_changed.notify_all();
+        }
+    }
+
+    fn sleep(&self, jobs: MutexGuard<'_, VecDeque<Job>>) {
+        self.sleepers.fetch_add(1, Ordering::Relaxed);
+        drop(self.has_changed.wait(jobs));
+        self.sleepers.fetch_sub(1, Ordering::Relaxed);
     }
 }
 
@@ -128,8 +142,7 @@ impl Pool {
         let (sender, result) = sync_channel(1);
         // Sending fails only if the run has ended, and wants the result no more.
         let job = move || drop(sender.send(catch_unwind(AssertUnwindSafe(job))));
-        self.queue.jobs().push_back(Box::new(job));
-        self.queue.has_changed.notify_all();
+        self.queue.change(|jobs| jobs.push_back(Box::new(job)));
         let queue = self.queue.clone();
         workers.spawn(move || queue.work());
         Task::Running(result)
@@ -163,7 +176,7 @@ impl Pool {
                     idle_turns += 1;
                     thread::yield_now();
                 }
-                None => drop(self.queue.has_changed.wait(jobs)),
+                None => self.queue.sleep(jobs),
             }
         }
     }

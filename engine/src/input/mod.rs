@@ -92,7 +92,7 @@ impl<'a> Modules<'a> {
             Some(Arrival::EndOfInput) => self.splitter.end_input()?,
             Some(Arrival::Block { mut block, in_file, fault }) => {
                 // Reading a file again costs less than the fresh pages that would hold its text.
-                let is_cheap = in_file.is_some() && block.outline.is_all_bodies();
+                let is_cheap = in_file.is_some() && block.outline.is_sufficient();
                 let budget = if is_cheap { self.budget / 32 } else { self.budget };
                 // One block must fit, however large it is.
                 if self.splitter.memory() > budget && fault.is_none() {

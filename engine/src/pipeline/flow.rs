@@ -318,7 +318,7 @@ impl Flow<'_, '_> {
             Some(Due::Failure(error)) => Err(error),
             Some(Due::Text(start, task)) => {
                 self.settings.options.check_not_stopped()?;
-                let mut emitted = self.pool.wait(task)?;
+                let emitted = self.pool.wait(task)?;
                 self.converted += emitted.conversions.converted;
                 if emitted.conversions.dropped > 0
                     && std::mem::replace(&mut self.warned_module, start.module) != start.module
@@ -331,7 +331,7 @@ impl Flow<'_, '_> {
                         message,
                     ));
                 }
-                self.finisher.keep(start.module, &mut emitted)?;
+                self.finisher.keep(start.module, &emitted)?;
                 self.writer.write_segment(start.module, &emitted.text)
             }
             Some(Due::Slice(..)) | None => unreachable!("the front of the queue has been started"),

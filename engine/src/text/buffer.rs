@@ -3,7 +3,7 @@
 //! Huge pages do not help: a virtual machine hands free ones back to its host, and they then cost more.
 
 use std::io::{self, Read};
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use memmap2::MmapMut;
@@ -13,12 +13,17 @@ pub(crate) const BLOCK_BYTES: usize = 192 << 10;
 /// A chunk has room for a block that runs long, or grows. Pages that are never written cost nothing.
 const CHUNK_BYTES: usize = 2 * BLOCK_BYTES;
 
-/// The free chunks of one run. There are never more than were once in use together.
+/// Long functions make long blocks, so there are also chunks of twice the size, and so on.
+const SIZES: usize = 4;
+/// How many free chunks of each larger size are kept.
+const MOST_LARGE_CHUNKS: usize = 4;
+
+/// The free chunks of one run, by size. There are never more than were once in use together.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Chunks(Arc<Mutex<Vec<MmapMut>>>);
+pub(crate) struct Chunks(Arc<Mutex<[Vec<MmapMut>; SIZES]>>);
 
 impl Chunks {
-    fn free(&self) -> MutexGuard<'_, Vec<MmapMut>> {
+    fn free(&self) -> MutexGuard<'_, [Vec<MmapMut>; SIZES]> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -29,24 +34,34 @@ impl Chunks {
 
     /// An empty buffer for about `bytes` of text.
     pub(crate) fn buffer(&self, bytes: usize) -> Buffer {
-        let fresh = || populated(CHUNK_BYTES, bytes);
-        let used = || self.free().pop();
-        let suits = (BLOCK_BYTES / 3..=CHUNK_BYTES).contains(&bytes);
-        let room = match suits.then(|| used().or_else(fresh)).flatten() {
-            Some(chunk) => Room::Chunk(Some(chunk), self.clone()),
-            None => Room::Own(vec![0; bytes]),
-        };
-        Buffer { room, length: 0 }
+        let chunk = (bytes >= BLOCK_BYTES / 3).then(|| self.chunk(bytes)).flatten();
+        Buffer { room: chunk.unwrap_or_else(|| Room::Own(vec![0; bytes])), length: 0 }
+    }
+
+    fn chunk(&self, bytes: usize) -> Option<Room> {
+        let size = size_for(bytes)?;
+        let used = self.free()[size].pop();
+        let chunk = used.or_else(|| {
+            MmapMut::map_anon(CHUNK_BYTES << size).ok().inspect(|chunk| populate(chunk, 0..bytes))
+        });
+        Some(Room::Chunk(Some(chunk?), Some(self.clone())))
+    }
+
+    fn take_back(&self, chunk: MmapMut) {
+        let Some(size) = size_for(chunk.len()) else { return };
+        let free = &mut self.free()[size];
+        free.extend((size == 0 || free.len() < MOST_LARGE_CHUNKS).then_some(chunk));
     }
 }
 
-/// Fresh memory of `size`, whose first `bytes` are about to be written.
-fn populated(size: usize, _bytes: usize) -> Option<MmapMut> {
-    let pages = MmapMut::map_anon(size).ok()?;
-    // Asking for all pages in one call costs a third less than a fault for each.
+fn size_for(bytes: usize) -> Option<usize> {
+    (0..SIZES).find(|size| bytes <= CHUNK_BYTES << size)
+}
+
+/// Asking for pages in one call costs a third less than a fault for each.
+fn populate(_pages: &MmapMut, _range: Range<usize>) {
     #[cfg(target_os = "linux")]
-    let _ = pages.advise_range(memmap2::Advice::PopulateWrite, 0, _bytes);
-    Some(pages)
+    let _ = _pages.advise_range(memmap2::Advice::PopulateWrite, _range.start, _range.len());
 }
 
 /// Bytes, and room after them that stays initialised. So a write of a fixed size can be trimmed
@@ -60,8 +75,8 @@ pub(crate) struct Buffer {
 #[derive(Debug)]
 enum Room {
     Own(Vec<u8>),
-    /// The chunk is there until it goes back to its list.
-    Chunk(Option<MmapMut>, Chunks),
+    /// The chunk is there until it goes back to its list, if it has one.
+    Chunk(Option<MmapMut>, Option<Chunks>),
 }
 
 impl Default for Room {
@@ -72,8 +87,8 @@ impl Default for Room {
 
 impl Drop for Room {
     fn drop(&mut self) {
-        if let Self::Chunk(chunk, home) = self {
-            home.free().extend(chunk.take());
+        if let Self::Chunk(chunk, Some(home)) = self {
+            chunk.take().into_iter().for_each(|chunk| home.take_back(chunk));
         }
     }
 }
@@ -108,17 +123,30 @@ impl Buffer {
         self.length += text.len();
     }
 
-    /// The same text for keeping, with no room to spare.
-    pub(crate) fn fitted(&self) -> Self {
-        let pages =
-            (self.length >= 16 << 10).then(|| populated(self.length, self.length)).flatten();
-        let Some(mut pages) = pages else { return self.to_vec().into() };
-        pages.copy_from_slice(self);
-        Self { room: Room::Chunk(Some(pages), Chunks::default()), length: self.length }
+    /// Appends `text` to a buffer that is only ever filled, with no more than `most` bytes.
+    pub(crate) fn accumulate(&mut self, text: &[u8], most: usize) {
+        let range = self.length..self.length + text.len();
+        if range.end >= BLOCK_BYTES / 3
+            && matches!(self.room, Room::Own(_))
+            && let Ok(pages) = MmapMut::map_anon(most)
+        {
+            self.move_to(Room::Chunk(Some(pages), None));
+        }
+        if let Room::Chunk(Some(pages), _) = &self.room
+            && text.len() >= 16 << 10
+        {
+            populate(pages, range);
+        }
+        self.push(text);
+    }
+
+    fn move_to(&mut self, mut room: Room) {
+        room.bytes_mut()[..self.length].copy_from_slice(self);
+        self.room = room;
     }
 
     /// Replaces the bytes in `range` by `text`.
-    pub(crate) fn splice(&mut self, range: std::ops::Range<usize>, text: &[u8]) {
+    pub(crate) fn splice(&mut self, range: Range<usize>, text: &[u8]) {
         let (old_length, new_end) = (self.length, range.start + text.len());
         self.room(text.len());
         let bytes = self.room.bytes_mut();
@@ -157,6 +185,11 @@ impl Buffer {
 
     #[cold]
     fn grow(&mut self, size: usize) {
+        if let Room::Chunk(_, Some(home)) = &self.room
+            && let Some(larger) = home.chunk(self.length + size)
+        {
+            return self.move_to(larger);
+        }
         let mut bytes = match &mut self.room {
             Room::Own(bytes) => std::mem::take(bytes),
             Room::Chunk(..) => self.to_vec(),

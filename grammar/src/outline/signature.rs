@@ -1,12 +1,14 @@
 //! The type of a global, as its head gives it.
 
+use std::borrow::Cow;
+
 use super::parts::{self, atoms};
 use super::{Global, GlobalKind, atom};
 use crate::Span;
 
 /// The type of what `global` in `text` holds. For a function that is `result (parameters)`, with no
 /// attributes and no names.
-pub fn value_type(text: &[u8], global: &Global) -> Vec<u8> {
+pub fn value_type<'a>(text: &'a [u8], global: &Global) -> Cow<'a, [u8]> {
     let ty = &text[global.ty];
     if global.kind != GlobalKind::Function {
         return ty.into();
@@ -15,7 +17,7 @@ pub fn value_type(text: &[u8], global: &Global) -> Vec<u8> {
     let result = result.map_or(ty, |first| &ty[Span::of(ty, first.text).start()..]);
     let parameter = |text| parts::split_type(text).map_or(text, |(ty, _)| ty);
     let parameters: Vec<_> = parts::items(&text[global.parameters]).map(parameter).collect();
-    [result, b" (", &parameters.join(&b", "[..]), b")"].concat()
+    [result, b" (", &parameters.join(&b", "[..]), b")"].concat().into()
 }
 
 /// The result and the parameters of `ty`, if it is a function type.

@@ -28,7 +28,7 @@ pub(in crate::input) struct Outliner {
     names: Table<u32>,
     uses: Vec<Use>,
     strings: Vec<(StringRole, Span)>,
-    comdat_types: Vec<Span>,
+    value_types: Vec<(u32, u32)>,
 }
 
 impl Outliner {
@@ -51,7 +51,7 @@ impl Outliner {
             names: self.names.clone(),
             uses: self.uses.drain(..).collect(),
             strings: self.strings.drain(..).collect(),
-            comdat_types: self.comdat_types.drain(..).collect(),
+            value_types: self.value_types.drain(..).collect(),
             end,
         };
         self.names.clear();
@@ -155,16 +155,24 @@ impl Builder<'_> {
     }
 
     fn name(&mut self, token: Span) -> u32 {
-        let key = Key::of(&self.text[token]);
-        self.lists.names.find(&key).unwrap_or_else(|| self.lists.names.add(&key, u32::MAX))
+        self.intern(&Key::of(&self.text[token]))
+    }
+
+    #[inline]
+    fn intern(&mut self, key: &Key) -> u32 {
+        self.lists.names.find(key).unwrap_or_else(|| self.lists.names.add(key, u32::MAX))
     }
 
     fn head(&mut self, global: &Global, span: Span) -> Head {
         let (text, name) = (self.text, self.name(global.name));
+        let is_comdat_variable = global.kind.is_data() && !global.comdat.is_empty();
         let has_bare_comdat = !global.comdat.is_empty() && global.comdat_name.is_empty();
         let space = Some(signature::address_space(text, global)).filter(|space| !space.is_empty());
-        if global.kind.is_data() && !global.comdat.is_empty() {
-            self.lists.comdat_types.push(global.ty);
+        if self.wants_uses
+            && (is_comdat_variable || self.lists.names.name(name).starts_with(b"llvm."))
+        {
+            let ty = self.intern(&Key::new(signature::value_type(text, global)));
+            self.lists.value_types.push((span.start() as u32, ty));
         }
         Head {
             name,

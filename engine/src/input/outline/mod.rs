@@ -13,6 +13,7 @@ use irstream_grammar::outline::{GlobalKind, HeaderKind, Nodes};
 
 pub(super) use self::builder::Outliner;
 use super::cut;
+use crate::text::key::Key;
 use crate::text::position::Position;
 use crate::text::table::List;
 
@@ -47,13 +48,13 @@ impl Ending {
 #[derive(Debug)]
 pub(crate) struct Outline {
     pub(crate) items: Vec<Item>,
-    /// The names of globals and comdats.
+    /// The names of globals and comdats, and the spellings of value types.
     pub(crate) names: List<u32>,
     uses: Vec<Use>,
     /// The strings that may name a symbol, in order.
     pub(crate) strings: Vec<(StringRole, Span)>,
-    /// The types of the variables that are in comdats, in order.
-    comdat_types: Vec<Span>,
+    /// The start of each item that has a [value type](Self::value_type), and the name that spells it.
+    value_types: Vec<(u32, u32)>,
     /// The position after the items, as if the text began the input.
     pub(super) end: Position,
 }
@@ -64,18 +65,20 @@ impl Outline {
         self.items.last().map_or(0, |item| item.extent.end())
     }
 
-    /// Whether it has only functions and nodes, of which a summary reads next to none.
-    pub(super) fn is_all_bodies(&self) -> bool {
-        self.items.iter().all(|item| match item.kind {
-            Kind::Global(head) => head.kind == GlobalKind::Function && !head.has_typed_pointers,
-            kind => matches!(kind, Kind::Nodes(_) | Kind::Blank),
-        })
+    /// Whether a summary has next to nothing to read in its text.
+    pub(super) fn is_sufficient(&self) -> bool {
+        let is_outlined = |item: &Item| match item.kind {
+            Kind::Global(head) => !head.has_typed_pointers && head.linkage != Linkage::Common,
+            kind => matches!(kind, Kind::Nodes(_) | Kind::Comdat { .. } | Kind::Blank),
+        };
+        self.strings.len() < 16 && self.items.iter().all(is_outlined)
     }
 
-    /// The type of `item`, if it is a variable in a comdat. Instrumented code has little else.
-    pub(crate) fn type_in_comdat(&self, item: &Item) -> Option<Span> {
-        let before = self.comdat_types.partition_point(|ty| ty.start() < item.span.start());
-        self.comdat_types.get(before).copied().filter(|ty| ty.end() <= item.span.end())
+    /// The type of what `item` holds, if it is an intrinsic or a variable in a comdat. Summaries
+    /// need those, and some modules have thousands.
+    pub(crate) fn value_type(&self, item: &Item) -> Option<Key<'_>> {
+        let found = self.value_types.binary_search_by_key(&item.span.start(), |it| it.0 as usize);
+        Some(self.names.key(self.value_types[found.ok()?].1))
     }
 
     /// What `item` refers to. Each name is listed once, where it first stands.

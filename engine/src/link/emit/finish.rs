@@ -1,73 +1,99 @@
 //! Keeps the text that waits for the end of the input, and emits it then.
 
+use std::ops::Range;
+
 use irstream_grammar::{Span, lex};
 
 use super::slice::Emitted;
 use super::{head, late, lines, nodes};
 use crate::link::plan::{Ending, EntryId, HeadEdit, Step};
 use crate::report::Result;
-use crate::text::buffer::{BLOCK_BYTES, Buffer, Chunks};
+use crate::text::buffer::{Buffer, Chunks};
 use crate::text::spill::{Loaded, Spill, Store};
 
 /// What one slice held.
 struct Batch {
     module: u32,
-    store: Store,
+    text: Stored,
 }
 
+enum Stored {
+    Kept(Range<usize>),
+    Spilled(Store),
+}
+
+impl Stored {
+    fn len(&self) -> usize {
+        match self {
+            Self::Kept(range) => range.len(),
+            Self::Spilled(store) => store.len(),
+        }
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Finisher {
-    /// How many more bytes may stay in memory.
+    /// How many bytes may stay in memory.
     budget: usize,
+    kept: Buffer,
     spill: Spill,
     batches: Vec<Batch>,
     /// By entry: its batch, and its place there.
     entries: Vec<(u32, Span)>,
     /// Each batch of nodes, with the id and the length of each in four bytes apiece.
-    nodes: Vec<(Batch, Store)>,
+    nodes: Vec<(Batch, Stored)>,
 }
 
 impl Finisher {
     pub(crate) fn new(budget: usize) -> Self {
-        Self {
-            budget,
-            spill: Spill::default(),
-            batches: Vec::new(),
-            entries: Vec::new(),
-            nodes: Vec::new(),
-        }
+        Self { budget, ..Self::default() }
     }
 
     /// Takes what `emitted`, which is of `module`, has held.
-    pub(crate) fn keep(&mut self, module: u32, emitted: &mut Emitted) -> Result<()> {
-        let ((text, entries), (node_text, nodes)) =
-            (std::mem::take(&mut emitted.held), std::mem::take(&mut emitted.nodes));
+    pub(crate) fn keep(&mut self, module: u32, emitted: &Emitted) -> Result<()> {
+        let Emitted { held: (text, entries), nodes: (node_text, nodes), .. } = emitted;
         let mut start = 0;
-        for &(entry, length) in &entries {
+        for &(entry, length) in entries {
             self.entries.resize(self.entries.len().max(entry.index() + 1), Default::default());
             self.entries[entry.index()] =
                 (self.batches.len() as u32, Span::new(start, start + length as usize));
             start += length as usize;
         }
         if !entries.is_empty() {
-            let store = self.store(text)?;
-            self.batches.push(Batch { module, store });
+            let text = self.store(text)?;
+            self.batches.push(Batch { module, text });
         }
         if !nodes.is_empty() {
-            let store = self.store(node_text)?;
+            let text = self.store(node_text)?;
             let index =
                 nodes.iter().flat_map(|&(id, length)| [id, length]).flat_map(u32::to_ne_bytes);
-            let index = self.store(Vec::from_iter(index).into())?;
-            self.nodes.push((Batch { module, store }, index));
+            let index = self.store(&Vec::from_iter(index))?;
+            self.nodes.push((Batch { module, text }, index));
         }
         Ok(())
     }
 
-    fn store(&mut self, text: Buffer) -> Result<Store> {
-        let Some(left) = self.budget.checked_sub(text.len()) else {
-            return self.spill.append(&text);
-        };
-        self.budget = left;
-        Ok(Store::Memory(text.fitted()))
+    fn store(&mut self, text: &[u8]) -> Result<Stored> {
+        let range = self.kept.len()..self.kept.len() + text.len();
+        if range.end > self.budget {
+            return self.spill.append(text).map(Stored::Spilled);
+        }
+        self.kept.accumulate(text, self.budget);
+        Ok(Stored::Kept(range))
+    }
+
+    /// The `part` of `stored`, or else all of it.
+    fn load<'a>(
+        &'a self,
+        stored: &'a Stored,
+        part: Option<Span>,
+        chunks: &Chunks,
+    ) -> Result<Loaded<'a>> {
+        let part = part.map_or(0..stored.len(), Span::range);
+        match stored {
+            Stored::Kept(range) => Ok(Loaded::Borrowed(&self.kept[range.clone()][part])),
+            Stored::Spilled(store) => store.load(part, |size| chunks.buffer(size)),
+        }
     }
 
     /// Hands the text of `ending` to `write`, a piece at a time.
@@ -117,18 +143,15 @@ struct Writer<'a> {
 impl Writer<'_> {
     fn entry(&mut self, entry: EntryId, edit: Option<&HeadEdit>) -> Result<()> {
         let (index, span) = self.finisher.entries[entry.index()];
-        let Batch { module, store } = &self.finisher.batches[index as usize];
+        let Batch { module, text: stored } = &self.finisher.batches[index as usize];
         let is_loaded = self.loaded.as_ref().is_some_and(|(loaded, _)| *loaded == index);
         if !is_loaded || edit.is_some() || self.run.is_some_and(|run| run.end() != span.start()) {
             self.end_run()?;
         }
         // The variables of sections come in no order, and are not worth a whole batch each.
         let is_next = self.loaded.as_ref().is_none_or(|(loaded, _)| index > *loaded);
-        if !is_loaded && (is_next || store.memory() > 0) {
-            self.loaded = Some((
-                index,
-                store.load(0..store.len(), |size| self.chunks.buffer(size.max(BLOCK_BYTES)))?,
-            ));
+        if !is_loaded && (is_next || matches!(stored, Stored::Kept(_))) {
+            self.loaded = Some((index, self.finisher.load(stored, None, self.chunks)?));
         }
         let text = match &self.loaded {
             Some((loaded, _))
@@ -138,7 +161,7 @@ impl Writer<'_> {
                 return Ok(());
             }
             Some((loaded, text)) if *loaded == index => Loaded::Borrowed(&text[span]),
-            _ => store.load(span.range(), |_| Buffer::default())?,
+            _ => self.finisher.load(stored, Some(span), self.chunks)?,
         };
         let text = late::revised(&text, *module, &self.ending.late)?;
         let Some(edit) = edit else { return (self.write)(&text) };
@@ -164,10 +187,9 @@ impl Writer<'_> {
     fn nodes(&mut self) -> Result<()> {
         self.end_run()?;
         let Ending { live_nodes, node_owners, node_edits, late, .. } = self.ending;
-        for (Batch { module, store }, index) in &self.finisher.nodes {
-            let index = index.load(0..index.len(), |_| Buffer::default())?;
-            let text =
-                store.load(0..store.len(), |size| self.chunks.buffer(size.max(BLOCK_BYTES)))?;
+        for (Batch { module, text }, index) in &self.finisher.nodes {
+            let index = self.finisher.load(index, None, self.chunks)?;
+            let text = self.finisher.load(text, None, self.chunks)?;
             let mut write = |text: &[u8]| (self.write)(&late::respelled(text, *module, late));
             // The nodes from `copied` up to `start` are written as they are.
             let (mut copied, mut start) = (0, 0);

@@ -31,12 +31,14 @@ pub(super) struct Builder<'m> {
 }
 
 /// The summary's number for each name of one block, as far as it has been asked for.
+/// It is empty for a module that is a small part of its block.
 struct BlockNames(Vec<u32>);
 
 impl BlockNames {
     #[inline]
     fn get(&mut self, name: u32, slice: &Slice, summary: &mut Summary) -> u32 {
-        let known = &mut self.0[name as usize];
+        let mut uncached = u32::MAX;
+        let known = self.0.get_mut(name as usize).unwrap_or(&mut uncached);
         if *known == u32::MAX {
             *known = summary.names.intern(&slice.outline().names.key(name));
         }
@@ -110,7 +112,8 @@ impl Builder<'_> {
         self.summary.members.reserve(count);
         let mut all_names = Vec::new();
         for slice in slices {
-            let mut names = BlockNames(vec![u32::MAX; slice.outline().names.len()]);
+            let count = if own(&slice) { slice.outline().names.len() } else { 0 };
+            let mut names = BlockNames(vec![u32::MAX; count]);
             slice
                 .numbered()
                 .try_for_each(|(id, item)| self.add_entity(slice, id, item, &mut names))?;

@@ -1,5 +1,7 @@
 //! Reads the types and contents of the few members for which a rule depends on them.
 
+use std::sync::LazyLock;
+
 use irstream_grammar::Span;
 use irstream_grammar::keyword::{Linkage, Selection};
 use irstream_grammar::outline::{self, Global, canonical, parts, signature, type_names};
@@ -9,10 +11,13 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::build::Builder;
 use super::model::{ComdatId, Detail, MemberId};
-use crate::input::{GIVE_FILES, ItemId};
+use crate::input::{GIVE_FILES, Item, ItemId, Kind};
 use crate::report::{Error, Finding, Result};
 use crate::text::key::Key;
 use crate::text::spill::Loaded;
+
+static OPAQUE_POINTERS: LazyLock<[memmem::Finder; 2]> =
+    LazyLock::new(|| [" ptr ", "(ptr"].map(memmem::Finder::new));
 
 impl<'m> Builder<'m> {
     pub(super) fn add_details(&mut self) -> Result<()> {
@@ -46,16 +51,9 @@ impl<'m> Builder<'m> {
             let detail = self.detail(id, item)?;
             self.summary.details.insert(id, detail);
         }
-        let (slice, outlined) = self.module.item(item);
-        let text = match slice.outline().type_in_comdat(outlined) {
-            Some(span) => slice.read(span)?,
-            None => self
-                .read_global(item)
-                .map(|(text, it)| Loaded::Read(text[it.ty].to_vec().into()))?,
-        };
-        let key = Key::new(&text[..]);
+        let key = self.value_type(item)?;
         let ty = self.summary.leader_types.find(&key).unwrap_or_else(|| {
-            let template = self.template(&text);
+            let template = self.template(&key.bytes);
             self.summary.leader_types.add(&key, template)
         });
         self.summary.comdats[comdat].leader_type = Some(ty);
@@ -77,22 +75,40 @@ impl<'m> Builder<'m> {
         Ok((text, global))
     }
 
+    fn value_type(&self, item: ItemId) -> Result<Key<'m>> {
+        let (slice, outlined) = self.module.item(item);
+        let read = |(text, global): (Loaded, _)| {
+            Key::new(signature::value_type(&text, &global).into_owned())
+        };
+        slice.outline().value_type(outlined).map_or_else(|| self.read_global(item).map(read), Ok)
+    }
+
     fn detail(&mut self, id: MemberId, item: ItemId) -> Result<Detail> {
+        let ty = self.template(&self.value_type(item)?.bytes);
+        if self.summary.members[id].head.linkage != Linkage::Common && !self.needs_contents(id) {
+            return Ok(Detail { ty, ..Detail::default() });
+        }
         let (text, global) = self.read_global(item)?;
         let contents =
             self.needs_contents(id).then(|| canonical::constant(&text[global.ty.to(global.value)]));
         Ok(Detail {
             contents: contents.map(|contents| xxh3_128(&contents)),
-            ty: self.template(&signature::value_type(&text, &global)),
+            ty,
             align: parts::unsigned(&text[global.align]),
         })
     }
 
     /// Whether some global shows that the module is for LLVM 15 or later. One nearly always does.
     fn has_opaque_pointers(&self) -> Result<bool> {
-        for item in self.summary.members.iter().rev().filter_map(|member| member.item) {
-            let text = self.module.read(item)?;
-            if [" ptr ", "(ptr"].iter().any(|word| memmem::find(&text, word.as_bytes()).is_some()) {
+        let is_global = |item: &&Item| matches!(item.kind, Kind::Global(_));
+        for slice in self.module.slices() {
+            let mut globals = slice.items().iter().filter(is_global).peekable();
+            let Some(text) = globals.peek().map(|_| slice.read(slice.span())).transpose()? else {
+                continue;
+            };
+            let start = slice.span().start();
+            let mut texts = globals.map(|it| &text[it.span.start() - start..it.span.end() - start]);
+            if texts.any(|text| OPAQUE_POINTERS.iter().any(|word| word.find(text).is_some())) {
                 return Ok(true);
             }
         }
