@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::builder::RangedU64ValueParser;
 use clap::{Args, ColorChoice, ValueEnum, ValueHint};
 use irstream_engine::{LocalNames, Options, OutputFormat};
 
@@ -33,14 +34,16 @@ pub(crate) struct Files {
 
 #[derive(Debug, Args)]
 pub(crate) struct Link {
-    /// Write FILE, whole or not at all; FILE.bc is bitcode
+    /// Write FILE atomically; a .bc name selects bitcode
     #[arg(short, long, value_name = "FILE", help_heading = "Linking")]
     pub(crate) output: Option<PathBuf>,
     /// Write text, whatever the output is called
     #[arg(short = 'S', help_heading = "Linking", overrides_with = "text")]
     text: bool,
-    /// keep (default with -o) or suffix local symbols
+    /// keep: rename an internal symbol only on a collision;
+    /// suffix: always append .mN (the default when streaming)
     #[arg(long, value_name = "HOW", hide_possible_values = true, help_heading = "Linking")]
+    #[arg(verbatim_doc_comment)]
     local_names: Option<Naming>,
     /// Renumber and merge metadata, and nothing else
     #[arg(long, help_heading = "Linking")]
@@ -50,19 +53,20 @@ pub(crate) struct Link {
     weak_comdat: bool,
     /// Use at most N threads
     #[arg(long, value_name = "N", help_heading = "Linking")]
-    threads: Option<std::num::NonZeroUsize>,
+    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    threads: Option<usize>,
 
     /// Drop what is unused, and write equal metadata once
     #[arg(long, help_heading = "Pruning")]
     prune: bool,
     /// Keep only what the matching definitions reach, and
-    /// make the rest internal; @FILE lists names
+    /// internalize the rest; @FILE reads globs from FILE
     #[arg(long, value_name = "GLOB", help_heading = "Pruning", verbatim_doc_comment)]
     export: Vec<String>,
     /// Take from later modules only what earlier ones need
     #[arg(long, help_heading = "Pruning")]
     only_needed: bool,
-    /// Make internal what later modules define
+    /// Internalize what modules after the first define
     #[arg(long, help_heading = "Pruning")]
     internalize: bool,
     /// Link FILE last, and let it replace definitions
@@ -78,14 +82,15 @@ pub(crate) struct Link {
     /// Save piped input to PATH, and point --dwarf at it
     #[arg(long, value_name = "PATH", requires = "dwarf", help_heading = "Passes")]
     dwarf_source: Option<PathBuf>,
-    /// Mend debug info that LLVM would throw away
+    /// Repair debug info that LLVM would discard
     #[arg(long, help_heading = "Passes")]
     repair_debug: bool,
     /// Remove debug info
     #[arg(long, help_heading = "Passes")]
     strip_debug: bool,
-    /// Split structs by field; trusts array subscripts
-    #[arg(long, help_heading = "Passes")]
+    /// Split struct allocas and internal globals by field;
+    /// assumes that array indices are in bounds
+    #[arg(long, help_heading = "Passes", verbatim_doc_comment)]
     split_structs: bool,
     /// Verify the input, each pass and the output
     #[arg(long, help_heading = "Passes")]
@@ -100,7 +105,7 @@ pub(crate) struct Link {
     #[command(flatten)]
     pub(crate) llvm_link: LlvmLink,
 
-    /// Count what was merged, renamed and dropped
+    /// Count what was merged and dropped, as text or json
     #[arg(long, value_name = "FORMAT", help_heading = "Messages", hide_possible_values = true)]
     #[arg(num_args = 0..=1, require_equals = true)]
     pub(crate) stats: Option<Option<Format>>,
@@ -140,7 +145,7 @@ impl Link {
         });
         options.metadata_only = self.metadata_only;
         options.weak_comdat = self.weak_comdat;
-        options.threads = self.threads.map_or(0, usize::from);
+        options.threads = self.threads.unwrap_or(0);
         options.prune = self.prune || !self.overriding.is_empty();
         options.export.clone_from(&self.export);
         options.only_needed = self.only_needed;

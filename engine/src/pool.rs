@@ -20,6 +20,11 @@ const MOST_DEFAULT_THREADS: usize = 8;
 /// Most waits are shorter than going to sleep and being woken, which may also cost a thread its core.
 const TURNS_BEFORE_SLEEP: usize = 500;
 
+/// A job's panic is passed on to the caller, so a poisoned lock adds nothing.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 type Job = Box<dyn FnOnce() + Send>;
 
 pub(crate) struct Pool {
@@ -46,7 +51,7 @@ struct Queue {
 
 impl Queue {
     fn jobs(&self) -> MutexGuard<'_, VecDeque<Job>> {
-        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.jobs)
     }
 
     /// Runs jobs until none has come for a while. It returns at once if others have taken them all.
@@ -182,24 +187,24 @@ impl Pool {
     }
 
     /// `work` on each of `items`, in their order. Together they hold about `bytes` of text.
-    pub(crate) fn map<T: Sync, R: Send>(
+    pub(crate) fn map<T: Send, R: Send>(
         &self,
-        items: &[T],
+        items: Vec<T>,
         bytes: usize,
-        work: impl Fn(&T) -> R + Sync,
+        work: impl Fn(T) -> R + Sync,
     ) -> Vec<R> {
-        let Some(workers) = self.expect(bytes).filter(|_| items.len() > 1) else {
-            return items.iter().map(work).collect();
+        let count = items.len();
+        let Some(workers) = self.expect(bytes).filter(|_| count > 1) else {
+            return items.into_iter().map(work).collect();
         };
-        let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::with_capacity(items.len())));
+        let (items, results) = (Mutex::new(items.into_iter().enumerate()), Mutex::new(Vec::new()));
         let take_turns = || {
-            let indexes = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let mut done: Vec<_> =
-                indexes.map_while(|index| Some((index, work(items.get(index)?)))).collect();
-            results.lock().unwrap_or_else(PoisonError::into_inner).append(&mut done);
+            let turns = std::iter::from_fn(|| locked(&items).next());
+            let mut done: Vec<_> = turns.map(|(index, item)| (index, work(item))).collect();
+            locked(&results).append(&mut done);
         };
         workers.in_place_scope(|scope| {
-            (1..self.threads().min(items.len())).for_each(|_| scope.spawn(|_| take_turns()));
+            (1..self.threads().min(count)).for_each(|_| scope.spawn(|_| take_turns()));
             take_turns();
         });
         let mut results = results.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -254,7 +259,7 @@ mod tests {
         let squares: Vec<u32> = numbers.iter().map(|n| n * n).collect();
         for threads in [1, 2, 8] {
             let pool = Pool::new(threads).for_blocks_of(1);
-            assert_eq!(pool.map(&numbers, 0, |n| n * n), squares);
+            assert_eq!(pool.map(numbers.clone(), 0, |n| n * n), squares);
             let tasks: Vec<_> = (0..100).map(|n| pool.spawn(0, move || n * n)).collect();
             assert_eq!(Vec::from_iter(tasks.into_iter().map(|task| pool.wait(task))), squares);
             assert_eq!(pool.threads(), threads);
@@ -265,7 +270,7 @@ mod tests {
     fn small_work_starts_no_thread() {
         let pool = Pool::new(8);
         assert!(pool.spawn(1000, || ()).is_done());
-        assert_eq!(pool.map(&[1, 2], 1000, |n| n + 1), [2, 3]);
+        assert_eq!(pool.map(vec![1, 2], 1000, |n| n + 1), [2, 3]);
         assert_eq!(pool.threads(), 1);
     }
 

@@ -16,8 +16,13 @@ pub(super) fn refuse(word: &Path, cli: &clap::Command) -> Outcome {
         .map(|name| (strsim::damerau_levenshtein(&lowercase, name), name))
         .filter(|&(edits, name)| edits <= name.len() / 3 || lowercase.starts_with(name))
         .min();
-    match nearest {
-        Some((_, name)) if name != typed => Err(Failure::Usage(format!(
+    let meant = match typed {
+        "help" => Some("--help"),
+        "json" => Some("--stats=json"),
+        _ => nearest.map(|(_, name)| name),
+    };
+    match meant {
+        Some(name) if name != typed => Err(Failure::Usage(format!(
             "`{typed}` is neither a command nor a file; did you mean `{name}`?"
         ))),
         _ => Ok(()),

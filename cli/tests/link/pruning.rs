@@ -56,6 +56,25 @@ fn extract_takes_a_function_its_callees_or_the_rest() {
 }
 
 #[test]
+fn a_comment_that_dropping_text_would_make_a_boundary_goes_too() {
+    let text = "declare void @f()\n^0 = gv: (name: !0)\n\
+        define internal void @unused() {\n  ret void, !n !0\n}\n\
+        ; ModuleID = 'old'\ndefine void @main() {\n  call void @f()\n  ret void\n}\n!0 = !{}\n";
+    let output = irstream(&["--prune"], text).silent();
+    assert!(!output.contains("ModuleID"), "{output}");
+    assert_eq!(irstream(&["--prune"], &output).silent(), output);
+}
+
+#[test]
+fn a_declaration_of_an_alias_stays_in_its_address_space() {
+    let text = "target datalayout = \"P1\"\n@a = alias void (), ptr @f\n@p = global ptr @a\n\
+        define void @f() addrspace(0) {\n  ret void\n}\n";
+    let output = irstream(&["extract", "--glob", "p"], text).silent();
+    assert_lines(&output, &["declare void @a() addrspace(0)"]);
+    assert_finished(&output);
+}
+
+#[test]
 fn an_override_replaces_a_definition_wherever_it_is_given() {
     let folder = Folder::new();
     folder.write("a.ll", module("a", "@x = global i8 1\n@p = global ptr @x"));

@@ -1,7 +1,7 @@
 //! What happens to each entity. Every output is checked by the verifier, and by LLVM in CI.
 
-use crate::support::{assert_llvm_accepts, irstream};
-use crate::{assert_finished, assert_lines, link};
+use crate::support::{Folder, assert_llvm_accepts, irstream};
+use crate::{assert_finished, assert_lines, link, module};
 
 fn each_output(check: impl Fn(&str)) {
     for case in include_str!("rules.txt").split("\n===").skip(1) {
@@ -70,6 +70,25 @@ fn what_llvm_link_refuses_is_refused_with_both_places() {
     ];
     for (first, second, cause) in pairs {
         link(&[], &[first, second]).fails(1, cause).fails(1, "(m1):").fails(1, "(m2):");
+    }
+}
+
+#[test]
+fn an_alias_may_not_lose_its_target_to_an_unfit_definition() {
+    let function =
+        |linkage, name| format!("define {linkage} ptr @{name}() {{\n  ret ptr null\n}}\n");
+    let weak_alias = function("", "g") + "@f = weak alias ptr (), ptr @g";
+    for (user, later, cause) in [
+        ("alias", weak_alias, "an interposable alias"),
+        ("ifunc", "@f = global i8 0".into(), "not a function"),
+        ("alias", function("available_externally", "f"), "`available_externally`"),
+    ] {
+        let folder = Folder::new();
+        let first = function("", "f") + &format!("@a = {user} ptr (), ptr @f");
+        folder.write("first.ll", module("m1", &first));
+        folder.write("later.ll", module("m2", &later));
+        let run = folder.irstream(&["first.ll", "--override", "later.ll"], "");
+        run.fails(1, cause).fails(1, "first.ll:").fails(1, "later.ll:");
     }
 }
 

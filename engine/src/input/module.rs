@@ -1,7 +1,7 @@
 //! One module of the input, and how its places are named.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 use irstream_grammar::outline::{self, EntityKind, HeaderKind};
@@ -175,10 +175,10 @@ impl Module {
         let size = self.size();
         let (mut bytes, slices) = (vec![0; size], std::mem::take(&mut self.text).slices);
         let mut room = &mut bytes[..];
-        let part = |slice| (slice, Mutex::new(room.split_off_mut(..Slice::span(slice).len())));
-        let copied = pool.map(&Vec::from_iter(slices.iter().map(part)), size, |(slice, out)| {
-            slice.copy(out.lock().ok().and_then(|mut out| out.take()).unwrap_or_default())
-        });
+        let part =
+            |slice: Slice| (room.split_off_mut(..slice.span().len()).unwrap_or_default(), slice);
+        let parts = slices.into_iter().map(part).collect();
+        let copied = pool.map(parts, size, |(out, slice)| slice.copy(out));
         copied.into_iter().collect::<Result<()>>().map(|()| bytes)
     }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::ops::Range;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use encoding_rs::Encoding;
@@ -17,7 +17,7 @@ use super::origin::{Bytes, Origin};
 use super::outline::{Ending, Outline, Outliner, Tolerance};
 use crate::blocking::Blocking;
 use crate::options::Options;
-use crate::pool::{Pool, Task};
+use crate::pool::{Pool, Task, locked};
 use crate::report::{Finding, Result};
 use crate::text::buffer::{Buffer, Chunks};
 use crate::text::spill::SharedFile;
@@ -61,11 +61,10 @@ pub(super) struct Piece {
 
 impl Piece {
     pub(super) fn new(text: Buffer, ending: Ending, reading: &Reading) -> Self {
-        let idle = || reading.outliners.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut outliner = idle().pop().unwrap_or_default();
+        let mut outliner = locked(&reading.outliners).pop().unwrap_or_default();
         let (outline, fault) =
             outliner.outline(&text, ending, reading.tolerance, reading.wants_uses);
-        idle().push(outliner);
+        locked(&reading.outliners).push(outliner);
         Self { text, ending, outline, fault, in_file: None }
     }
 }

@@ -1,7 +1,6 @@
 //! Reading the entities of a module, in parts that threads can share out.
 
 use std::ops::Range;
-use std::sync::Mutex;
 
 use irstream_grammar::full::{Bump, Entity, Reader, SyntaxError};
 use memchr::memchr_iter;
@@ -63,22 +62,21 @@ impl<'m> Part<'m> {
     ) -> Self {
         let (share, count) = (text.len() / arenas.len(), arenas.len());
         let mut end = 0;
-        let jobs = Vec::from_iter(arenas.iter_mut().zip(1..).map(|(arena, number)| {
+        let stretches = Vec::from_iter((1..=count).map(|number| {
             let start = end;
             end = if number == count {
                 text.len()
             } else {
                 next_entity(text, end.max(share * number))
             };
-            (start..end, Mutex::new(Some(arena)))
+            start..end
         }));
-        let parts = pool.map(&jobs, text.len(), |(stretch, arena)| {
-            Some(Self::read(text, stretch.clone(), arena.lock().ok()?.take()?))
-        });
+        let jobs = stretches.iter().cloned().zip(arenas).collect();
+        let parts = pool.map(jobs, text.len(), |(stretch, arena)| Self::read(text, stretch, arena));
         let mut whole = Self::default();
-        whole.nodes.reserve(parts.iter().flatten().map(|part| part.nodes.len()).sum());
-        for (part, (stretch, _)) in parts.into_iter().zip(jobs) {
-            let part = part.filter(|_| stretch.start == whole.end);
+        whole.nodes.reserve(parts.iter().map(|part| part.nodes.len()).sum());
+        for (part, stretch) in parts.into_iter().zip(stretches) {
+            let part = Some(part).filter(|_| stretch.start == whole.end);
             let part = part.unwrap_or_else(|| Self::read(text, whole.end..stretch.end, spare));
             whole.entities.extend(part.entities);
             whole.nodes.extend(part.nodes);

@@ -4,9 +4,11 @@
 
 use std::io::{self, Read};
 use std::ops::{Deref, DerefMut, Range};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use memmap2::MmapMut;
+
+use crate::pool::locked;
 
 /// The usual size of a block: small enough that its text is still in the cache when it is parsed.
 pub(crate) const BLOCK_BYTES: usize = 192 << 10;
@@ -24,7 +26,7 @@ pub(crate) struct Chunks(Arc<Mutex<[Vec<MmapMut>; SIZES]>>);
 
 impl Chunks {
     fn free(&self) -> MutexGuard<'_, [Vec<MmapMut>; SIZES]> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     /// The free chunks, for the caller to drop.

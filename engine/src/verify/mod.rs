@@ -56,12 +56,12 @@ fn check_in_parts(
         Facts::new(&module, llvm.map(LlvmVersion::major), attribute::summarize_groups(&module));
     let share = text.len().div_ceil(count);
     let stretches = Vec::from_iter((0..count).map(|index| index * share..(index + 1) * share));
-    let parts = pool.map(&stretches, text.len(), |stretch| {
+    let parts = pool.map(stretches, text.len(), |stretch| {
         let arena = Bump::new();
         let cx = Context::new(&module, &facts, &arena);
         let before = |offset| module.entities.partition_point(|one| one.span.start() < offset);
         check_entities(&cx, &module.entities[before(stretch.start)..before(stretch.end)]);
-        node::check_definitions(&cx, module.metadata.nodes_in(stretch.clone()));
+        node::check_definitions(&cx, module.metadata.nodes_in(stretch));
         (cx.report.into_findings(), cx.seen.into_inner())
     });
 

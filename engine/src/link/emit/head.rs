@@ -125,7 +125,9 @@ pub(super) fn declaration(text: &[u8]) -> Option<Vec<u8>> {
             let space = if space.is_empty() { Vec::new() } else { [b" addrspace", space].concat() };
             match signature::function_type(&text[global.ty]) {
                 Some((result, parameters)) => {
-                    [b"declare ", &words[..], result, b" ", name, parameters, &space].concat()
+                    // A function would default to the program's space, and an alias does not.
+                    let space = if space.is_empty() { b" addrspace(0)" } else { &space[..] };
+                    [b"declare ", &words[..], result, b" ", name, parameters, space].concat()
                 }
                 None => {
                     let thread_local = text

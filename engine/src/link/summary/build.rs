@@ -28,6 +28,7 @@ pub(super) struct Builder<'m> {
     /// Each item that declares a member again, and that member.
     pub(super) repeats: Vec<(ItemId, MemberId)>,
     next_unnamed: u64,
+    is_past_header: bool,
 }
 
 /// The summary's number for each name of one block, as far as it has been asked for.
@@ -61,8 +62,16 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
     };
     let (summary, (scratch, lists, repeats)) =
         (Summary { facts, ..Summary::default() }, Default::default());
-    let mut builder =
-        Builder { module, summary, is_fragment, scratch, lists, repeats, next_unnamed: 0 };
+    let mut builder = Builder {
+        module,
+        summary,
+        is_fragment,
+        scratch,
+        lists,
+        repeats,
+        next_unnamed: 0,
+        is_past_header: false,
+    };
     let mut names = builder.add_entities()?;
     if !is_fragment {
         builder.refuse_cut_keyword()?;
@@ -178,14 +187,16 @@ impl Builder<'_> {
                 let body = Template::plain(&text[body]);
                 self.summary.groups.push(Group { item: id, id: group, body, nocallback: None });
             }
+            Kind::ModuleId if self.is_past_header => self.summary.facts.inner_module_ids.push(id),
             Kind::ModuleId | Kind::Header(_) => {
                 self.add_header_line(id, &slice.read(item.span)?, location(self));
             }
             Kind::NamedMetadata => self.lists.push(id),
             Kind::ModuleAsm => self.summary.assembly.push(id),
-            Kind::Annotation => self.summary.facts.annotations.push(id),
+            Kind::Annotation => {}
             Kind::ByteOrderMark | Kind::Blank | Kind::Unknown => return Ok(()),
         }
+        self.is_past_header |= !matches!(item.kind, Kind::ModuleId | Kind::Header(_));
         if !matches!(item.kind, Kind::ModuleId | Kind::Annotation) {
             self.summary.facts.last_entity = Some(id);
         }

@@ -63,8 +63,9 @@ pub(crate) struct Facts {
     pub(crate) has_inline_attribute_values: bool,
     /// Its items that are header lines, or the comment before them.
     pub(crate) header_items: Vec<ItemId>,
-    /// Its items that describe it alone, such as `uselistorder`.
-    pub(crate) annotations: Vec<ItemId>,
+    /// Its `; ModuleID` comments that are no boundary, as an id is used across them. They could
+    /// become one if text is dropped.
+    pub(crate) inner_module_ids: Vec<ItemId>,
     /// Its last item that is an entity.
     pub(crate) last_entity: Option<ItemId>,
 }

@@ -90,7 +90,7 @@ fn mend_debug_info(module: &mut Module, summary: &Summary, context: &mut Context
     let linkable = passes::make_linkable(source.text());
     let is_stripped = linkable.finding.is_some();
     if let Some(warning) = linkable.finding {
-        context.report(source.diagnose(warning.help("`--repair-debug` may mend it")));
+        context.report(source.diagnose(warning.help("`--repair-debug` repairs the common faults")));
     }
     source.apply(linkable.edits);
     restore(module, source, is_stripped, context)

@@ -59,6 +59,9 @@ pub(crate) fn copy(
         .iter()
         .map(|run| Run { old: run.first, count: run.count, new: run.first })
         .collect();
+    for &item in summary.facts.inner_module_ids.iter().filter(|_| settings.options.has_passes()) {
+        plan.fates[item as usize] = Fate::Drop;
+    }
     mend_comdats(&mut plan, |_| true, program, settings, warnings);
     plan
 }
@@ -91,7 +94,9 @@ pub(crate) fn fragment(
         (0..)
             .zip(&facts.header_items)
             .filter(is_past_header)
-            .for_each(|(_, &item)| plan.fates[item as usize] = Fate::Drop);
+            .map(|(_, item)| item)
+            .chain(&facts.inner_module_ids)
+            .for_each(|&item| plan.fates[item as usize] = Fate::Drop);
     }
     if settings.options.weak_comdat {
         mend_comdats(&mut plan, |_| true, program, settings, warnings);

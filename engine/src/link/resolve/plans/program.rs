@@ -1,8 +1,8 @@
 //! The tables, and what each rule remembers. Only a plan sees all of them.
 
 use crate::link::resolve::rules::{
-    arrays, boundary, casts, comdats, commons, debug_form, groups, intrinsics, lists, nodes,
-    target, types,
+    aliases, arrays, boundary, casts, comdats, commons, debug_form, groups, intrinsics, lists,
+    nodes, target, types,
 };
 use crate::link::resolve::settings::Settings;
 use crate::link::resolve::tables::counts::Counts;
@@ -25,6 +25,7 @@ pub(crate) struct Program {
     pub(super) groups: groups::Groups,
     pub(super) nodes: nodes::Nodes,
     pub(super) comdats: comdats::Comdats,
+    pub(super) aliases: aliases::Aliases,
     pub(super) commons: commons::Commons,
     pub(super) casts: casts::Casts,
     pub(super) intrinsics: intrinsics::Intrinsics,

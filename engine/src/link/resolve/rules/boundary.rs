@@ -115,8 +115,7 @@ fn may_be_misread(
 fn refusal(location: Location, reason: String) -> Box<Finding<Location>> {
     let message = format!("a module boundary is in doubt, as {reason}");
     let help = format!(
-        "{}, and a `source_filename`; within one module, remove any such comment",
-        GIVE_FILES
+        "if this is one module, remove the `; ModuleID` comment in it; if not, {GIVE_FILES} and a `source_filename`"
     );
     Finding::error("boundary", location, message).help(help).into()
 }

@@ -47,7 +47,7 @@ pub(crate) fn merge(
                 new.visibility.word()
             );
             let error = Finding::error("visibility", member.location, message)
-                .note(symbol.location, "that has been written");
+                .note(symbol.location, "the definition was already written here");
             return Err(error
                 .help(format!("{USE_A_DRAFT}, or link this module before that one"))
                 .into());

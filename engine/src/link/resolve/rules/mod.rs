@@ -7,6 +7,7 @@
 //! | [`types`], [`groups`], [`nodes`] | The names of types, and the ids of attribute groups and nodes. |
 //! | [`comdats`] | Which comdat of a name prevails. |
 //! | [`prevailing`] | Which definition of a name prevails, and which are linked though unused. |
+//! | [`aliases`] | Whether what prevails still suits the aliases and ifuncs that lead to it. |
 //! | [`hints`], [`commons`] | What modules must agree on in a head. |
 //! | [`casts`], [`intrinsics`] | What happens when modules give one name different types. |
 //! | [`names`], [`locals`], [`library`] | Who has a name, and what local symbols are called. |
@@ -16,6 +17,7 @@
 //! | [`debug_form`] | Whether debug info is calls or records. |
 //! | [`internalize`], [`weak_comdat`] | The options of those names. |
 
+pub(super) mod aliases;
 pub(super) mod arrays;
 pub(super) mod boundary;
 pub(super) mod casts;

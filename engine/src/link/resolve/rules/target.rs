@@ -156,7 +156,10 @@ impl Target {
                 format!("this module has no {noun}, and the output's is {output}"),
             ),
         };
-        Some(Finding::warning("target", location, message).note(origin, "that comes from here"))
+        Some(
+            Finding::warning("target", location, message)
+                .note(origin, format!("the output's {noun} comes from here")),
+        )
     }
 
     /// What must precede the assembly of a module, since on 32-bit Arm each module's is read in that

@@ -29,6 +29,9 @@ pub(crate) fn plan(
         return Err(undeclared(symbols.name(id), symbols[id].location));
     }
     let survivors = Survivors::of(program, settings);
+    program.aliases.check(&program.symbols, |id| {
+        survivors.entries[id] && program.held[id].standing != Standing::Declaration
+    })?;
     let node_edits = survivors.nulls(program);
     let adds_comdats = weak_comdat::is_in_force(program.target.triple(), settings, warnings);
 

@@ -33,6 +33,7 @@ pub(crate) fn plan(
     plan.types = types.names;
     plan.debug_form = program.debug_form.add(&summary, &decision.live);
     let placed = commit::commit(&decision, &mut plan, program, settings, warnings)?;
+    program.aliases.add(&plan, &decision.scope, &decision.live);
 
     let others = summary.assembly.iter().chain(summary.nodes.iter().map(|run| &run.item));
     others.for_each(|&item| plan.fates[item as usize] = Fate::Write);
