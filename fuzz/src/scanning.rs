@@ -25,10 +25,14 @@ pub fn groups_are_the_lexers(text: &[u8]) {
     }
 }
 
-/// It counts every line feed.
+/// It counts every line feed, and finds the first line that may be an entity's.
 pub fn lines_are_counted(text: &[u8]) {
     let expected = text.iter().filter(|&&byte| byte == b'\n').count();
     Backend::all().for_each(|backend| assert_eq!(backend.line_feeds(text), expected));
+    let first = text.windows(2).position(|pair| pair[0] == b'\n' && b"}!@$%ad".contains(&pair[1]));
+    for backend in Backend::all() {
+        assert_eq!(backend.top_level_line(text), first.map(|at| at + 1));
+    }
 }
 
 /// Finding marks on the way changes no entity, and misses no mark. Returns how many entities

@@ -3,6 +3,7 @@
 //! This lets blocks be outlined on any thread before the text ahead of them has been. A wrong guess
 //! only costs time: the block before it then ends in an unfinished entity, which is read again.
 
+use irstream_grammar::scan::Backend;
 use memchr::{memchr, memrchr_iter};
 
 /// The start of the first line in `text` that follows an entity. The line before it must start in
@@ -10,26 +11,12 @@ use memchr::{memchr, memrchr_iter};
 pub(super) fn first(text: &[u8]) -> Option<usize> {
     let mut end = 0;
     loop {
-        let line = end + unindented_line(&text[end..])?;
+        let line = end + Backend::best().top_level_line(&text[end..])?;
         end = line + memchr(b'\n', &text[line..])?;
         if is_cut(text, line, end + 1) {
             return Some(end + 1);
         }
     }
-}
-
-/// The start of the first line that may end an entity, and follows a line feed.
-fn unindented_line(text: &[u8]) -> Option<usize> {
-    const STEP: usize = 64;
-    // With no branches, the compiler tests a whole step at once.
-    let starts =
-        |(&end, &first): (&u8, &u8)| (end == b'\n') & (first > b' ') & !first.is_ascii_digit();
-    let steps = text.as_chunks::<STEP>().0.iter().zip(text.get(1..)?.as_chunks::<STEP>().0);
-    let has_none = |(ends, firsts): &(&[u8; STEP], &[u8; STEP])| {
-        !ends.iter().zip(*firsts).fold(false, |any, pair| any | starts(pair))
-    };
-    let skipped = STEP * steps.take_while(has_none).count();
-    text[skipped..].iter().zip(&text[skipped + 1..]).position(starts).map(|at| skipped + at + 1)
 }
 
 /// The start of the last such line.

@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
 
     /// Queues enough pieces to keep the threads busy, or as many as can be had without waiting.
     fn read_ahead(&mut self, pool: &Pool) {
-        while self.pieces < 1 + 6 * (pool.threads() - 1).min(4) {
+        while self.pieces < 1 + 4 * (pool.threads() - 1).min(4) {
             match self.step(pool) {
                 Ok(Some(queued)) => self.queue.push_back(Ok(queued)),
                 Ok(None) => return,

@@ -74,6 +74,7 @@ pub(super) fn run(
         has_failed: false,
         queue: VecDeque::new(),
         started: 0,
+        latest: (0, 0),
         finisher: Finisher::new(options.held_budget()),
         pass_stats: Stats::default(),
         converted: 0,
@@ -132,6 +133,8 @@ struct Flow<'f, 'w> {
     queue: VecDeque<Due>,
     /// How many at the front of the queue are no longer a [`Due::Slice`].
     started: usize,
+    /// How many slices the module that was resolved last has, and how many bytes in memory.
+    latest: (usize, usize),
     finisher: Finisher,
 
     pass_stats: Stats,
@@ -199,7 +202,8 @@ impl Flow<'_, '_> {
             let has_room = self.has_room(open_bytes);
             let is_ready =
                 |due: &mut Due| if let Due::Text(_, task) = due { task.is_done() } else { true };
-            let is_backed_up = self.started < self.queue.len();
+            // One module is written while the next is read, so that there are jobs of both kinds.
+            let is_backed_up = self.queue.len() - self.started > self.latest.0;
             if self.queue.front_mut().is_some_and(is_ready) {
                 self.write_next()?;
             } else if !is_backed_up
@@ -220,8 +224,9 @@ impl Flow<'_, '_> {
 
     fn has_room(&self, open_bytes: usize) -> bool {
         let options = &self.settings.options;
-        let bytes =
-            self.preparing.iter().fold(open_bytes, |sum, (bytes, _)| sum.saturating_add(*bytes));
+        let unwritten = if self.started < self.queue.len() { self.latest.1 } else { 0 };
+        let bytes = (self.preparing.iter().map(|(bytes, _)| *bytes).chain([unwritten]))
+            .fold(open_bytes, usize::saturating_add);
         // A pass takes far longer than reading, so each thread must have a module whatever its size.
         let are_threads_idle = options.has_passes()
             && self.preparing.len() < self.pool.threads()
@@ -270,6 +275,7 @@ impl Flow<'_, '_> {
         });
         match planned {
             Ok(plan) => {
+                self.latest = (module.slices().len(), module.memory());
                 let (plan, naming) = (Arc::new(plan), module.naming.clone());
                 self.queue
                     .extend(plan.header.as_ref().map(|header| Due::Header(emit::header(header))));

@@ -100,6 +100,13 @@ impl Backend {
         self.answer(lines::LineFeeds(text))
     }
 
+    /// The start of the first line after a line feed that begins with one of `}!@$%ad`. Compilers
+    /// indent instructions, so few other lines than those of entities do.
+    #[inline]
+    pub fn top_level_line(self, text: &[u8]) -> Option<usize> {
+        self.answer(lines::TopLevelLine(text))
+    }
+
     /// [`group`] with this instruction set.
     #[inline(always)]
     pub fn group(self, input: &[u8]) -> Parsed<'_, &[u8]> {
