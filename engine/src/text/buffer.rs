@@ -13,10 +13,10 @@ use crate::pool::locked;
 /// The usual size of a block: small enough that its text is still in the cache when it is parsed.
 pub(crate) const BLOCK_BYTES: usize = 192 << 10;
 /// A chunk has room for a block that runs long, or grows. Pages that are never written cost nothing.
-const CHUNK_BYTES: usize = 2 * BLOCK_BYTES;
+const CHUNK_BYTES: usize = 3 * BLOCK_BYTES;
 
 /// Long functions make long blocks, so there are also chunks of twice the size, and so on.
-const SIZES: usize = 4;
+const SIZES: usize = 3;
 /// How many free chunks of each larger size are kept.
 const MOST_LARGE_CHUNKS: usize = 4;
 

@@ -256,24 +256,44 @@ impl<'a> Emitter<'a> {
         }
         let line_ends =
             memchr::memchr_iter(b'\n', &text[item.span]).map(|end| item.span.start() + end + 1);
-        let mut start = extent.start();
-        for (index, end) in line_ends.take(run.count as usize - 1).chain([extent.end()]).enumerate()
-        {
+        let (mut start, ids) = (extent.start(), &table.ids[first..][..kept.len()]);
+        // The lines from this offset on, with these indexes, are held and have no edit.
+        let mut waiting = (start, 0..0);
+        for (index, end) in line_ends.take(kept.len() - 1).chain([extent.end()]).enumerate() {
             let line = Span::new(std::mem::replace(&mut start, end), end);
-            if !kept[index] {
+            let edit = kept[index].then(|| plan.edits.get(&ids[index])).flatten();
+            // The first node has the comments before the run, and the last what follows it.
+            let is_inner = index > 0 && index + 1 < kept.len();
+            if kept[index] && edit.is_none() && is_inner && plan.held == HeldNodes::All {
+                waiting.1.end += 1;
                 continue;
             }
-            let id = table.ids[first + index];
-            let sink = if plan.held == HeldNodes::All { Sink::Node(id) } else { Sink::Output };
-            match plan.edits.get(&id) {
-                Some(edit) => self.emit(
-                    line,
-                    Job::plain(&super::nodes::edited(&text[line], edit)),
-                    sink,
-                    None,
-                )?,
-                None => self.plain(line, sink)?,
+            let (from, indexes) = std::mem::replace(&mut waiting, (end, index + 1..index + 1));
+            self.hold_lines(Span::new(from, line.start()), &ids[indexes])?;
+            let sink =
+                if plan.held == HeldNodes::All { Sink::Node(ids[index]) } else { Sink::Output };
+            match edit {
+                Some(edit) => {
+                    let edited = super::nodes::edited(&text[line], edit);
+                    self.emit(line, Job::plain(&edited), sink, None)?
+                }
+                None if kept[index] => self.plain(line, sink)?,
+                None => {}
             }
+        }
+        Ok(())
+    }
+
+    /// Holds the nodes `ids`, which are the lines at `span`. Patching them as one is much faster.
+    fn hold_lines(&mut self, span: Span, ids: &[u32]) -> Result<()> {
+        let Some(&first) = ids.first() else { return Ok(()) };
+        self.emit(span, self.job(span), Sink::Node(first), None)?;
+        let (lengths, held) =
+            (&mut self.emitted.nodes.1, self.held_nodes.as_deref().unwrap_or_default());
+        let all = lengths.pop().map_or(0, |(_, length)| length as usize);
+        let mut start = 0;
+        for (&id, end) in ids.iter().zip(memchr::memchr_iter(b'\n', &held[held.len() - all..])) {
+            lengths.push((id, (end + 1 - std::mem::replace(&mut start, end + 1)) as u32));
         }
         Ok(())
     }
