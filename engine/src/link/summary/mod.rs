@@ -14,6 +14,7 @@ mod mentions;
 mod model;
 mod nodes;
 mod prepare;
+mod references;
 mod template;
 mod units;
 
