@@ -41,7 +41,7 @@ pub(crate) struct Link {
     #[arg(short = 'S', help_heading = "Linking", overrides_with = "text")]
     text: bool,
     /// keep: rename an internal symbol only on a collision;
-    /// suffix: always append .mN (the default when streaming)
+    /// suffix: always append .mN (default on a stream)
     #[arg(long, value_name = "HOW", hide_possible_values = true, help_heading = "Linking")]
     #[arg(verbatim_doc_comment)]
     local_names: Option<Naming>,

@@ -146,10 +146,10 @@ fn linking_creates_no_fault_in_debug_info() {
 
 #[test]
 fn linking_can_create_a_fault() {
-    // The alias follows the name of its target, which a later module makes `available_externally`.
+    // The ifunc follows the name of its resolver, which a later module gives another type.
     let folder = Folder::new();
-    folder.write("a.ll", "@v = global i8 0\n@a = alias i8, ptr @v\n");
-    folder.write("b.ll", "@v = available_externally global i8 1\n");
+    folder.write("a.ll", "@f = ifunc void (), ptr @r\ndefine ptr @r() {\n  ret ptr null\n}\n");
+    folder.write("b.ll", "define i8 @r() {\n  ret i8 0\n}\n");
     assert_eq!(folder.irstream(&["verify", "a.ll", "b.ll"], "").code, 0);
     let link = ["--verify-ir", "a.ll", "--override", "b.ll", "-o", "out.ll"];
     folder.irstream(&link, "").fails(1, "after linking");

@@ -15,8 +15,8 @@ use crate::{progress, streams};
 
 const RULE: &str = "\
 A reference is a pointer in address space 1. A store of one into the heap or a
-global needs a barrier. So does a copy of some, unless it goes into a new object
-with no safepoint since its allocation. Exits with 1 if any write needs one.
+global needs a barrier. So does a memcpy of references, unless it goes into a
+new object with no safepoint since its allocation. Exits with 1 if any does.
 
 A NAME that ends in * stands for every name that starts alike.";
 
