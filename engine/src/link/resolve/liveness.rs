@@ -224,7 +224,7 @@ impl Liveness {
                 self.members[key].need.unwrap_or_else(|| policy.need(key)) == Need::Definition
             };
             let elements = array.elements.iter().filter(|element| element.key.is_none_or(runs));
-            let holes = elements.flat_map(|element| array.values.holes_in(element.span));
+            let holes = elements.flat_map(|element| array.values.holes_in(&element.part));
             return stack.extend(holes.filter_map(|hole| visit_of(hole, summary)));
         }
         for reference in summary.references(member.references()) {

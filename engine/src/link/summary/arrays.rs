@@ -8,7 +8,7 @@ use irstream_grammar::outline::{canonical, parts};
 
 use super::build::Builder;
 use super::model::MemberId;
-use super::template::{Hole, Template};
+use super::template::{Part, Template};
 use crate::input::ItemId;
 use crate::report::{Diagnostic, Result, quoted};
 
@@ -28,7 +28,7 @@ pub(crate) struct Array {
 #[derive(Clone, Debug)]
 pub(crate) struct Element {
     /// Where it is among the values.
-    pub(crate) span: Span,
+    pub(crate) part: Part,
     /// A constructor runs only if this member's definition is the one that is linked.
     pub(crate) key: Option<MemberId>,
 }
@@ -65,17 +65,19 @@ impl Builder<'_> {
             add_key_field(&mut element_type, &mut values);
         }
         let (joined, mut start) = (self.template(&values.join(&b',')), 0);
-        let element = |value: &Cow<[u8]>| {
+        let spans = values.iter().map(|value| {
             let span = Span::new(start, start + value.len());
             start = span.end() + 1;
-            let field = has_keys.then(|| parts::items(&joined.text[span.range()]).nth(2)).flatten();
-            let member = |hole| if let Hole::Member(id) = hole { Some(id) } else { None };
+            span
+        });
+        let element = |part: Part| {
+            let field = has_keys.then(|| parts::items(&joined.text[part.span.range()]).nth(2));
             let key =
-                field.and_then(|it| joined.holes_in(Span::of(&joined.text, it)).find_map(member));
-            Element { span, key }
+                field.flatten().and_then(|it| joined.member_in(&part, Span::of(&joined.text, it)));
+            Element { part, key }
         };
         let array = Array {
-            elements: values.iter().map(element).collect(),
+            elements: joined.parts(spans).map(element).collect(),
             values: joined,
             head: text[..global.ty.start()].into(),
             tail: self.template(&text[global.value.end()..]),

@@ -24,7 +24,7 @@ pub(crate) use graph::{Edge, Graph, GraphUse, Identity};
 pub(crate) use mentions::Mention;
 pub(crate) use model::*;
 pub(crate) use prepare::{Request, prepare};
-pub(crate) use template::{Hole, Template};
+pub(crate) use template::{Hole, Part, Template};
 pub(crate) use units::UnitVariables;
 
 use std::collections::BTreeMap;

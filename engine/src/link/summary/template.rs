@@ -1,6 +1,7 @@
 //! Short texts that resolving must move or compare, with their references found in advance.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use irstream_grammar::Span;
 use irstream_grammar::outline::uses::Surroundings;
@@ -26,6 +27,13 @@ pub(crate) enum Hole {
 pub(crate) struct Template {
     pub(crate) text: Vec<u8>,
     holes: Vec<(Span, Hole)>,
+}
+
+/// A stretch of a template.
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    pub(crate) span: Span,
+    holes: Range<u32>,
 }
 
 impl Template {
@@ -69,35 +77,59 @@ impl Template {
             return self.text[..].into();
         }
         let mut text = Vec::with_capacity(self.text.len() + 16);
-        self.fill_part(Span::new(0, self.text.len()), spelling, &mut text);
+        self.fill_part(&self.whole(), spelling, &mut text);
         text.into()
     }
 
     /// Appends the text at `part`, [filled](Self::fill), to `out`.
     pub(crate) fn fill_part<S: AsRef<[u8]>>(
         &self,
-        part: Span,
+        part: &Part,
         mut spelling: impl FnMut(Hole) -> Option<S>,
         out: &mut Vec<u8>,
     ) {
-        let mut copied = part.start();
+        let mut copied = part.span.start();
         for (span, new) in
             self.within(part).filter_map(|&(span, hole)| Some((span, spelling(hole)?)))
         {
             out.extend_from_slice(&self.text[copied..span.start()]);
             out.extend_from_slice(new.as_ref());
-            out.extend_from_slice(gap_before(&self.text[span.end()..part.end()]));
+            out.extend_from_slice(gap_before(&self.text[span.end()..part.span.end()]));
             copied = span.end();
         }
-        out.extend_from_slice(&self.text[copied..part.end()]);
+        out.extend_from_slice(&self.text[copied..part.span.end()]);
     }
 
-    pub(crate) fn holes_in(&self, part: Span) -> impl Iterator<Item = Hole> {
+    pub(crate) fn whole(&self) -> Part {
+        Part { span: Span::new(0, self.text.len()), holes: 0..self.holes.len() as u32 }
+    }
+
+    /// The part at each of `spans`, which are in order.
+    pub(super) fn parts(&self, spans: impl Iterator<Item = Span>) -> impl Iterator<Item = Part> {
+        spans.scan(0, |passed, span| {
+            let before = |offset| {
+                let rest = self.holes[*passed..].iter();
+                *passed + rest.take_while(|(hole, _)| hole.start() < offset).count()
+            };
+            let (start, end) = (before(span.start()), before(span.end()));
+            *passed = end;
+            Some(Part { span, holes: start as u32..end as u32 })
+        })
+    }
+
+    pub(crate) fn holes_in(&self, part: &Part) -> impl Iterator<Item = Hole> {
         self.within(part).map(|&(_, hole)| hole)
     }
 
-    fn within(&self, part: Span) -> impl Iterator<Item = &(Span, Hole)> {
-        let before = self.holes.partition_point(|(span, _)| span.start() < part.start());
-        self.holes[before..].iter().take_while(move |(span, _)| span.end() <= part.end())
+    /// The first member that is named in `part`, within `span`.
+    pub(super) fn member_in(&self, part: &Part, span: Span) -> Option<MemberId> {
+        self.within(part).find_map(|&(at, hole)| match hole {
+            Hole::Member(id) if span.range().contains(&at.start()) => Some(id),
+            _ => None,
+        })
+    }
+
+    fn within(&self, part: &Part) -> impl Iterator<Item = &(Span, Hole)> {
+        self.holes[part.holes.start as usize..part.holes.end as usize].iter()
     }
 }

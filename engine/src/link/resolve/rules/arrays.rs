@@ -97,7 +97,7 @@ impl Arrays {
             let lead: [&[u8]; 3] =
                 [if joined.count == 0 { b"" } else { b", " }, &joined.element_type, b" "];
             lead.iter().for_each(|part| own.fragment.text.extend_from_slice(part));
-            relocation.append(&array.values, element.span, &mut own);
+            relocation.append(&array.values, &element.part, &mut own);
             joined.count += 1;
         }
         joined.elements.push(own.fragment);

@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 
 use index_vec::IndexVec;
-use irstream_grammar::Span;
 
 use crate::link::plan::{Fragment, Plan};
 use crate::link::resolve::tables::held::Link;
-use crate::link::summary::{Hole, MemberId, Template};
+use crate::link::summary::{Hole, MemberId, Part, Template};
 use crate::text::key::spell;
 
 /// Text for the end of the output, with what it refers to.
@@ -29,7 +28,7 @@ pub(crate) struct Relocation<'a> {
 impl Relocation<'_> {
     pub(crate) fn of(&self, template: &Template) -> Relocated {
         let mut relocated = self.nothing();
-        self.append(template, Span::new(0, template.text.len()), &mut relocated);
+        self.append(template, &template.whole(), &mut relocated);
         relocated
     }
 
@@ -40,7 +39,7 @@ impl Relocation<'_> {
     }
 
     /// Appends the `part` of `template` to `out`.
-    pub(crate) fn append(&self, template: &Template, part: Span, out: &mut Relocated) {
+    pub(crate) fn append(&self, template: &Template, part: &Part, out: &mut Relocated) {
         template.fill_part(part, |hole| self.spelling(hole), &mut out.fragment.text);
         out.links.extend(template.holes_in(part).filter_map(|hole| self.link(hole)));
     }
