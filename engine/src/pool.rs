@@ -13,7 +13,7 @@ use std::thread;
 /// Less text than this is dealt with sooner than a thread starts.
 const BYTES_WORTH_A_THREAD: usize = 512 << 10;
 /// A job on less text than this takes no longer than handing it to another thread.
-const BYTES_WORTH_A_JOB: usize = 16 << 10;
+const BYTES_WORTH_A_JOB: usize = 4 << 10;
 /// Resolving and writing happen in order, so more threads than this would wait for them.
 const MOST_DEFAULT_THREADS: usize = 8;
 

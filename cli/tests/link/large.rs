@@ -165,3 +165,21 @@ fn text_that_was_passed_long_ago_still_has_its_place() {
         run.fails(0, ":1206:22: warning[undefined-attributes]");
     }
 }
+
+#[test]
+fn functions_longer_than_any_block_are_renamed_to_their_ends() {
+    let function = |name: &str, lines| {
+        let body = "  store i8 0, ptr @\"\\78\", !n !0\n  store i8 0, ptr @y.1\n".repeat(lines);
+        format!("define void @{name}() {{\n{body}  ret void\n}}\n")
+    };
+    let sizes = [10, 5_000, 1, 15_000, 50_000, 3_000];
+    let modules = [1, 2].map(|number| {
+        let functions = sizes.map(|lines| function(&format!("f{number}.{lines}"), lines)).concat();
+        let locals = "@x = internal global i8 0\n@y.1 = internal global i8 0";
+        module(&format!("m{number}"), &format!("{locals}\n{functions}!0 = !{{i8 {number}}}"))
+    });
+    let output = linked(&modules);
+    for end in ["@x.m1, !n !0\n", "@y.1.m1\n", "@x.m2, !n !1\n", "@y.1.m2\n"] {
+        assert_eq!(output.matches(end).count(), sizes.iter().sum::<usize>(), "{end}");
+    }
+}

@@ -66,6 +66,27 @@ fn a_comment_that_dropping_text_would_make_a_boundary_goes_too() {
 }
 
 #[test]
+fn dropping_the_rest_of_a_line_joins_no_tokens() {
+    for rest in [" ; ModuleID = 'old'", "@c = internal global i8 0", "!1 = !{}"] {
+        let text = format!(
+            "@a = global i8 0, !n !0\n@b = global ptr @a{rest}\ndefine void @f() {{ ret void }}\n!0 = !{{}}"
+        );
+        let output = irstream(&["--prune"], text).silent();
+        assert_lines(&output, &["@b = global ptr @a"]);
+        assert_finished(&output);
+        assert_eq!(irstream(&["--prune"], &output).silent(), output);
+    }
+}
+
+#[test]
+fn a_pass_that_changes_nothing_keeps_a_comment_that_is_no_boundary() {
+    let text = "@a = global i8 0, !n !0\n; ModuleID = 'old'\n@b = global i8 0\n!0 = !{}\n";
+    for pass in ["--verify-ir", "--strip-debug", "--repair-debug", "--split-structs"] {
+        assert_eq!(irstream(&[pass], text).silent(), text);
+    }
+}
+
+#[test]
 fn a_declaration_of_an_alias_stays_in_its_address_space() {
     let text = "target datalayout = \"P1\"\n@a = alias void (), ptr @f\n@p = global ptr @a\n\
         define void @f() addrspace(0) {\n  ret void\n}\n";

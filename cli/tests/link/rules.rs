@@ -93,6 +93,13 @@ fn an_alias_may_not_lose_its_target_to_an_unfit_definition() {
 }
 
 #[test]
+fn an_ifunc_may_not_lose_its_resolver_with_a_comdat() {
+    let comdat = |ty| format!("$c = comdat largest\n@c = global {ty} 0, comdat\n");
+    let resolver = "@i = ifunc void (), ptr @r\ndefine ptr @r() comdat($c) {\n  ret ptr null\n}";
+    link(&[], &[&(comdat("i8") + resolver), &comdat("i64")]).fails(1, "`@r` is only declared");
+}
+
+#[test]
 fn a_suffixed_name_that_an_external_symbol_wants_is_refused() {
     link(&[], &["@a = internal global i8 0", "@a.m1 = global i8 0"]).fails(1, "--local-names keep");
 }

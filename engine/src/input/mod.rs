@@ -33,6 +33,9 @@ use crate::report::{Error, Result};
 use crate::text::source::Source;
 use crate::text::spill::Spill;
 
+/// How much of a module stays in memory though it is cheap to read again. A small one is read once.
+const MOST_CHEAP_BYTES: usize = 512 << 10;
+
 /// What [`Modules::next`] has to tell.
 pub(crate) enum Event {
     Module(Module),
@@ -92,8 +95,8 @@ impl<'a> Modules<'a> {
             Some(Arrival::EndOfInput) => self.splitter.end_input()?,
             Some(Arrival::Block { mut block, in_file, fault }) => {
                 // Reading a file again costs less than the fresh pages that would hold its text.
-                let is_cheap = in_file.is_some() && block.outline.is_sufficient();
-                let budget = if is_cheap { self.budget / 32 } else { self.budget };
+                let is_cheap = in_file.is_some() && block.outline.suffices_for_summary();
+                let budget = if is_cheap { self.budget.min(MOST_CHEAP_BYTES) } else { self.budget };
                 // One block must fit, however large it is.
                 if self.splitter.memory() > budget && fault.is_none() {
                     block.evict(in_file, &mut self.spill)?;

@@ -78,6 +78,11 @@ impl Naming {
         self.source.is_some()
     }
 
+    /// Whether a pass has changed its text.
+    pub(crate) fn is_edited(&self) -> bool {
+        self.source.as_ref().is_some_and(Source::is_edited)
+    }
+
     pub(super) fn rebased(&self, position: Position) -> Position {
         self.own_start.map_or(position, |start| position.counted_from(start))
     }

@@ -163,9 +163,12 @@ impl<'a> Reader<'a> {
     }
 
     fn accept(&mut self, piece: Piece) -> Option<Arrival> {
-        let Piece { mut text, outline, mut fault, in_file, .. } = piece;
+        let Piece { mut text, ending, outline, mut fault, in_file } = piece;
         let end = outline.len();
-        if text.len() - end >= MAX_TEXT_BYTES {
+        // The outline stops at the limit, and no text may be left over when the input ends.
+        let is_cut_off =
+            ending == Ending::Limit || ending == Ending::Input && text.len() > MAX_TEXT_BYTES;
+        if text.len() - end >= MAX_TEXT_BYTES || is_cut_off {
             let message =
                 format!("this entity or line is over the limit of {MAX_TEXT_BYTES} bytes");
             fault = Some(Finding::error("limit", Span::at(end), message));

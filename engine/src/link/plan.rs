@@ -295,6 +295,14 @@ pub(crate) struct Fragment {
     pub(crate) text: Vec<u8>,
 }
 
+/// What one module adds to an appending array.
+#[derive(Debug)]
+pub(crate) struct Elements {
+    /// They stand end to end, with no types.
+    pub(crate) values: Fragment,
+    pub(crate) ends: Vec<usize>,
+}
+
 /// An entity that no module wrote as it stands. Names have their sigils.
 #[derive(Debug)]
 pub(crate) enum Line {
@@ -326,9 +334,7 @@ pub(crate) enum Line {
         head: Fragment,
         is_internal: bool,
         element_type: Vec<u8>,
-        count: usize,
-        /// The elements of each module, with their types and the commas before them.
-        elements: Vec<Fragment>,
+        elements: Vec<Elements>,
         tail: Fragment,
     },
     Tuple {

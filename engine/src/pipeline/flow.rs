@@ -74,7 +74,8 @@ pub(super) fn run(
         has_failed: false,
         queue: VecDeque::new(),
         started: 0,
-        latest: (0, 0),
+        latest_slices: 0,
+        latest_memory: 0,
         finisher: Finisher::new(options.held_budget()),
         pass_stats: Stats::default(),
         converted: 0,
@@ -133,8 +134,10 @@ struct Flow<'f, 'w> {
     queue: VecDeque<Due>,
     /// How many at the front of the queue are no longer a [`Due::Slice`].
     started: usize,
-    /// How many slices the module that was resolved last has, and how many bytes in memory.
-    latest: (usize, usize),
+    /// How many slices the module that was resolved last has.
+    latest_slices: usize,
+    /// How many of its bytes are in memory.
+    latest_memory: usize,
     finisher: Finisher,
 
     pass_stats: Stats,
@@ -203,7 +206,7 @@ impl Flow<'_, '_> {
             let is_ready =
                 |due: &mut Due| if let Due::Text(_, task) = due { task.is_done() } else { true };
             // One module is written while the next is read, so that there are jobs of both kinds.
-            let is_backed_up = self.queue.len() - self.started > self.latest.0;
+            let is_backed_up = self.queue.len() - self.started > self.latest_slices;
             if self.queue.front_mut().is_some_and(is_ready) {
                 self.write_next()?;
             } else if !is_backed_up
@@ -224,7 +227,7 @@ impl Flow<'_, '_> {
 
     fn has_room(&self, open_bytes: usize) -> bool {
         let options = &self.settings.options;
-        let unwritten = if self.started < self.queue.len() { self.latest.1 } else { 0 };
+        let unwritten = if self.started < self.queue.len() { self.latest_memory } else { 0 };
         let bytes = (self.preparing.iter().map(|(bytes, _)| *bytes).chain([unwritten]))
             .fold(open_bytes, usize::saturating_add);
         // A pass takes far longer than reading, so each thread must have a module whatever its size.
@@ -275,7 +278,7 @@ impl Flow<'_, '_> {
         });
         match planned {
             Ok(plan) => {
-                self.latest = (module.slices().len(), module.memory());
+                (self.latest_slices, self.latest_memory) = (module.slices().len(), module.memory());
                 let (plan, naming) = (Arc::new(plan), module.naming.clone());
                 self.queue
                     .extend(plan.header.as_ref().map(|header| Due::Header(emit::header(header))));

@@ -53,6 +53,10 @@ impl Source {
         self.edited.as_deref().unwrap_or(&self.original)
     }
 
+    pub(crate) fn is_edited(&self) -> bool {
+        self.edited.is_some()
+    }
+
     pub(crate) fn apply(&mut self, edits: Edits) {
         if !edits.is_empty() {
             let (edited, map) = edits.apply_mapped(self.text());

@@ -87,7 +87,7 @@ impl Builder<'_> {
             let is_whole = match ending {
                 Ending::Input => true,
                 Ending::Entity => entity.kind != EntityKind::Blank,
-                Ending::Unknown => !entity.may_continue(text),
+                Ending::Unknown | Ending::Limit => !entity.may_continue(text),
             };
             if !is_whole {
                 break;

@@ -36,6 +36,8 @@ pub(super) enum Ending {
     /// Something that cannot continue a whole entity.
     Entity,
     Unknown,
+    /// More of one line, which is over the limit and was not read.
+    Limit,
 }
 
 impl Ending {
@@ -66,12 +68,14 @@ impl Outline {
     }
 
     /// Whether a summary has next to nothing to read in its text.
-    pub(super) fn is_sufficient(&self) -> bool {
+    pub(super) fn suffices_for_summary(&self) -> bool {
+        /// Each string takes a read of its own.
+        const MOST_READS: usize = 16;
         let is_outlined = |item: &Item| match item.kind {
             Kind::Global(head) => !head.has_typed_pointers && head.linkage != Linkage::Common,
             kind => matches!(kind, Kind::Nodes(_) | Kind::Comdat { .. } | Kind::Blank),
         };
-        self.strings.len() < 16 && self.items.iter().all(is_outlined)
+        self.strings.len() <= MOST_READS && self.items.iter().all(is_outlined)
     }
 
     /// The type of what `item` holds, if it is an intrinsic or a variable in a comdat. Summaries

@@ -60,12 +60,13 @@ impl FilePieces {
             match self.cut_in(stride, reading, &mut window)? {
                 Some((end, _)) if end == self.end => break (end, Ending::Input),
                 Some(cut) => break cut,
-                // Text past the limit is refused when it turns out to hold no whole entity.
-                None if window.text.len() > MAX_TEXT_BYTES => break (u64::MAX, Ending::Unknown),
+                None if window.text.len() > MAX_TEXT_BYTES => {
+                    break (start + window.text.len() as u64, Ending::Limit);
+                }
                 None => {}
             }
         };
-        window.text.truncate((end - start).min(MAX_TEXT_BYTES as u64 + 1) as usize);
+        window.text.truncate((end - start) as usize);
         let piece = Piece::new(window.text, ending, reading);
         Ok(Piece { in_file: Some((self.file.clone(), start)), ..piece })
     }

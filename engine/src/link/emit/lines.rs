@@ -4,7 +4,7 @@ use irstream_grammar::name;
 use irstream_grammar::outline::parts;
 
 use super::late;
-use crate::link::plan::{Fragment, LateEdits, Line, OutputHeader};
+use crate::link::plan::{Elements, Fragment, LateEdits, Line, OutputHeader};
 use crate::text::buffer::Buffer;
 use crate::text::edit::Edits;
 use crate::text::key::spell_into;
@@ -26,8 +26,8 @@ pub(crate) fn header(header: &OutputHeader) -> Vec<u8> {
 
 pub(super) fn write<'l>(line: &'l Line, edits: &LateEdits, out: &mut Buffer) {
     let text_of = |fragment: &'l Fragment| late::respelled(&fragment.text, fragment.module, edits);
-    let list = |fragments: &'l [Fragment], separator: &[u8]| {
-        fragments.iter().map(text_of).collect::<Vec<_>>().join(separator)
+    let list = |fragments: &'l [Fragment]| {
+        fragments.iter().map(text_of).collect::<Vec<_>>().join(&b", "[..])
     };
     let mut push = |parts: &[&[u8]]| parts.iter().for_each(|part| out.push(part));
     match line {
@@ -56,19 +56,27 @@ pub(super) fn write<'l>(line: &'l Line, edits: &LateEdits, out: &mut Buffer) {
             )
             .as_bytes()]);
         }
-        Line::Array { head, is_internal, element_type, count, elements, tail } => {
-            let (head, mut edits) = (text_of(head), Edits::default());
+        Line::Array { head, is_internal, element_type, elements, tail } => {
+            let count: usize = elements.iter().map(|elements| elements.ends.len()).sum();
+            let (head, mut words) = (text_of(head), Edits::default());
             parts::words(&head, "appending")
                 .filter(|_| *is_internal)
-                .for_each(|word| edits.replace(word, "internal"));
-            push(&[&edits.apply(&head), format!("[{count} x ").as_bytes(), element_type, b"] ["]);
-            push(&[&list(elements, b""), b"]", &text_of(tail)]);
+                .for_each(|word| words.replace(word, "internal"));
+            push(&[&words.apply(&head), format!("[{count} x ").as_bytes(), element_type, b"] ["]);
+            let mut separator: &[u8] = b"";
+            for Elements { values, ends } in elements {
+                for (&start, &end) in [0].iter().chain(ends).zip(ends) {
+                    let value = late::respelled(&values.text[start..end], values.module, edits);
+                    push(&[std::mem::replace(&mut separator, b", "), element_type, b" ", &value]);
+                }
+            }
+            push(&[b"]", &text_of(tail)]);
         }
         Line::Tuple { id, is_distinct, operands } => {
             let distinct = if *is_distinct { "distinct " } else { "" };
-            push(&[format!("!{id} = {distinct}!{{").as_bytes(), &list(operands, b", "), b"}"]);
+            push(&[format!("!{id} = {distinct}!{{").as_bytes(), &list(operands), b"}"]);
         }
-        Line::List { name, operands } => push(&[name, b" = !{", &list(operands, b", "), b"}"]),
+        Line::List { name, operands } => push(&[name, b" = !{", &list(operands), b"}"]),
     }
     out.push(b"\n");
 }

@@ -57,6 +57,7 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
         bytes: module.size(),
         is_last: module.is_last,
         ends_input: module.ends_input,
+        is_edited: module.naming.is_edited(),
         is_overriding: module.origin.overriding,
         ..Facts::default()
     };

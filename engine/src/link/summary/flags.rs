@@ -159,12 +159,13 @@ impl<'m> Builder<'m> {
         {
             flag.zero = Some(self.made_value(format!("i{width} 0").into(), &flag, reader)?);
         }
-        self.push_flag(FlagEntry::Flag(flag.clone().into()));
+        let swift = swift.map(|versions| (versions, flag.clone()));
+        self.push_flag(FlagEntry::Flag(flag.into()));
         for (key, ty, shift) in [("ABI", "i32", 8), ("Major", "i8", 24), ("Minor", "i8", 16)] {
-            let Some(versions) = swift else { break };
+            let Some((versions, flag)) = &swift else { break };
             let (key, value) =
                 (format!("Swift {key} Version"), format!("{ty} {}", (versions >> shift) as u8));
-            let made = self.made_flag(Error, key.as_bytes(), value, &flag, reader)?;
+            let made = self.made_flag(Error, key.as_bytes(), value, flag, reader)?;
             self.push_flag(FlagEntry::Flag(made.into()));
         }
         Ok(())

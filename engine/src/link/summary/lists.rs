@@ -70,12 +70,14 @@ impl<'m> Builder<'m> {
         Ok(Operand { content: reader.content(&excerpt.text, &self.summary)?, ..operand })
     }
 
+    /// An operand that equals no other.
     fn unread_operand(&mut self, excerpt: &Excerpt, location: Location) -> Result<Operand> {
         if !self.is_fragment {
             self.check_references(&excerpt.text, excerpt.item, excerpt.offset, location)?;
         }
+        let Location { module, line, column } = location;
         Ok(Operand {
-            content: 0,
+            content: u128::from(module) << 64 | u128::from(line) << 32 | u128::from(column),
             text: self.template(&excerpt.text),
             integer: parts::integer(&excerpt.text),
             location,

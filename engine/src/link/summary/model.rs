@@ -48,6 +48,8 @@ pub(crate) struct Facts {
     pub(crate) bytes: usize,
     pub(crate) is_last: bool,
     pub(crate) ends_input: bool,
+    /// Whether a pass has changed its text.
+    pub(crate) is_edited: bool,
     /// Whether its definitions replace earlier ones.
     pub(crate) is_overriding: bool,
     /// Whether only a comment or a repeated id parts it from the module before it.

@@ -266,8 +266,12 @@ impl<'a> Emitter<'a> {
         if let Some((edit, lead)) = edit {
             head::apply(edit, out, start + lead);
         }
-        let must_end_line =
-            self.plan.style == Style::Merged || edit.is_some_and(|(edit, _)| edit.name.is_some());
+        // What followed on the same line may be gone, and the next text must not join this.
+        let must_end_line = match self.plan.style {
+            Style::Merged => true,
+            Style::Selected => !out.ends_with(b"\r"),
+            Style::Verbatim | Style::Fragment => false,
+        };
         if must_end_line && !out.ends_with(b"\n") {
             out.push(b"\n");
         }

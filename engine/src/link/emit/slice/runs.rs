@@ -63,6 +63,7 @@ impl Emitter<'_> {
         let (lengths, held) =
             (&mut self.emitted.nodes.1, self.held_nodes.as_deref().unwrap_or_default());
         let all = lengths.pop().map_or(0, |(_, length)| length as usize);
+        // Patching adds no line here: only a cast could, and a run of nodes names no global.
         let mut start = 0;
         for (&id, end) in ids.iter().zip(memchr::memchr_iter(b'\n', &held[held.len() - all..])) {
             lengths.push((id, (end + 1 - std::mem::replace(&mut start, end + 1)) as u32));

@@ -59,7 +59,7 @@ pub(crate) fn copy(
         .iter()
         .map(|run| Run { old: run.first, count: run.count, new: run.first })
         .collect();
-    for &item in summary.facts.inner_module_ids.iter().filter(|_| settings.options.has_passes()) {
+    for &item in summary.facts.inner_module_ids.iter().filter(|_| summary.facts.is_edited) {
         plan.fates[item as usize] = Fate::Drop;
     }
     mend_comdats(&mut plan, |_| true, program, settings, warnings);

@@ -8,7 +8,7 @@ use crate::link::plan::{EntryId, Fate, Plan};
 use crate::link::resolve::liveness::Liveness;
 use crate::link::resolve::scope::Scope;
 use crate::link::resolve::settings::Resolved;
-use crate::link::resolve::tables::symbols::{Presence, Symbol, SymbolId, Symbols};
+use crate::link::resolve::tables::symbols::{Presence, Strength, Symbol, SymbolId, Symbols};
 use crate::link::summary::Location;
 use crate::report::Finding;
 
@@ -49,12 +49,11 @@ impl Aliases {
                 Fate::Hold(entry) => stays(entry),
                 fate => fate == Fate::Write,
             };
-            let is_replaced = target.location.module > alias.location.module;
-            if let Some(what) = alias.objection(target).filter(|_| is_in_output && is_replaced) {
-                let name = symbols.quoted(alias.target);
-                let message = format!("the definition of {name} that prevails is {what}");
+            if let Some(what) = alias.objection(target).filter(|_| is_in_output) {
+                let message = format!("once linked, {} is {what}", symbols.quoted(alias.target));
                 return Err(Finding::error("alias", target.location, message)
                     .note(alias.location, "so it cannot be the target of this")
+                    .help("make the target internal, or use `--prune` if nothing needs that")
                     .into());
             }
         }
@@ -64,10 +63,15 @@ impl Aliases {
 
 impl Alias {
     fn objection(&self, target: &Symbol) -> Option<&'static str> {
+        if target.strength == Strength::Declaration {
+            return Some("only declared");
+        }
         let kind = target.hints.filter(|_| target.presence == Presence::Defined)?.kind;
+        let is_available = self.linkage == Linkage::AvailableExternally;
         match (self.kind, kind, target.linkage) {
-            (.., Linkage::AvailableExternally) if self.linkage != Linkage::AvailableExternally => {
-                Some("`available_externally`")
+            (.., Linkage::AvailableExternally) if !is_available => Some("`available_externally`"),
+            (.., linkage) if is_available && linkage != Linkage::AvailableExternally => {
+                Some("not `available_externally`")
             }
             (GlobalKind::Alias, GlobalKind::Alias, Linkage::Weak | Linkage::Linkonce) => {
                 Some("an interposable alias")

@@ -7,7 +7,7 @@ use irstream_grammar::outline::canonical;
 
 use super::relocation::Relocation;
 use super::types::Types;
-use crate::link::plan::{Fragment, Line};
+use crate::link::plan::{Elements, Fragment, Line};
 use crate::link::resolve::settings::Resolved;
 use crate::link::resolve::tables::held::Link;
 use crate::link::resolve::tables::symbols::{SymbolId, Symbols};
@@ -25,8 +25,7 @@ struct Joined {
     head: Fragment,
     is_internal: bool,
     element_type: Vec<u8>,
-    count: usize,
-    elements: Vec<Fragment>,
+    elements: Vec<Elements>,
     tail: Fragment,
     /// What every module must agree on.
     traits: [(&'static str, Vec<u8>); 7],
@@ -74,7 +73,7 @@ impl Arrays {
                     head,
                     is_internal: false,
                     element_type,
-                    count: 0,
+
                     elements: Vec::new(),
                     tail: tail.fragment,
                     traits,
@@ -92,15 +91,12 @@ impl Arrays {
             }
             Some(None) => {}
         }
-        let (joined, mut own) = (&mut self.arrays[slot], relocation.nothing());
+        let (mut own, mut ends) = (relocation.nothing(), Vec::new());
         for element in array.elements.iter().filter(|element| element.key.is_none_or(&is_linked)) {
-            let lead: [&[u8]; 3] =
-                [if joined.count == 0 { b"" } else { b", " }, &joined.element_type, b" "];
-            lead.iter().for_each(|part| own.fragment.text.extend_from_slice(part));
             relocation.append(&array.values, &element.part, &mut own);
-            joined.count += 1;
+            ends.push(own.fragment.text.len());
         }
-        joined.elements.push(own.fragment);
+        self.arrays[slot].elements.push(Elements { values: own.fragment, ends });
         Ok([links, own.links].concat())
     }
 
@@ -114,11 +110,10 @@ impl Arrays {
 
     pub(crate) fn lines(&mut self) -> impl Iterator<Item = Line> {
         self.arrays.drain(..).map(
-            |Joined { head, is_internal, element_type, count, elements, tail, .. }| Line::Array {
+            |Joined { head, is_internal, element_type, elements, tail, .. }| Line::Array {
                 head,
                 is_internal,
                 element_type,
-                count,
                 elements,
                 tail,
             },
