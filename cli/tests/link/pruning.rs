@@ -79,6 +79,12 @@ fn dropping_the_rest_of_a_line_joins_no_tokens() {
 }
 
 #[test]
+fn pruning_nothing_changes_no_line() {
+    let text = "@a = global i8 0 @b = global i8 0 /* c */\n@c = global i8 0\0\n@d = global i8 0";
+    assert_eq!(irstream(&["--prune"], text).silent(), text);
+}
+
+#[test]
 fn a_pass_that_changes_nothing_keeps_a_comment_that_is_no_boundary() {
     let text = "@a = global i8 0, !n !0\n; ModuleID = 'old'\n@b = global i8 0\n!0 = !{}\n";
     for pass in ["--verify-ir", "--strip-debug", "--repair-debug", "--split-structs"] {

@@ -134,17 +134,41 @@ impl<'a> Emitter<'a> {
         if let (Kind::Global(head), Some((fate, edit))) = (&item.kind, plan.copies.get(&id)) {
             Sink::of(*fate).map_or(Ok(()), |sink| self.global(id, item, head, sink, Some(edit)))?;
         }
-        // The next fragment must not become a part of a comment or a word that ends this one.
-        let facts = &plan.summary.facts;
-        let ends_file = id as usize + 1 == facts.items && facts.ends_input && !facts.is_last;
-        if plan.style == Style::Fragment
-            && ends_file
-            && uses::would_swallow_what_follows(&self.text[extent])
-        {
+        if !self.text[extent].ends_with(b"\n") && self.could_join_what_follows(id, extent) {
             self.end_run()?;
             self.emitted.text.push(b"\n");
         }
         Ok(())
+    }
+
+    /// Whether the item `id`, which stops within a line, is followed by other text than in the input.
+    #[cold]
+    fn could_join_what_follows(&self, id: ItemId, extent: Span) -> bool {
+        let facts = &self.plan.summary.facts;
+        let is_last = id as usize + 1 == facts.items;
+        match self.plan.style {
+            Style::Fragment if is_last && facts.ends_input && !facts.is_last => {
+                uses::would_swallow_what_follows(&self.text[extent])
+            }
+            Style::Selected if !is_last => {
+                self.writes_ends_of(id).1 && !self.writes_ends_of(id + 1).0
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the first entity of the item `id` is written, and whether its last is.
+    fn writes_ends_of(&self, id: ItemId) -> (bool, bool) {
+        let Plan { summary, fates, nodes, .. } = self.plan;
+        let run =
+            summary.nodes.binary_search_by_key(&id, |run| run.item).map(|at| summary.nodes[at]);
+        match run.ok().zip(nodes.table.as_ref()) {
+            Some((run, table)) => {
+                let first = nodes.ids.get(run.first).unwrap_or_default() as usize;
+                (table.is_kept[first], table.is_kept[first + run.count as usize - 1])
+            }
+            None => (fates[id as usize] == Fate::Write, fates[id as usize] == Fate::Write),
+        }
     }
 
     /// The text that goes with `item`.
@@ -266,13 +290,7 @@ impl<'a> Emitter<'a> {
         if let Some((edit, lead)) = edit {
             head::apply(edit, out, start + lead);
         }
-        // What followed on the same line may be gone, and the next text must not join this.
-        let must_end_line = match self.plan.style {
-            Style::Merged => true,
-            Style::Selected => !out.ends_with(b"\r"),
-            Style::Verbatim | Style::Fragment => false,
-        };
-        if must_end_line && !out.ends_with(b"\n") {
+        if self.plan.style == Style::Merged && !out.ends_with(b"\n") {
             out.push(b"\n");
         }
         let length = (out.len() - start) as u32;
