@@ -67,7 +67,7 @@ fn a_comment_that_dropping_text_would_make_a_boundary_goes_too() {
 
 #[test]
 fn dropping_the_rest_of_a_line_joins_no_tokens() {
-    for rest in [" ; ModuleID = 'old'", "@c = internal global i8 0", "!1 = !{}"] {
+    for rest in [" ; ModuleID = 'old'", "@c = internal global i8 0", "!1 = !{i8 1}"] {
         let text = format!(
             "@a = global i8 0, !n !0\n@b = global ptr @a{rest}\ndefine void @f() {{ ret void }}\n!0 = !{{}}"
         );

@@ -107,9 +107,10 @@ pub fn identified_type(node: &[u8]) -> Option<IdentifiedType<'_>> {
 }
 
 /// For each `@name` in `node`, in order: the operand that it is a part of, with that operand's type.
+/// If the brackets of that do not match, it is only the name, so replacing it never ends the node.
 pub fn constant_operands(node: &[u8]) -> Vec<Span> {
-    let mut operands = Vec::new();
-    let (mut operand, mut globals, mut depth) = (None::<Span>, 0, 0usize);
+    let (mut operands, mut finished) = (Vec::new(), 0);
+    let (mut operand, mut depth) = (None::<Span>, 0usize);
     let mut is_after_exclamation = false;
     for token in lex::all_tokens(node) {
         let ends_operand = match token.kind {
@@ -126,15 +127,30 @@ pub fn constant_operands(node: &[u8]) -> Vec<Span> {
             _ => false,
         };
         if ends_operand {
-            operands.extend(operand.take().into_iter().cycle().take(std::mem::take(&mut globals)));
+            let names = &mut operands[finished..];
+            if let Some(whole) =
+                operand.take().filter(|&it| !names.is_empty() && is_balanced(&node[it]))
+            {
+                names.fill(whole);
+            }
+            finished = operands.len();
         } else {
             let span = Span::of(node, token.text);
             operand = Some(operand.unwrap_or(span).to(span));
-            globals += usize::from(token.kind == Kind::Global);
+            operands.extend((token.kind == Kind::Global).then_some(span));
         }
         is_after_exclamation = matches!(token.kind, Kind::Punct(b'!') | Kind::MetadataName);
     }
     operands
+}
+
+fn is_balanced(text: &[u8]) -> bool {
+    [*b"()", *b"{}"].into_iter().all(|[open, close]| {
+        let step = |depth: usize, token: lex::Token| {
+            (depth + usize::from(token.is(open))).checked_sub(token.is(close).into())
+        };
+        lex::all_tokens(text).try_fold(0, step) == Some(0)
+    })
 }
 
 /// A reference in an operand.
@@ -198,5 +214,12 @@ mod tests {
             constant_operands(node).into_iter().map(|span| &node[..][span]).collect();
         let difference = b"i64 sub (i64 ptrtoint (ptr @b to i64), i64 @c)";
         assert_eq!(found, [&b"ptr @a"[..], difference, difference]);
+    }
+
+    #[test]
+    fn a_broken_operand_is_only_its_names() {
+        let node = &b"!1 = !{ptr ( @a }, !{ @b {) }"[..];
+        let found: Vec<_> = constant_operands(node).into_iter().map(|span| &node[span]).collect();
+        assert_eq!(found, [b"@a", b"@b"]);
     }
 }
