@@ -79,6 +79,18 @@ fn dropping_the_rest_of_a_line_joins_no_tokens() {
 }
 
 #[test]
+fn a_local_that_stayed_for_a_mention_stays_once_it_is_renamed() {
+    let assembly = "define void @f() {\n  call void asm \"mov a, b\", \"\"()\n  ret void\n}";
+    let attribute = "define void @f() \"probe-stack\"=\"a\" {\n  ret void\n}";
+    for user in [assembly, attribute] {
+        let first = format!("@a = internal global i8 0\n{user}");
+        let output = link(&["--prune"], &[&first, "@a = global i8 1"]).silent();
+        assert_lines(&output, &["@a.m1 = internal global i8 0"]);
+        assert_eq!(irstream(&["--prune"], &output).silent(), output);
+    }
+}
+
+#[test]
 fn pruning_nothing_changes_no_line() {
     let text = "@a = global i8 0 @b = global i8 0 /* c */\n@c = global i8 0\0\n@d = global i8 0";
     assert_eq!(irstream(&["--prune"], text).silent(), text);

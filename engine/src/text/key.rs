@@ -105,3 +105,10 @@ pub(crate) fn suffixed(
     }
     key
 }
+
+/// The name that `name` was made from, if it ends as one from [`suffixed`] does.
+pub(crate) fn unsuffixed(name: &[u8]) -> Option<&[u8]> {
+    let digits =
+        name.iter().rev().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+    name[..name.len() - digits].strip_suffix(b".m").filter(|_| digits > 0)
+}

@@ -27,6 +27,8 @@ pub(super) struct Builder<'m> {
     pub(super) lists: Vec<ItemId>,
     /// Each item that declares a member again, and that member.
     pub(super) repeats: Vec<(ItemId, MemberId)>,
+    /// The locals that have a suffix, by the name before it, once a mention has asked.
+    pub(super) renamed: Option<HashMap<Vec<u8>, Vec<MemberId>>>,
     next_unnamed: u64,
     is_past_header: bool,
 }
@@ -70,6 +72,7 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
         scratch,
         lists,
         repeats,
+        renamed: None,
         next_unnamed: 0,
         is_past_header: false,
     };

@@ -10,7 +10,7 @@ use super::build::Builder;
 use super::model::MemberId;
 use crate::input::ItemId;
 use crate::report::Result;
-use crate::text::key::Key;
+use crate::text::key::{Key, unsuffixed};
 
 /// How a member is referred to by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -88,7 +88,8 @@ impl Builder<'_> {
         values.extend(naming.filter_map(|attribute| attribute.value).map(Vec::from));
         for word in values.iter().flat_map(|value| value.split(|byte| b",()".contains(byte))) {
             let named = self.mention(word, Mention::Attribute);
-            self.summary.named_roots.extend(named);
+            let renamed = self.renamed_from(word);
+            self.summary.named_roots.extend(named.into_iter().chain(renamed));
         }
         Ok(by_item)
     }
@@ -117,8 +118,27 @@ impl Builder<'_> {
             if is_certain && named.len() == known {
                 self.summary.foreign_mentions.push(word.into());
             }
+            named.extend(assembly::names_in_ir(word).flat_map(|name| self.renamed_from(&name)));
         }
         named
+    }
+
+    /// The locals that an earlier link renamed from `name`. It kept them for such a mention, so a
+    /// second one must too.
+    fn renamed_from(&mut self, name: &[u8]) -> Vec<MemberId> {
+        let summary = &self.summary;
+        let renamed = self.renamed.get_or_insert_with(|| {
+            let mut renamed = HashMap::<_, Vec<_>>::default();
+            for (id, member) in summary.members.iter_enumerated() {
+                if let Some(stem) =
+                    member.is_local().then(|| unsuffixed(summary.name(id))).flatten()
+                {
+                    renamed.entry(stem.to_vec()).or_default().push(id);
+                }
+            }
+            renamed
+        });
+        renamed.get(name).cloned().unwrap_or_default()
     }
 
     fn mention(&mut self, name: &[u8], how: Mention) -> Option<MemberId> {
