@@ -100,6 +100,14 @@ fn an_ifunc_may_not_lose_its_resolver_with_a_comdat() {
 }
 
 #[test]
+fn an_attribute_of_a_later_llvm_may_end_the_output() {
+    let output = link(&[], &["declare void @f() future\n@p = global ptr @f", ""]).silent();
+    assert!(output.ends_with("declare void @f() future\n"), "{output}");
+    assert_eq!(irstream(&[], &output).silent(), output);
+    irstream(&[], output.trim_end()).fails(1, "may be cut off");
+}
+
+#[test]
 fn a_suffixed_name_that_an_external_symbol_wants_is_refused() {
     link(&[], &["@a = internal global i8 0", "@a.m1 = global i8 0"]).fails(1, "--local-names keep");
 }

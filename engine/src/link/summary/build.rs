@@ -360,7 +360,13 @@ impl Builder<'_> {
     fn refuse_cut_keyword(&self) -> Result<()> {
         let Some(id) = self.summary.facts.last_entity else { return Ok(()) };
         let (slice, item) = self.module.item(id);
+        // Linking may move such an entity to the end of its output, which must link again. A cut
+        // leaves no line end, unless other modules were pasted after it.
+        let is_alone = self.summary.facts.number == 1 && self.module.is_last;
+        let is_followed =
+            item.extent.end() > item.span.end() || id as usize + 1 < self.module.len();
         let text = match item.kind {
+            _ if is_alone && is_followed => return Ok(()),
             Kind::Global(head) if head.kind == GlobalKind::Function && head.is_definition => {
                 return Ok(());
             }
