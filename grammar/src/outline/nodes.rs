@@ -107,7 +107,7 @@ pub fn identified_type(node: &[u8]) -> Option<IdentifiedType<'_>> {
 }
 
 /// For each `@name` in `node`, in order: the operand that it is a part of, with that operand's type.
-/// If the brackets of that do not match, it is only the name, so replacing it never ends the node.
+/// If that is no constant, it is only the name, so replacing it keeps the rest of the node.
 pub fn constant_operands(node: &[u8]) -> Vec<Span> {
     let (mut operands, mut finished) = (Vec::new(), 0);
     let (mut operand, mut depth) = (None::<Span>, 0usize);
@@ -129,7 +129,7 @@ pub fn constant_operands(node: &[u8]) -> Vec<Span> {
         if ends_operand {
             let names = &mut operands[finished..];
             if let Some(whole) =
-                operand.take().filter(|&it| !names.is_empty() && is_balanced(&node[it]))
+                operand.take().filter(|&it| !names.is_empty() && is_constant(&node[it]))
             {
                 names.fill(whole);
             }
@@ -144,13 +144,15 @@ pub fn constant_operands(node: &[u8]) -> Vec<Span> {
     operands
 }
 
-fn is_balanced(text: &[u8]) -> bool {
-    [*b"()", *b"{}"].into_iter().all(|[open, close]| {
-        let step = |depth: usize, token: lex::Token| {
-            (depth + usize::from(token.is(open))).checked_sub(token.is(close).into())
-        };
-        lex::all_tokens(text).try_fold(0, step) == Some(0)
-    })
+/// Whether `text` has matching brackets, and refers to no node.
+fn is_constant(text: &[u8]) -> bool {
+    lex::all_tokens(text).all(|token| token.kind != Kind::MetadataId)
+        && [*b"()", *b"{}"].into_iter().all(|[open, close]| {
+            let step = |depth: usize, token: lex::Token| {
+                (depth + usize::from(token.is(open))).checked_sub(token.is(close).into())
+            };
+            lex::all_tokens(text).try_fold(0, step) == Some(0)
+        })
 }
 
 /// A reference in an operand.
@@ -218,8 +220,8 @@ mod tests {
 
     #[test]
     fn a_broken_operand_is_only_its_names() {
-        let node = &b"!1 = !{ptr ( @a }, !{ @b {) }"[..];
+        let node = &b"!1 = !{ptr ( @a }, !{ @b {) }), @c !2}"[..];
         let found: Vec<_> = constant_operands(node).into_iter().map(|span| &node[span]).collect();
-        assert_eq!(found, [b"@a", b"@b"]);
+        assert_eq!(found, [b"@a", b"@b", b"@c"]);
     }
 }
