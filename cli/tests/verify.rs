@@ -2,7 +2,7 @@
 
 mod support;
 
-use irstream_engine::{Input, Severity};
+use irstream_engine::{Diagnostic, Input, Severity};
 use support::{Folder, irstream, tool};
 
 const RULES: &str = include_str!("verify/rules.txt");
@@ -40,6 +40,28 @@ fn one_fault_gives_one_message_of_its_rule() {
         }
     }
     assert!(wrong.is_empty(), "{wrong}");
+}
+
+#[test]
+fn a_link_finds_the_faults_in_debug_info_that_the_verifier_does() {
+    // These have no `!DI` node, or one that may be meant for another LLVM.
+    let unchecked =
+        ["cu = !{}", "(line: 1)", "scop:", "Type(tag: DW_TAG_base_type, scope", "-1, scope"];
+    let unchecked = [&unchecked[..], &["!GenericDINode(tag: 0)", "DW_OP_GNU_entry_value"]].concat();
+    let is_checked = |(rule, text): &(&str, String)| {
+        let first = text.lines().next().unwrap();
+        rule.starts_with("debug-") && !unchecked.iter().any(|part| first.contains(part))
+    };
+    let faulty: Vec<_> = examples().filter(is_checked).collect();
+    assert!(faulty.len() > 50);
+    for (rule, text) in faulty {
+        let inputs = [text.as_bytes(), b"!0 = !{}"].map(|text| Input::reader("a.ll", text));
+        let (mut output, mut rules) = (Vec::new(), Vec::new());
+        let report = |found: Diagnostic| rules.push(found.rule);
+        irstream_engine::link(inputs, &mut output, &Default::default(), report).unwrap();
+        let is_left = verify(str::from_utf8(&output).unwrap()).contains(&(rule, Severity::Error));
+        assert!(rules.contains(&rule) || !is_left, "{rule} in {text}");
+    }
 }
 
 #[test]

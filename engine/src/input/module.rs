@@ -170,19 +170,18 @@ impl Module {
         first.map_or(Position::START, |(slice, item)| self.naming.position(slice, item))
     }
 
-    /// Gives up its text. The threads of `pool` share the copying, as fresh pages make it slow.
-    pub(crate) fn take_bytes(&mut self, pool: &Pool) -> Result<Vec<u8>> {
+    /// A copy of its text. The threads of `pool` share the work, as fresh pages make it slow.
+    pub(crate) fn bytes(&self, pool: &Pool) -> Result<Vec<u8>> {
         if self.size() > MAX_TEXT_BYTES {
             let message =
                 format!("a module to verify or rewrite has a limit of {MAX_TEXT_BYTES} bytes");
             return Err(Diagnostic::error("limit", self.place_at(self.start()), message).into());
         }
         let size = self.size();
-        let (mut bytes, slices) = (vec![0; size], std::mem::take(&mut self.text).slices);
+        let mut bytes = vec![0; size];
         let mut room = &mut bytes[..];
-        let part =
-            |slice: Slice| (room.split_off_mut(..slice.span().len()).unwrap_or_default(), slice);
-        let parts = slices.into_iter().map(part).collect();
+        let mut part = |length| room.split_off_mut(..length).unwrap_or_default();
+        let parts = self.slices().iter().map(|slice| (part(slice.span().len()), slice)).collect();
         let copied = pool.map(parts, size, |(out, slice)| slice.copy(out));
         copied.into_iter().collect::<Result<()>>().map(|()| bytes)
     }
@@ -202,6 +201,13 @@ impl Module {
         before + (item.span.start() - slice.span().start()) - self.bytes_above_header()
     }
 
+    /// What the text of [the source](Self::take_source) would be.
+    pub(crate) fn source_text(&self, pool: &Pool) -> Result<Vec<u8>> {
+        let mut bytes = self.bytes(pool)?;
+        bytes.drain(..self.bytes_above_header());
+        Ok(bytes)
+    }
+
     /// The module in one piece, as the verifier and the passes need it. It gives up its text.
     pub(crate) fn take_source(&mut self) -> Result<Source> {
         self.take_source_on(&Pool::new(1))
@@ -212,13 +218,12 @@ impl Module {
             self.text = Text::default();
             return Ok(source);
         }
-        let (skipped, mut start) = (self.bytes_above_header(), Position::START);
+        let mut start = Position::START;
         if let Some(slice) = self.slices().first().filter(|_| self.naming.own_start.is_none()) {
             start = slice.position_at(slice.span().start())?;
         }
-        let mut bytes = self.take_bytes(pool)?;
-        bytes.drain(..skipped);
-        let mut source = Source::new(self.naming.name.clone(), start, bytes);
+        let mut source = Source::new(self.naming.name.clone(), start, self.source_text(pool)?);
+        self.text = Text::default();
         source.path.clone_from(&self.origin.path);
         source.pipe.clone_from(&self.naming.pipe);
         source.warning = self.origin.warning.clone().filter(|_| self.starts_input);

@@ -100,7 +100,7 @@ impl Slice {
     }
 
     /// Where the byte at `offset` of its block is in the input.
-    pub(super) fn position_at(&self, offset: usize) -> Result<Position> {
+    pub(crate) fn position_at(&self, offset: usize) -> Result<Position> {
         let items = &self.block.outline.items;
         let before = items[..items.partition_point(|item| item.anchor() <= offset)].last();
         let (from, start) =

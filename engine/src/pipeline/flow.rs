@@ -175,7 +175,7 @@ impl Flow<'_, '_> {
         self.modules += 1;
         let (bytes, memory) = (module.size(), module.memory());
         let source =
-            self.saved.as_mut().map(|saved| saved.source_of(&mut module)).transpose()?.flatten();
+            self.saved.as_mut().map(|saved| saved.source_of(&module)).transpose()?.flatten();
         let (number, settings, chunks, pool) =
             (self.modules, self.settings.clone(), self.chunks.clone(), self.pool.clone());
         let task = self.pool.spawn(bytes, move || {

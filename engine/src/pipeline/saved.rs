@@ -24,7 +24,7 @@ impl SavedStream {
     }
 
     /// Saves `module` and returns its source in the copy, unless it is in a file already.
-    pub(super) fn source_of(&mut self, module: &mut Module) -> Result<Option<Source>> {
+    pub(super) fn source_of(&mut self, module: &Module) -> Result<Option<Source>> {
         if module.origin.path.is_some() {
             return Ok(None);
         }
@@ -36,7 +36,7 @@ impl SavedStream {
                 self.draft.insert((destination, draft))
             }
         };
-        let (name, text) = (self.path.display().to_string(), module.take_bytes(&Pool::new(1))?);
+        let (name, text) = (self.path.display().to_string(), module.bytes(&Pool::new(1))?);
         draft.write_all(&text).map_err(|error| Error::io(format!("write {name}"), error))?;
         let start = self.end;
         self.end = start.after(&text);

@@ -25,7 +25,7 @@ pub use version::LlvmVersion;
 use self::context::Context;
 use self::facts::Facts;
 use self::metadata::Attachments;
-use crate::ir::Module;
+use crate::ir::{Module, WholeModule};
 use crate::pool::Pool;
 use crate::report::Finding;
 
@@ -42,6 +42,32 @@ pub(crate) fn check(text: &[u8]) -> Vec<Finding> {
 /// Like [`check`], with the threads of `pool`, and with what the version `llvm` cannot read.
 pub(crate) fn check_on(pool: &Pool, text: &[u8], llvm: Option<LlvmVersion>) -> Vec<Finding> {
     check_in_parts(pool, text, llvm, (text.len() / BYTES_PER_PART).clamp(1, MOST_PARTS))
+}
+
+/// What [`check`] finds wrong with the debug info of `module`. No instruction's types are worked
+/// out and nothing is parsed again, so it takes a sixth of the time.
+pub(crate) fn check_debug_info(module: &WholeModule) -> Vec<Finding> {
+    let (arena, facts) = (Bump::new(), Facts::new(module, None, Default::default()));
+    let cx = Context::new(module, &facts, &arena);
+    let (mut attachments, mut bodies) = (Attachments::new(&cx), module.definitions.iter());
+    for entity in &module.entities {
+        metadata::check_global(&cx, entity);
+        let subprogram = debug::check_global(&cx, entity);
+        if matches!(entity.kind, EntityKind::Function(head) if head.body.is_some())
+            && let Some(&(head, body)) = bodies.next()
+        {
+            attachments.check_untyped_body(body);
+            debug::check_body(&cx, head, subprogram, body);
+        }
+    }
+    node::check_definitions(&cx, module.metadata.nodes());
+    module.faults.iter().for_each(|fault| cx.report.record(fault.clone()));
+    metadata::check_named(&cx);
+    node::check_used(&cx);
+    debug::check_module(&cx);
+    let mut findings = cx.report.finish(&module.entities);
+    findings.retain(|finding| finding.rule.starts_with("debug-"));
+    findings
 }
 
 fn check_in_parts(

@@ -86,9 +86,12 @@ fn mend_debug_info(module: &mut Module, summary: &Summary, context: &mut Context
     if summary.facts.has_verified_debug_info {
         return Ok(false);
     }
-    let mut source = module.take_source()?;
-    let linkable = passes::make_linkable(source.text());
+    let linkable = passes::make_linkable(&module.source_text(&Pool::new(1))?);
     let is_stripped = linkable.finding.is_some();
+    if !is_stripped && linkable.edits.is_empty() {
+        return Ok(false);
+    }
+    let mut source = module.take_source()?;
     if let Some(warning) = linkable.finding {
         context.report(source.diagnose(warning.help("`--repair-debug` repairs the common faults")));
     }

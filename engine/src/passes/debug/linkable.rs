@@ -34,22 +34,12 @@ pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
     let arena = Bump::new();
     let Ok(module) = &WholeModule::parse(text, &arena) else { return Linkable::default() };
     let edits = repair::call_locations(module);
-    let located = (!edits.is_empty()).then(|| edits.clone().apply_mapped(text));
 
     // A field or a constant that is not known may come from a newer LLVM or a fork. An LLVM that
     // does not know it either refuses the text outright, so nothing is lost in silence.
     let is_known = module.metadata.nodes().all(Node::is_sound);
-    let fault = || match &located {
-        None => first_fault(text),
-        Some((edited, map)) => first_fault(edited).map(|mut fault| {
-            let notes = fault.notes.iter_mut().map(|(span, _)| span);
-            for span in notes.chain([&mut fault.span]) {
-                *span = Span::new(map.before(span.start()), map.before(span.end()));
-            }
-            fault
-        }),
-    };
-    match is_known.then(|| fault().or_else(|| undeclared_method(module))).flatten() {
+    let fault = || fault_after(&edits, module).or_else(|| undeclared_method(module));
+    match is_known.then(fault).flatten() {
         None => Linkable { edits, finding: None },
         Some(fault) => {
             let message = format!("the debug info of this module is dropped: {}", fault.message);
@@ -61,9 +51,28 @@ pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
     }
 }
 
-fn first_fault(text: &[u8]) -> Option<Finding> {
-    let mut findings = verify::check(text).into_iter();
-    findings.find(|one| one.severity == Severity::Error && one.rule.starts_with("debug-"))
+fn first_fault(module: &WholeModule) -> Option<Finding> {
+    verify::check_debug_info(module).into_iter().find(|one| one.severity == Severity::Error)
+}
+
+/// The first fault that `module` has once its calls are given `locations`.
+fn fault_after(locations: &Edits, module: &WholeModule) -> Option<Finding> {
+    let fault = first_fault(module);
+    // A new location can mend a fault, but can cause one only if its scope is no definition.
+    let has_declared_scope = || {
+        let attached =
+            module.definitions.iter().filter_map(|(head, _)| dbg(head.symbol.attachments));
+        attached.filter_map(|one| module.node(one)).any(|subprogram| !subprogram.is_definition())
+    };
+    if locations.is_empty() || fault.is_none() && !has_declared_scope() {
+        return fault;
+    }
+    let ((edited, map), arena) = (locations.clone().apply_mapped(module.text), Bump::new());
+    let mut fault = first_fault(&WholeModule::parse(&edited, &arena).ok()?)?;
+    for span in fault.notes.iter_mut().map(|(span, _)| span).chain([&mut fault.span]) {
+        *span = Span::new(map.before(span.start()), map.before(span.end()));
+    }
+    Some(fault)
 }
 
 /// LLVM's linker and `opt` keep one copy of each type that has an identifier, which may be that of
@@ -160,6 +169,14 @@ define void @f() !dbg !4 {
         assert_stripped(&faulty.replace(", !dbg !5", ""), "debug-scope", "!dbg !6");
         let version = "!2 = !{i32 2, !\"Debug Info Version\", i32 1}";
         assert_stripped(&SOUND.replace("i32 3", "i32 1"), "debug-version", version);
+    }
+
+    #[test]
+    fn a_new_location_is_checked_too() {
+        let unlocated = SOUND.replace(", !dbg !5", "").replace(", !dbg !6", "");
+        let declared = unlocated.replace("line: 7, type: !3, unit: !0", "type: !3, spFlags: 0");
+        let (new, finding) = linkable(&declared);
+        assert_eq!(new.unwrap(), STRIPPED, "{finding:?}");
     }
 
     #[test]

@@ -33,15 +33,34 @@ impl<'a, 'm> Attachments<'a, 'm> {
                 let (Some(node), Some(ty)) = (cx.used(&attachment.node).node(), ty) else {
                     continue;
                 };
-                let name = &cx.module.text[Span::of(cx.text, attachment.name)];
-                let placed = check_place(cx, instruction, ty, attachment, node);
-                if cx.report.take(placed).is_some() && self.checked.insert((node, name)) {
-                    cx.report.take(match name {
-                        b"tbaa" => self.tbaa.check_attached(node),
-                        _ => shape::check(name, node),
-                    });
+                if cx.report.take(check_place(cx, instruction, ty, attachment, node)).is_some() {
+                    self.check_shape(attachment, node);
                 }
             }
+        }
+    }
+
+    /// The rules that need no types. All that concern debug info are among them.
+    pub(in crate::verify) fn check_untyped_body(&mut self, body: Body<'_>) {
+        let cx = self.cx;
+        for instruction in body.instructions() {
+            for attachment in instruction.attachments.iter().filter(|one| one.name != b"dbg") {
+                let Some(node) = cx.used(&attachment.node).node() else { continue };
+                if attachment.name == b"DIAssignID" {
+                    cx.report.take(check_assignment(instruction, node, attachment.span));
+                }
+                self.check_shape(attachment, node);
+            }
+        }
+    }
+
+    fn check_shape(&mut self, attachment: &Attachment<'_>, node: Node<'m>) {
+        let name = &self.cx.module.text[Span::of(self.cx.text, attachment.name)];
+        if self.checked.insert((node, name)) {
+            self.cx.report.take(match name {
+                b"tbaa" => self.tbaa.check_attached(node),
+                _ => shape::check(name, node),
+            });
         }
     }
 }

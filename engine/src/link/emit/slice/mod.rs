@@ -185,11 +185,8 @@ impl<'a> Emitter<'a> {
         self.end_run()?;
         let comments = &self.text[item.extent.start()..item.span.start()];
         self.emitted.text.push(comments);
-        if comments.is_empty()
-            && self.text[..item.span.start()]
-                .last()
-                .is_some_and(|&byte| irstream_grammar::lex::is_name_byte(byte))
-        {
+        // What stood before it in its line must not join what follows it.
+        if comments.is_empty() && self.slice.position_at(item.span.start())?.column > 1 {
             self.emitted.text.push(b" ");
         }
         Ok(())
