@@ -22,6 +22,15 @@ fn other_kinds_of_file_are_named_with_the_remedy() {
 }
 
 #[test]
+fn a_module_flag_with_text_left_over_is_refused() {
+    for flag in [r#"i32 2, !"a" @f, i32 1"#, r#"i32 5, !"a", !{} @f"#, r#"i32 5, !"a", !1 @f"#] {
+        let body = format!("!llvm.module.flags = !{{!0}}\n!0 = !{{{flag}}}\n!1 = !{{}}");
+        let pasted = module("a", &format!("declare void @f()\n{body}")) + &module("b", "");
+        irstream(&["--prune"], pasted).fails(1, "error[module-flag]");
+    }
+}
+
+#[test]
 fn source_code_gets_a_syntax_error_with_help() {
     for source in ["/* a program */\n#include <stdio.h>\n", "int main(void) { return 0; }"] {
         irstream(&[], source).fails(1, "error[syntax]").fails(1, "-emit-llvm");

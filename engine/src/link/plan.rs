@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use irstream_grammar::Span;
 use irstream_grammar::keyword::{Linkage, Selection, UnnamedAddr, Visibility};
+use irstream_grammar::lex::is_name_byte;
 use irstream_grammar::scan::Locals;
 
 use super::id::Id;
@@ -185,9 +186,12 @@ pub(crate) struct TypeNames {
     starts: u64,
 }
 
+/// A bit for the first two bytes of a bare name, of which the second may lie past its end.
 #[inline]
-fn start_bit([first, second]: [u8; 2]) -> u64 {
-    1 << (first.wrapping_mul(5).wrapping_add(second) % 64)
+fn start_bit(first: u8, second: u8) -> u64 {
+    let goes_on =
+        if first.is_ascii_digit() { second.is_ascii_digit() } else { is_name_byte(second) };
+    1 << (first.wrapping_mul(5).wrapping_add(second * u8::from(goes_on)) % 64)
 }
 
 impl TypeNames {
@@ -195,17 +199,16 @@ impl TypeNames {
         let id = self.tokens.intern(old);
         self.tokens[id] = token;
         self.locals = self.locals.max(locals_for(&old.bytes));
-        let start = old.bytes.first_chunk().filter(|_| !is_numbered(&old.bytes));
-        self.starts |= start.map_or(u64::MAX, |&start| start_bit(start));
+        let mut start = old.bytes.iter().copied().skip(is_numbered(&old.bytes).into());
+        self.starts |= start_bit(start.next().unwrap_or(0), start.next().unwrap_or(0));
     }
 
     /// Whether the `%` name that starts `text` may be one of them. Most are values, and are not.
     #[inline]
     pub(crate) fn may_start(&self, text: &[u8]) -> bool {
         match *text {
-            [_, first, second, ..] if first != b'"' => {
-                self.starts & start_bit([first, second]) != 0
-            }
+            [_, b'"', ..] | [_, b'0', b'0'..=b'9', ..] => true,
+            [_, first, second, ..] => self.starts & start_bit(first, second) != 0,
             _ => true,
         }
     }

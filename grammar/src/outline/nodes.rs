@@ -4,27 +4,31 @@ use nom::Parser;
 use nom::combinator::opt;
 use nom::sequence::preceded;
 
-use super::atom::{self, group, of_kind, punct, word};
+use super::atom::{self, Piece, group, of_kind, punct, word};
 use super::{canonical, parts};
 use crate::lex::{self, Kind};
 use crate::{Span, name};
 
 /// The number in `operand`, if it is `!N`.
 pub fn id(operand: &[u8]) -> Option<u32> {
-    atom::id(Kind::MetadataId).parse(operand).ok().map(|(_, id)| id)
+    whole(atom::id(Kind::MetadataId), operand)
 }
 
 /// The bytes in `operand`, if it is `!"..."`.
 pub fn string(operand: &[u8]) -> Option<Vec<u8>> {
-    let (_, string) =
-        preceded(punct(b'!'), of_kind(Kind::String, "a string")).parse(operand).ok()?;
+    let string = whole(preceded(punct(b'!'), of_kind(Kind::String, "a string")), operand)?;
     Some(name::unescape(string.contents()).into())
 }
 
 /// The braces of `node`, if it is `!{...}`.
 pub fn tuple(node: &[u8]) -> Option<&[u8]> {
-    let mut parser = preceded((opt(word("distinct")), punct(b'!')), group(b'{'));
-    parser.parse(node).ok().map(|(_, braces)| braces)
+    whole(preceded((opt(word("distinct")), punct(b'!')), group(b'{')), node)
+}
+
+/// What `parser` makes of `text`, if it leaves no token over.
+fn whole<'a, T>(mut parser: impl Piece<'a, T>, text: &'a [u8]) -> Option<T> {
+    let (rest, found) = parser.parse(text).ok()?;
+    lex::skip_trivia(rest).is_empty().then_some(found)
 }
 
 /// The node in `text`, which follows the id in `!N = node`.

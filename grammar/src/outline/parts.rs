@@ -1,5 +1,8 @@
 //! Takes apart the few bodies that a linker must understand: lists, types and constants.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 use nom::Parser;
 use nom::combinator::{eof, opt};
 use nom::sequence::{delimited, preceded, terminated};
@@ -8,6 +11,11 @@ use super::atom;
 use crate::full::AddressSpace;
 use crate::lex::{self, Kind, Token};
 use crate::{Parsed, Problem, Span, name, scan};
+
+pub(super) static ADDRSPACE: LazyLock<Finder> = LazyLock::new(|| Finder::new("addrspace"));
+static ALIGN: LazyLock<Finder> = LazyLock::new(|| Finder::new(", align "));
+static ALIGNED: LazyLock<[Finder; 5]> =
+    LazyLock::new(|| ["load", "store", "alloca", "cmpxchg", "atomicrmw"].map(Finder::new));
 
 /// The tokens of `text`, with each bracketed group as one token of its opening bracket's kind.
 pub fn atoms(mut text: &[u8]) -> impl Iterator<Item = Token<'_>> + Clone {
@@ -114,7 +122,10 @@ pub fn address_space(parentheses: &[u8]) -> Option<AddressSpace> {
 
 /// Each `addrspace("A")` and its kin in `text`, with the span of its parentheses.
 pub fn symbolic_address_spaces(text: &[u8]) -> impl Iterator<Item = (Span, AddressSpace)> {
-    words(text, "addrspace").filter_map(|word| {
+    // Text for a GPU has a numbered space on most lines, and must not be lexed for those.
+    let is_numbered = |at: usize| matches!(text[at + "addrspace".len()..], [b'(', b'0'..=b'9', ..]);
+    let searched = if ADDRSPACE.find_iter(text).all(is_numbered) { &[][..] } else { text };
+    words(searched, "addrspace").filter_map(|word| {
         let (_, parentheses) = atom::group(b'(').parse(&text[word.end()..]).ok()?;
         let space = address_space(parentheses)?;
         (!matches!(space, AddressSpace::Number(_))).then(|| (Span::of(text, parentheses), space))
@@ -135,11 +146,11 @@ pub fn may_omit_alignment(function: &[u8]) -> bool {
     let is_apart = |byte: Option<&u8>| {
         byte.is_none_or(|&byte| !lex::is_name_byte(byte) && !b"%@!".contains(&byte))
     };
-    ["load", "store", "alloca", "cmpxchg", "atomicrmw"].iter().any(|word| {
-        memchr::memmem::find_iter(function, word).any(|at| {
-            let rest = &function[at + word.len()..];
+    ALIGNED.iter().any(|word| {
+        word.find_iter(function).any(|at| {
+            let rest = &function[at + word.needle().len()..];
             let line = &rest[..memchr::memchr3(b'\n', b';', b'=', rest).unwrap_or(rest.len())];
-            let aligned = memchr::memmem::find(line, b", align ");
+            let aligned = ALIGN.find(line);
             let is_own = |end: usize| {
                 !["load ", "store ", "/*"]
                     .iter()

@@ -35,6 +35,9 @@ pub fn address_space<'a>(text: &'a [u8], global: &Global) -> &'a [u8] {
     }
     // An alias has its space only in the type of its target.
     let target = &text[global.value];
+    if parts::ADDRSPACE.find(target).is_none() {
+        return &[];
+    }
     let ty = match atoms(target).last() {
         _ if atoms(target).next().is_some_and(atom::starts_type) => target,
         // A cast has no type before it, but one after `to`, and a `getelementptr` has its base's.

@@ -21,6 +21,9 @@ impl<'a> TypeFinder<'a> {
     #[inline]
     pub fn is_type(&mut self, name: Span) -> bool {
         let text = self.text;
+        if is_plainly_value(text, name) {
+            return false;
+        }
         is_plainly_type(text, name)
             || is_type_by_its_line(text, name).unwrap_or_else(|| {
                 let offsets = self.offsets.get_or_insert_with(|| offsets(text));
@@ -48,9 +51,25 @@ pub fn is_plainly_type(text: &[u8], name: Span) -> bool {
         || BEFORE_TYPES.iter().any(|word| before.ends_with(word))
 }
 
+/// Whether its neighbours alone show that `name` in `text` is no type: it is being defined, or a
+/// primitive type or a typed pointer stands before it.
+#[inline]
+fn is_plainly_value(text: &[u8], name: Span) -> bool {
+    let follows_type = |before: &[u8]| {
+        let length = before.iter().rev().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+        match before.split_at(before.len() - length) {
+            ([.., b'*'], []) => true,
+            ([.., b' ' | b'('], word) => word != b"metadata" && lex::is_type_word(word),
+            _ => false,
+        }
+    };
+    text[name.end()..].starts_with(b" =")
+        || text[..name.start()].strip_suffix(b" ").is_some_and(follows_type)
+}
+
 /// Whether `name` in `text` is a type, if its own line is enough to tell.
 ///
-/// It is enough if it starts an instruction, and is not within a string or a comment.
+/// It is enough if it starts an instruction or a function, and is not within a string or a comment.
 fn is_type_by_its_line(text: &[u8], name: Span) -> Option<bool> {
     const LONGEST: usize = 4096;
     let near = name.start().saturating_sub(LONGEST);
@@ -59,7 +78,10 @@ fn is_type_by_its_line(text: &[u8], name: Span) -> Option<bool> {
     let first = *tokens.peek()?;
     let starts_instruction = match first.kind {
         Kind::Local => tokens.clone().nth(1)?.is(b'='),
-        Kind::Word => matches!(first.text, b"store" | b"call" | b"tail" | b"invoke" | b"ret"),
+        Kind::Word => matches!(
+            first.text,
+            b"store" | b"call" | b"tail" | b"invoke" | b"ret" | b"switch" | b"resume" | b"define"
+        ),
         kind => kind == Kind::DebugRecord,
     };
     let mut walk = Walk::default();
@@ -228,5 +250,8 @@ mod tests {
         assert!(memchr::memmem::find_iter(text, "%v").all(|at| by_line(at) != Some(true)));
         let is_plain = |at| is_plainly_type(text, Span::new(at, at + 2));
         assert!(!memchr::memmem::find_iter(text, "%v").any(is_plain));
+        let is_value = |&at: &usize| is_plainly_value(text, Span::new(at, at + 2));
+        assert!(!expected.iter().any(is_value));
+        assert_eq!(memchr::memmem::find_iter(text, "%v").filter(is_value).count(), 13);
     }
 }

@@ -1,7 +1,7 @@
 //! The pieces of a regular file, which any thread can read.
 
-use std::ops::Range;
-use std::sync::Arc;
+use std::ops::{Range, RangeInclusive};
+use std::sync::{Arc, Mutex};
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 use memchr::memchr;
@@ -10,7 +10,7 @@ use super::{MOST_BLOCKS_UNCUT, Piece, Reading, Step, count_as_read};
 use crate::input::cut;
 use crate::input::origin::Origin;
 use crate::input::outline::Ending;
-use crate::pool::Pool;
+use crate::pool::{Pool, locked};
 use crate::report::Result;
 use crate::text::buffer::Buffer;
 use crate::text::spill::SharedFile;
@@ -25,11 +25,23 @@ pub(in crate::input) struct FilePieces {
     end: u64,
     /// The number of the next stride.
     next: usize,
+    /// The end of the latest piece. A job that finds its start here need not read for it, which
+    /// saves much where functions are long.
+    latest: Arc<Mutex<Option<End>>>,
+}
+
+/// Where the piece of one stride was found to end.
+#[derive(Clone)]
+struct End {
+    /// The strides after that one, through the first that has a cut.
+    strides: RangeInclusive<usize>,
+    offset: u64,
 }
 
 impl FilePieces {
     pub(super) fn new(origin: &Arc<Origin>, file: Arc<SharedFile>, range: Range<u64>) -> Self {
-        Self { origin: origin.clone(), file, start: range.start, end: range.end, next: 0 }
+        let Range { start, end } = range;
+        Self { origin: origin.clone(), file, start, end, next: 0, latest: Arc::default() }
     }
 
     pub(super) fn next(&mut self, reading: &Reading, pool: &Pool) -> Step {
@@ -46,20 +58,19 @@ impl FilePieces {
         Step::Piece(pool.spawn(bytes, move || file.read(file.next, &reading)).into())
     }
 
-    fn read(&self, mut stride: usize, reading: &Reading) -> Result<Piece> {
-        let offset = self.offset_of(stride, reading);
-        let text = reading.chunks.buffer(self.size_of(stride, reading));
-        let mut window = Window { offset, text };
-        let Some((start, _)) = self.cut_in(stride, reading, &mut window)? else {
+    fn read(&self, first: usize, reading: &Reading) -> Result<Piece> {
+        let Some(mut window) = self.window_from(first, reading)? else {
             return Ok(Piece::new(Buffer::default(), Ending::Unknown, reading));
         };
-        window.text.splice(0..(start - offset) as usize, &[]);
-        window.offset = start;
+        let (start, mut stride) = (window.offset, first);
         let (end, ending) = loop {
             stride += 1;
             match self.cut_in(stride, reading, &mut window)? {
                 Some((end, _)) if end == self.end => break (end, Ending::Input),
-                Some(cut) => break cut,
+                Some((offset, ending)) => {
+                    *locked(&self.latest) = Some(End { strides: first + 1..=stride, offset });
+                    break (offset, ending);
+                }
                 None if window.text.len() > MAX_TEXT_BYTES => {
                     break (start + window.text.len() as u64, Ending::Limit);
                 }
@@ -69,6 +80,21 @@ impl FilePieces {
         window.text.truncate((end - start) as usize);
         let piece = Piece::new(window.text, ending, reading);
         Ok(Piece { in_file: Some((self.file.clone(), start)), ..piece })
+    }
+
+    /// A window that starts at the first cut in `stride`, if there is one.
+    fn window_from(&self, stride: usize, reading: &Reading) -> Result<Option<Window>> {
+        let window =
+            |offset| Window { offset, text: reading.chunks.buffer(self.size_of(stride, reading)) };
+        let known = locked(&self.latest).clone().filter(|end| end.strides.contains(&stride));
+        if let Some(End { strides, offset }) = known {
+            return Ok((stride == *strides.end()).then(|| window(offset)));
+        }
+        let mut window = window(self.offset_of(stride, reading));
+        Ok(self.cut_in(stride, reading, &mut window)?.map(|(start, _)| {
+            window.text.splice(0..(start - window.offset) as usize, &[]);
+            Window { offset: start, ..window }
+        }))
     }
 
     fn offset_of(&self, stride: usize, reading: &Reading) -> u64 {

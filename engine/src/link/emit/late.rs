@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use irstream_grammar::lex::{self, Kind};
+use irstream_grammar::lex::{self, Kind, Token};
 use irstream_grammar::outline::uses::Surroundings;
 use irstream_grammar::outline::{self, EntityKind};
 use irstream_grammar::scan::{self, Locals, Sigils, SiteKind};
@@ -127,22 +127,20 @@ fn name_edits(text: &[u8], module: u32, late: &LateEdits, own_names: &[usize]) -
 }
 
 fn rename_comdats(text: &[u8], module: u32, late: &LateEdits, edits: &mut Edits) {
-    let searched = memchr::memchr(b'$', text).map_or(&[][..], |_| text);
-    let searched =
-        if searched.starts_with(b"$") || memchr::memmem::find(searched, b"comdat").is_some() {
-            searched
-        } else {
-            &[]
-        };
-    for token in lex::all_tokens(searched).filter(|token| token.kind == Kind::Comdat) {
-        if let Some(Change::Rename { spelling, has_comdat: true }) =
-            late.of(token.text, module).last()
-        {
-            edits.replace_tokens(
-                text,
-                Span::of(text, name::Name::after_sigil(token.text).spelling()),
-                spelling,
-            );
+    let renamed = |token: Token| match late.of(token.text, module).last()? {
+        Change::Rename { spelling, has_comdat: true } => {
+            Some((Span::of(text, name::Name::after_sigil(token.text).spelling()), spelling))
         }
+        _ => None,
+    };
+    let is_comdat = |token: &Token| token.kind == Kind::Comdat;
+    // Only lexing tells a comdat from the contents of a string, and few texts have one to rename.
+    let mut candidates = memchr::memchr_iter(b'$', text)
+        .filter(|&at| !text[..at].last().is_some_and(|&byte| lex::is_name_byte(byte)))
+        .filter_map(|at| lex::tokens(&text[at..]).next())
+        .filter(is_comdat);
+    if candidates.any(|token| renamed(token).is_some()) {
+        let found = lex::all_tokens(text).filter(is_comdat).filter_map(renamed);
+        found.for_each(|(span, spelling)| edits.replace_tokens(text, span, spelling));
     }
 }
