@@ -13,7 +13,7 @@ pub(super) fn push_token(out: &mut Vec<u8>, token: Token<'_>) {
         }
         (Kind::String, _) => name::write_string(out, &name::unescape(token.contents())),
         (kind, text) => match number(kind, text, out) {
-            Some(bits) => out.extend_from_slice(bits.to_string().as_bytes()),
+            Some(bits) => out.extend_from_slice(itoa::Buffer::new().format(bits).as_bytes()),
             None => out.extend_from_slice(text),
         },
     }

@@ -179,7 +179,7 @@ pub fn fold(
     mut resolve: impl FnMut(Reference<'_>) -> u128,
     digest: impl Fn(&[u8]) -> u128,
 ) -> u128 {
-    let (mut out, mut latest) = (Vec::new(), None);
+    let (mut out, mut latest) = (Vec::with_capacity(2 * operand.len() + 32), None);
     // For each open bracket that belongs to a node, where in `out` that node starts.
     let mut open: Vec<Option<usize>> = Vec::new();
     let mut node_start = None;

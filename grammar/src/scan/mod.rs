@@ -128,7 +128,9 @@ pub fn group(input: &[u8]) -> Parsed<'_, &[u8]> {
 /// `text` must start outside both. `scratch` is working memory that calls can share.
 #[inline]
 pub fn sites<'a>(text: &'a [u8], locals: Locals, scratch: &'a mut Sigils) -> Sites<'a> {
-    Sites::at(scratch.merged(text, locals), text, locals)
+    // Most short texts are a number or a type, and take longer to scan than to rule out.
+    let has_none = text.len() < 16 && !text.iter().any(|byte| b"!@#%".contains(byte));
+    Sites::at(if has_none { &[] } else { scratch.merged(text, locals) }, text, locals)
 }
 
 /// Hints that the text at `offset` will be read soon, whether or not there is any.
