@@ -13,6 +13,8 @@ Rows = Iterator[list[str]]
 
 NINE = ["lua", "rust-app", "rust", "gtest", "cpp-opt", "zstd", "zig", "cpp-san", "opencl"]
 THREE = ["lua", "gtest", "rust"]
+# Typed pointers, and debug info that must be checked. These have no target.
+SLOW_PATHS = ["lua-typed", "llvmlite"]
 SMALL_MODULE = b'source_filename = "small"\n@small = global i8 0, !a !0\n!0 = !{}\n'
 # Runs that take seconds on both sides scatter little, and get no more rounds than this.
 SLOW_ROUNDS = 3
@@ -28,20 +30,29 @@ def peaks(commands: Iterable[Command]) -> str:
 
 def speed(bench: Bench) -> Rows:
     """Against `llvm-link -S`"""
-    yield ["workload", "irstream", "llvm-link", "times as fast", "peak memory"]
-    ratios, rates = [], {}
-    for name in bench.workloads(NINE):
+
+    def measure(name: str) -> tuple[float, list[float], list[str]]:
+        """The ratio, each side's megabytes per second, and the row."""
         files = bench.modules(name)
         megabytes = sum(file.stat().st_size for file in files) / 1e6
         commands = [bench.ours(*files), bench.llvm_link("-S", *files)]
         memory = peaks(commands)
         ours, theirs = bench.wall_times(*commands)
-        ratios.append(theirs / ours)
-        rates[name] = [megabytes / ours, megabytes / theirs]
-        bench.at_least(45, ratios[-1], f"speed on {name}")
-        yield [f"{name}, {megabytes:.1f} MB", *ms(ours, theirs), f"{ratios[-1]:.0f}", memory]
+        row = [f"{name}, {megabytes:.1f} MB", *ms(ours, theirs), f"{theirs / ours:.0f}", memory]
+        return theirs / ours, [megabytes / ours, megabytes / theirs], row
+
+    yield ["workload", "irstream", "llvm-link", "times as fast", "peak memory"]
+    ratios, rates = [], {}
+    for name in bench.workloads(NINE):
+        ratio, rates[name], row = measure(name)
+        ratios.append(ratio)
+        bench.at_least(45, ratio, f"speed on {name}")
+        yield row
     bench.at_least(70, geometric_mean(ratios), "mean speed")
     yield ["geometric mean", "", "", f"{geometric_mean(ratios):.0f}", ""]
+    for name in bench.workloads(SLOW_PATHS):
+        if name not in rates:
+            yield measure(name)[2]
     if bench.chart:
         bench.chart.write_text(chart.svg(rates))
 
