@@ -178,7 +178,7 @@ impl Flow<'_, '_> {
             self.saved.as_mut().map(|saved| saved.source_of(&module)).transpose()?.flatten();
         let (number, settings, chunks, pool) =
             (self.modules, self.settings.clone(), self.chunks.clone(), self.pool.clone());
-        // A small module is mostly flags and heads, which take long for their bytes.
+        // A module of a few KiB is mostly flags and heads, so it is worth a job sooner than other text.
         let task = self.pool.spawn(bytes.saturating_mul(4), move || {
             let mut diagnostics =
                 Vec::from_iter(module.origin.warning.clone().filter(|_| module.starts_input));

@@ -44,8 +44,8 @@ pub(crate) fn check_on(pool: &Pool, text: &[u8], llvm: Option<LlvmVersion>) -> V
     check_in_parts(pool, text, llvm, (text.len() / BYTES_PER_PART).clamp(1, MOST_PARTS))
 }
 
-/// What [`check`] finds wrong with the debug info of `module`. No instruction's types are worked
-/// out and nothing is parsed again, so it takes a sixth of the time.
+/// The faults in the debug info of `module`. This is much faster than [`check`], as it works out no
+/// instruction's type and parses nothing again. So no `debug-` rule may live in [`function`].
 pub(crate) fn check_debug_info(module: &WholeModule) -> Vec<Finding> {
     let (arena, facts) = (Bump::new(), Facts::new(module, None, Default::default()));
     let cx = Context::new(module, &facts, &arena);

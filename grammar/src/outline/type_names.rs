@@ -69,11 +69,16 @@ fn is_plainly_value(text: &[u8], name: Span) -> bool {
 
 /// Whether `name` in `text` is a type, if its own line is enough to tell.
 ///
-/// It is enough if it starts an instruction or a function, and is not within a string or a comment.
+/// It is enough if it starts an instruction or a function. A line that only seems to, within a string,
+/// puts the name into a string. One within a comment has the comment's end before the name.
 fn is_type_by_its_line(text: &[u8], name: Span) -> Option<bool> {
     const LONGEST: usize = 4096;
     let near = name.start().saturating_sub(LONGEST);
     let line = &text[near + memchr::memrchr(b'\n', &text[near..name.start()])?..];
+    let before = &line[..line.len() - (text.len() - name.start())];
+    if memchr::memchr_iter(b'/', before).any(|at| before[..at].ends_with(b"*")) {
+        return None;
+    }
     let mut tokens = lex::tokens(line).peekable();
     let first = *tokens.peek()?;
     let starts_instruction = match first.kind {
@@ -223,6 +228,19 @@ fn shares_type(opcode: Opcode) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_within_a_comment_or_a_string_starts_no_instruction() {
+        for (text, is_type) in [
+            ("@g = global /*\ncall i32 /* */ %T undef", true),
+            ("ret %U /*\nswitch /* */ %T", false),
+            ("@g = global { [9 x i8] c\"\ncall {} \", /**/ %T undef }, section \"\"", true),
+        ] {
+            let at = text.find("%T").unwrap();
+            let found = TypeFinder::of(text.as_bytes()).is_type(Span::new(at, at + 2));
+            assert_eq!(found, is_type, "{text}");
+        }
+    }
 
     #[test]
     fn types_are_told_from_values_and_labels() {

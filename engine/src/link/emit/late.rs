@@ -135,6 +135,7 @@ fn rename_comdats(text: &[u8], module: u32, late: &LateEdits, edits: &mut Edits)
     };
     let is_comdat = |token: &Token| token.kind == Kind::Comdat;
     // Only lexing tells a comdat from the contents of a string, and few texts have one to rename.
+    // Declarations are written apart, so here a comdat follows a bracket, and never a name.
     let mut candidates = memchr::memchr_iter(b'$', text)
         .filter(|&at| !text[..at].last().is_some_and(|&byte| lex::is_name_byte(byte)))
         .filter_map(|at| lex::tokens(&text[at..]).next())

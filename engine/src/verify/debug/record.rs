@@ -23,6 +23,15 @@ fn holds_values(metadata: &Metadata<'_>) -> bool {
     }
 }
 
+fn check_list(metadata: &Metadata<'_>) -> Checked {
+    let MetadataKind::Node(list) = metadata.kind else { return Ok(()) };
+    for operand in list.operands.iter().filter(|_| holds_values(metadata)) {
+        let is_value = matches!(operand.kind, MetadataKind::Value(_));
+        require!(is_value, DebugRecord, operand.span, "`!DIArgList` holds only values");
+    }
+    Ok(())
+}
+
 impl<'m> Frame<'_, 'm> {
     /// Checks the records before `instruction`, and the instruction itself if it stands for one.
     pub(super) fn check_records(&mut self, instruction: &Instruction<'_>) {
@@ -34,6 +43,7 @@ impl<'m> Frame<'_, 'm> {
                     Rule::DebugRecord.at(record.span, "a debug record cannot come before a `phi`"),
                 );
             }
+            report.take(record.operands.iter().try_for_each(check_list));
             report.take(self.check_record(record.kind, record.span, record.operands));
         }
         let Op::Call(call) = instruction.operation.op else { return };
@@ -42,6 +52,7 @@ impl<'m> Frame<'_, 'm> {
                 ValueKind::Metadata(metadata) => Some(*metadata),
                 _ => None,
             });
+        report.take(arguments.clone().try_for_each(|one| check_list(&one)));
         let Some(kind) = record_kind(call) else {
             return arguments
                 .filter(|one| !holds_values(one))

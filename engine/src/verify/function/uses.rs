@@ -9,7 +9,7 @@ use irstream_grammar::{Name, Span};
 use super::bundle::ATTACHED_CALL;
 use super::checker::Checker;
 use super::locals::{Local, Origin};
-use crate::ir::fault::{Checked, Fault, fail, require};
+use crate::ir::fault::{Checked, Fault, require};
 use crate::ir::rule::Rule;
 use crate::ir::types::Ty;
 
@@ -204,7 +204,7 @@ impl<'b, 'm> Checker<'b, 'm> {
             MetadataKind::Node(Node { kind: Some(NodeKind::ArgList), operands, .. }) => {
                 operands.iter().try_for_each(|operand| match operand.kind {
                     MetadataKind::Value(value) => self.check_mention(value),
-                    _ => fail!(DebugRecord, operand.span, "`!DIArgList` holds only values"),
+                    _ => Ok(()),
                 })
             }
             _ => Ok(()),
