@@ -167,3 +167,14 @@ fn a_module_that_gives_nothing_leaves_nothing_for_a_second_run() {
     link(&["check", "--only-needed", "--quiet"], &["@a = global i8 0", "@b = global i8 0"])
         .silent();
 }
+
+#[test]
+fn a_type_of_an_earlier_module_stays_only_for_a_use_that_does() {
+    let types = "source_filename = \"a\"\n%live = type { i8 }\n%part = type { i16 }\n%dead = type { i32 }\n";
+    let user = "; ModuleID = 'b'\n%whole = type { [2 x %part] }\n@unused = internal global %dead undef\n\
+        @a = linkonce_odr global %live undef\n@b = global %whole undef\n@c = global ptr @a\n";
+    let output = irstream(&["--prune"], [types, user].concat()).silent();
+    assert!(output.contains("%live = type") && output.contains("%part = type"), "{output}");
+    assert!(!output.contains("%dead"), "{output}");
+    assert_eq!(irstream(&["--prune"], &output).silent(), output);
+}

@@ -79,6 +79,7 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
     let mut names = builder.add_entities()?;
     if !is_fragment {
         builder.refuse_cut_keyword()?;
+        builder.find_foreign_types()?;
         builder.find_parts_of_types();
         let mentions = builder.add_mentions()?;
         builder.add_references(&mut names, &mentions)?;
@@ -296,7 +297,7 @@ impl Builder<'_> {
     }
 
     fn add_type(&mut self, item: ItemId, token: &[u8], body: &[u8], location: Location) {
-        let Summary { facts, types, .. } = &mut self.summary;
+        let (Summary { facts, types, .. }, item) = (&mut self.summary, Some(item));
         facts.has_typed_pointers = facts.has_typed_pointers || canonical::has_typed_pointer(body);
         let (key, body) = (Key::of(token), (body != b"opaque").then(|| Template::plain(body)));
         let Some(id) = types.find(&key) else {

@@ -10,7 +10,7 @@ use memchr::memmem;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::build::Builder;
-use super::model::{ComdatId, Detail, MemberId};
+use super::model::{ComdatId, Detail, MemberId, Type};
 use crate::input::{GIVE_FILES, Item, ItemId, Kind};
 use crate::report::{Error, Finding, Result};
 use crate::text::key::Key;
@@ -39,8 +39,7 @@ impl<'m> Builder<'m> {
                 self.summary.details.insert(id, detail);
             }
         }
-        self.compare_repeated_intrinsics()?;
-        self.find_foreign_types()
+        self.compare_repeated_intrinsics()
     }
 
     /// A later module may choose between its comdat and this one by size, or by contents.
@@ -139,11 +138,10 @@ impl<'m> Builder<'m> {
     }
 
     /// A compiler's module has a header and defines its types, so only others are searched.
-    fn find_foreign_types(&mut self) -> Result<()> {
+    pub(super) fn find_foreign_types(&mut self) -> Result<()> {
         if self.summary.facts.number == 1 || self.summary.header.lines.iter().any(Option::is_some) {
             return Ok(());
         }
-        let mut seen = foldhash::HashSet::default();
         for slice in self.module.slices() {
             let text = slice.read(slice.span())?;
             let sites = scan::sites(&text, Locals::Named, &mut self.scratch);
@@ -151,12 +149,13 @@ impl<'m> Builder<'m> {
                 sites.filter(|it| it.kind == SiteKind::Local).map(|it| it.span).collect();
             for name in names.into_iter().filter(|&name| type_names::is_plainly_type(&text, name)) {
                 let key = Key::of(&text[name]);
-                if self.summary.types.find(&key).is_none() && seen.insert(key.bytes.to_vec()) {
+                if self.summary.types.find(&key).is_none() {
                     let position = self
                         .module
                         .naming
                         .position_at(slice, slice.span().start() + name.start())?;
-                    self.summary.foreign_types.push((key.bytes.into(), self.location(position)));
+                    let ty = Type { item: None, location: self.location(position), body: None };
+                    self.summary.types.add(&key, ty);
                 }
             }
         }

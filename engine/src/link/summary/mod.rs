@@ -65,8 +65,6 @@ pub(crate) struct Summary {
     pub(crate) foreign_mentions: Vec<Vec<u8>>,
     pub(crate) assembly: Vec<ItemId>,
     pub(crate) types: Table<Type>,
-    /// The types that a module with no header uses and does not define.
-    pub(crate) foreign_types: Vec<(Vec<u8>, Location)>,
     /// In the order of the text. A group that is defined again later is left out.
     pub(crate) groups: Vec<Group>,
     pub(crate) nodes: Vec<NodeRun>,

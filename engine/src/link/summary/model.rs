@@ -171,7 +171,8 @@ pub(crate) struct Detail {
 
 #[derive(Debug)]
 pub(crate) struct Type {
-    pub(crate) item: ItemId,
+    /// `None` if a module with no header uses it without defining it. It is then an earlier one's.
+    pub(crate) item: Option<ItemId>,
     pub(crate) location: Location,
     /// `None` if it is opaque.
     pub(crate) body: Option<Template>,

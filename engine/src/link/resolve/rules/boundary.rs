@@ -39,8 +39,10 @@ impl Previous {
         // A global above the module's types may be the tail of the module before, and mean its types.
         let first = summary.members.first().filter(|_| summary.header.module_id.is_none());
         if let Some((item, location)) = first.and_then(|it| Some((it.item?, it.location)))
-            && let Some(ty) =
-                summary.types.ids().find(|ty| is_renamed(ty) && summary.types[*ty].item > item)
+            && let Some(ty) = summary
+                .types
+                .ids()
+                .find(|ty| is_renamed(ty) && summary.types[*ty].item > Some(item))
         {
             let name = quoted(&spell(b'%', summary.types.name(ty)));
             return Err(refusal(location, format!("this may mean the {name} of either side")));
@@ -48,12 +50,13 @@ impl Previous {
         for (one, other, renamed) in
             [(&previous, summary, &renamed), (summary, &previous, &renamed_before)]
         {
-            if let Some((name, location)) =
-                one.foreign_types.iter().find(|(name, _)| renamed.contains(name))
-            {
+            let is_foreign = |&ty: &u32| one.types[ty].item.is_none();
+            let is_renamed = |&ty: &u32| renamed.iter().any(|name| name == one.types.name(ty));
+            if let Some(ty) = one.types.ids().filter(is_foreign).find(is_renamed) {
+                let name = quoted(&spell(b'%', one.types.name(ty)));
                 return Err(refusal(
-                    *location,
-                    format!("{} is defined only across it", quoted(&spell(b'%', name))),
+                    one.types[ty].location,
+                    format!("{name} is defined only across it"),
                 ));
             }
             for (id, member) in

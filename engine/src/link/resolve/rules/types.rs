@@ -69,10 +69,6 @@ impl Types {
         self.table.len()
     }
 
-    pub(crate) fn find(&self, name: &[u8]) -> Option<u32> {
-        self.table.find(&Key::new(name))
-    }
-
     fn body(&self, key: &Key) -> Option<&[u8]> {
         self.table.get(key)?.body.as_deref()
     }
@@ -108,7 +104,11 @@ impl Types {
         // What is spelled exactly as in the output stays the same type, unless a part of it does not.
         let mut is_repeat = vec![false; lines.len()];
         for line in lines.ids().filter(|&line| !is_numbered(lines.name(line))) {
-            if let Some(id) = self.table.find(&lines.key(line)) {
+            let known = self.table.find(&lines.key(line));
+            if lines[line].item.is_none() {
+                map.ids[line as usize] = known.unwrap_or_else(|| self.undefined());
+                is_repeat[line as usize] = true;
+            } else if let Some(id) = known {
                 let own = lines[line].body.as_ref().map(|body| &body.text);
                 (map.ids[line as usize], is_repeat[line as usize]) =
                     (id, own == self.table[id].body.as_ref());
@@ -123,10 +123,19 @@ impl Types {
         } else {
             self.merged += lines.len();
         }
+        self.merged -= lines.ids().filter(|&line| lines[line].item.is_none()).count();
         // An alias of a type must come before its uses, as it did in the module.
         defined.sort_unstable_by_key(|&line| lines[line].item);
         map.defined = defined.into_iter().map(|line| map.ids[line as usize]).collect();
         map
+    }
+
+    /// Stands for each type that is used and not defined so far. It has no line.
+    fn undefined(&mut self) -> u32 {
+        // No name may hold this byte.
+        let id = self.table.intern(&Key::new(&b"\0"[..]));
+        self.table[id].is_written = true;
+        id
     }
 
     fn unify(

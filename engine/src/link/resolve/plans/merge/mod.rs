@@ -63,9 +63,7 @@ pub(crate) fn plan(
     let type_lines = if settings.prunes() {
         let awaited: Vec<u32> =
             types.defined.into_iter().filter(|&id| program.types.is_awaited(id)).collect();
-        let foreign: Vec<u32> =
-            summary.foreign_types.iter().filter_map(|(name, _)| program.types.find(name)).collect();
-        program.types.lines_for([awaited, foreign, written_types].concat(), false)
+        program.types.lines_for([awaited, written_types].concat(), false)
     } else {
         place_groups(known_groups, &mut plan, program);
         types.defined.into_iter().filter_map(|id| program.types.line(id, false)).collect()

@@ -48,8 +48,11 @@ pub(crate) fn plan(
         place_member(id, &live, &internalized, &mut plan, program, &settings.goal);
     }
     place_comdats(&live, &internalized, &mut plan);
-    let types =
-        summary.types.ids().filter(|&id| live.types[id as usize]).map(|id| summary.types[id].item);
+    let types = summary
+        .types
+        .ids()
+        .filter(|&id| live.types[id as usize])
+        .filter_map(|id| summary.types[id].item);
     let groups = summary
         .groups
         .iter()
