@@ -178,3 +178,14 @@ fn a_type_of_an_earlier_module_stays_only_for_a_use_that_does() {
     assert!(!output.contains("%dead"), "{output}");
     assert_eq!(irstream(&["--prune"], &output).silent(), output);
 }
+
+#[test]
+fn what_a_deleted_attribute_leaves_at_the_end_stays_in_a_second_run() {
+    for gap in ["\n", " /* note */ ", " ; note\n", " \0 "] {
+        let first = format!(
+            "@p = global ptr @f\ndeclare void @f(){gap}#0\nattributes #0 = {{ nocallback }}"
+        );
+        let output = link(&["--prune"], &[&first, ""]).ok();
+        assert_eq!(irstream(&["--prune"], &output).silent(), output);
+    }
+}

@@ -199,7 +199,11 @@ impl Builder<'_> {
             Kind::NamedMetadata => self.lists.push(id),
             Kind::ModuleAsm => self.summary.assembly.push(id),
             Kind::Annotation => {}
-            Kind::ByteOrderMark | Kind::Blank | Kind::Unknown => return Ok(()),
+            Kind::Blank => {
+                self.summary.facts.closing_blank = Some(id);
+                return Ok(());
+            }
+            Kind::ByteOrderMark | Kind::Unknown => return Ok(()),
         }
         self.is_past_header |= !matches!(item.kind, Kind::ModuleId | Kind::Header(_));
         if !matches!(item.kind, Kind::ModuleId | Kind::Annotation) {

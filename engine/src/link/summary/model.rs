@@ -70,6 +70,8 @@ pub(crate) struct Facts {
     pub(crate) inner_module_ids: Vec<ItemId>,
     /// Its last item that is an entity.
     pub(crate) last_entity: Option<ItemId>,
+    /// The comments and blanks at its end.
+    pub(crate) closing_blank: Option<ItemId>,
 }
 
 #[derive(Debug, Default)]

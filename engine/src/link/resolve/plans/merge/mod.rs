@@ -68,7 +68,7 @@ pub(crate) fn plan(
         place_groups(known_groups, &mut plan, program);
         types.defined.into_iter().filter_map(|id| program.types.line(id, false)).collect()
     };
-    // A pruned module may write nothing, and a second run would drop a blank line at the end.
+    // Many pruned modules write nothing, and each would leave a blank line.
     let gap = (!settings.prunes()).then_some(Line::Blank);
     plan.preamble.splice(..0, gap.into_iter().chain(type_lines));
     Ok(plan)

@@ -60,9 +60,9 @@ pub(crate) fn plan(
         .filter(|(_, is_live)| **is_live)
         .map(|(group, _)| group.item);
     let assembly = summary.assembly.iter().copied().filter(|_| keeps_assembly);
-    for item in
-        types.chain(groups).chain(assembly).chain(summary.facts.header_items.iter().copied())
-    {
+    // An edit to the last entity may leave blanks after it, and a second run must not drop those.
+    let frame = summary.facts.header_items.iter().copied().chain(summary.facts.closing_blank);
+    for item in types.chain(groups).chain(assembly).chain(frame) {
         plan.fates[item as usize] = Fate::Write;
     }
     mend_comdats(
