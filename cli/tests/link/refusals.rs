@@ -31,6 +31,12 @@ fn a_module_flag_with_text_left_over_is_refused() {
 }
 
 #[test]
+fn an_appending_array_does_not_bind_to_the_node_of_another_module() {
+    let array = module("b", "@a = appending global [1 x i8] [i8 0], !note !0");
+    irstream(&[], module("a", "!0 = !{}") + &array).fails(1, "error[undefined-metadata]");
+}
+
+#[test]
 fn source_code_gets_a_syntax_error_with_help() {
     for source in ["/* a program */\n#include <stdio.h>\n", "int main(void) { return 0; }"] {
         irstream(&[], source).fails(1, "error[syntax]").fails(1, "-emit-llvm");

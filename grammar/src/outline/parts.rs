@@ -176,6 +176,19 @@ pub fn before_attachments(instruction: &[u8]) -> usize {
     }
 }
 
+/// The length of `tail`, which follows a variable's value, without its attributes.
+pub fn before_attributes(tail: &[u8]) -> usize {
+    let mut previous = &tail[..0];
+    for next in atoms(tail) {
+        let is_value = matches!(previous, b"section" | b"partition" | b"code_model");
+        if next.kind == Kind::AttributeGroup || next.kind == Kind::String && !is_value {
+            break;
+        }
+        previous = next.text;
+    }
+    Span::of(tail, previous).end()
+}
+
 /// The `uselistorder` directives at the end of `body`, which ends in a function's closing brace.
 pub fn use_list_orders(body: &[u8]) -> Option<Span> {
     // Each directive ends in `}`, so most bodies show at once that they have none.

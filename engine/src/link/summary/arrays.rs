@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use irstream_grammar::Span;
+use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::limits::MAX_IMPLIED_ELEMENTS;
 use irstream_grammar::outline::{canonical, parts};
 
@@ -14,9 +15,11 @@ use crate::report::{Diagnostic, Result, quoted};
 
 #[derive(Debug)]
 pub(crate) struct Array {
-    /// The text before its type, and after its value.
+    /// The text before its type, and that between its value and its attributes.
     pub(crate) head: Vec<u8>,
     pub(crate) tail: Template,
+    /// Its attributes, with each group written out.
+    pub(crate) attributes: Template,
     pub(crate) element_type: Template,
     pub(crate) align: Option<u64>,
     pub(crate) section: Vec<u8>,
@@ -45,6 +48,9 @@ impl Builder<'_> {
         let (length, element_type) =
             array_type.ok_or_else(|| refusal("must be a named variable of a type `[N x T]`"))?;
         self.refuse_references(item, &text, Span::new(global.name.end(), global.ty.end()))?;
+        if text.contains(&b'!') {
+            self.check_references(&text, item, 0, self.summary.members[id].location)?;
+        }
         let (mut element_type, value) = (element_type.to_vec(), &text[global.value]);
         let mut values: Vec<Cow<[u8]>> = match parts::byte_string(value) {
             Some(bytes) => bytes.iter().map(|byte| byte.to_string().into_bytes().into()).collect(),
@@ -76,17 +82,31 @@ impl Builder<'_> {
                 field.flatten().and_then(|it| joined.member_in(&part, Span::of(&joined.text, it)));
             Element { part, key }
         };
+        let tail = &text[global.value.end()..];
+        let (tail, attributes) = tail.split_at(parts::before_attributes(tail));
         let array = Array {
             elements: joined.parts(spans).map(element).collect(),
             values: joined,
             head: text[..global.ty.start()].into(),
-            tail: self.template(&text[global.value.end()..]),
+            tail: self.template(tail),
+            attributes: self.template(&self.without_groups(attributes)),
             element_type: self.template(&element_type),
             align: parts::unsigned(&text[global.align]),
             section: canonical::of(&text[global.section]),
         };
         self.summary.arrays.insert(id, array);
         Ok(())
+    }
+
+    fn without_groups(&self, attributes: &[u8]) -> Vec<u8> {
+        let expanded = lex::all_tokens(attributes).map(|token| match token.kind {
+            Kind::AttributeGroup => {
+                let group = self.summary.groups.iter().find(|group| Some(group.id) == token.id());
+                group.map_or(&[][..], |group| &group.body.text[1..group.body.text.len() - 1])
+            }
+            _ => token.text,
+        });
+        expanded.flat_map(lex::all_tokens).flat_map(|token| [b" ", token.text].concat()).collect()
     }
 }
 

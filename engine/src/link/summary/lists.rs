@@ -84,8 +84,8 @@ impl<'m> Builder<'m> {
         })
     }
 
-    /// No emitter looks at a list, so its references are checked here.
-    fn check_references(
+    /// No emitter looks at a list or an appending array, so their references are checked here.
+    pub(super) fn check_references(
         &mut self,
         text: &[u8],
         item: ItemId,

@@ -27,6 +27,8 @@ struct Joined {
     element_type: Vec<u8>,
     elements: Vec<Elements>,
     tail: Fragment,
+    /// As in llvm-link, those of the latest module count.
+    attributes: Vec<u8>,
     /// What every module must agree on.
     traits: [(&'static str, Vec<u8>); 7],
 }
@@ -73,9 +75,9 @@ impl Arrays {
                     head,
                     is_internal: false,
                     element_type,
-
                     elements: Vec::new(),
                     tail: tail.fragment,
+                    attributes: Vec::new(),
                     traits,
                 });
             }
@@ -97,7 +99,9 @@ impl Arrays {
             ends.push(own.fragment.text.len());
         }
         self.arrays[slot].elements.push(Elements { values: own.fragment, ends });
-        Ok([links, own.links].concat())
+        let attributes = relocation.of(&array.attributes);
+        self.arrays[slot].attributes = attributes.fragment.text;
+        Ok([links, own.links, attributes.links].concat())
     }
 
     /// Makes the array of `symbol` internal. A later one of that name starts anew.
@@ -109,14 +113,11 @@ impl Arrays {
     }
 
     pub(crate) fn lines(&mut self) -> impl Iterator<Item = Line> {
-        self.arrays.drain(..).map(
-            |Joined { head, is_internal, element_type, elements, tail, .. }| Line::Array {
-                head,
-                is_internal,
-                element_type,
-                elements,
-                tail,
-            },
-        )
+        self.arrays.drain(..).map(|joined| {
+            let Joined { head, is_internal, element_type, elements, mut tail, attributes, .. } =
+                joined;
+            tail.text.extend(attributes);
+            Line::Array { head, is_internal, element_type, elements, tail }
+        })
     }
 }
