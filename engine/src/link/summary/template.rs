@@ -22,7 +22,8 @@ pub(crate) enum Hole {
     Type(u32),
 }
 
-/// A type, a constant or an operand of metadata. In these, every `%name` is a type.
+/// A type, a constant or an operand of metadata. In these, every `%name` is a type, but for the
+/// label of a `blockaddress`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Template {
     pub(crate) text: Vec<u8>,
@@ -44,14 +45,19 @@ impl Template {
         resolve: impl Fn(&[u8]) -> Option<Hole>,
     ) -> Self {
         let searched = memchr::memchr3(b'%', b'@', b'!', text).map_or(&[][..], |_| text);
-        let mut around = Surroundings::new(text);
+        let (mut around, mut is_label) = (Surroundings::new(text), false);
         let holes = scan::sites(searched, Locals::All, scratch).filter_map(|site| {
             let hole = match site.kind {
                 SiteKind::Metadata(id) => Hole::Node(id),
-                SiteKind::Global | SiteKind::Local => match resolve(&text[site.span])? {
-                    Hole::Member(id) if around.is_block_owner(site.span.start()) => Hole::Block(id),
-                    hole => hole,
-                },
+                SiteKind::Local if std::mem::take(&mut is_label) => return None,
+                SiteKind::Local => resolve(&text[site.span])?,
+                SiteKind::Global => {
+                    is_label = around.is_block_owner(site.span.start());
+                    match resolve(&text[site.span])? {
+                        Hole::Member(id) if is_label => Hole::Block(id),
+                        hole => hole,
+                    }
+                }
                 _ => return None,
             };
             Some((site.span, hole))
