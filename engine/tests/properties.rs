@@ -97,7 +97,10 @@ fn a_pruned_id_with_a_leading_zero_is_spelled_alike_in_any_chunks() {
 
 #[test]
 fn a_list_that_is_moved_leaves_the_same_gap_in_any_chunks() {
-    let text = b"source_filename = \"a\"\n@a = global i8 0\ncold!l = !{}\nsource_filename = \"b\"\n!l = !{}\n";
+    // A line within the list looks like the end of an entity, so a block can end before the list.
+    let text =
+        b"source_filename = \"a\"\n@a = global i8 0\ncold!l = !{\n!0,\n!0,\n!0\n}\n!0 = !{}\n\
+        source_filename = \"b\"\n!l = !{}\n";
     (0..40).for_each(|chunk| properties::is_deterministic(text, &properties::options(1), chunk, 0));
     (0..40).for_each(|chunk| properties::is_deterministic(text, &properties::options(1), 0, chunk));
 }
