@@ -1,46 +1,12 @@
 //! The verifier: its rules, and its place in a link.
 
+#[path = "verify/examples.rs"]
+mod examples;
 mod support;
 
+use examples::{DEBUG, RULES, examples, verify};
 use irstream_engine::{Diagnostic, Input, Severity};
-use support::{Folder, irstream, tool};
-
-const RULES: &str = include_str!("verify/rules.txt");
-const DEBUG: &str = include_str!("verify/debug.ll");
-
-/// Each module of `rules.txt`, after the rule that it breaks.
-fn examples() -> impl Iterator<Item = (&'static str, String)> {
-    RULES.split("\n\n[").skip(1).flat_map(|section| {
-        let (rule, modules) = section.split_once("]\n").unwrap();
-        modules.lines().map(move |line| {
-            let root = if line.starts_with("!0") { "!keep = !{!0}\n" } else { "" };
-            (rule, format!("{line}\n{root}{}", if line.contains("!9") { DEBUG } else { "" }))
-        })
-    })
-}
-
-/// The rule and the severity of each finding.
-fn verify(text: &str) -> Vec<(&'static str, Severity)> {
-    let mut findings = Vec::new();
-    let input = Input::reader("test.ll", text.as_bytes());
-    irstream_engine::verify([input], |found| findings.push((found.rule, found.severity))).unwrap();
-    findings
-}
-
-#[test]
-fn one_fault_gives_one_message_of_its_rule() {
-    let mut wrong = String::new();
-    for (rule, text) in examples() {
-        let mut rules: Vec<_> = verify(&text).into_iter().map(|(rule, _)| rule).collect();
-        if text.contains("@llvm.foo(") && rule != "unknown-intrinsic" {
-            rules.retain(|&rule| rule != "unknown-intrinsic");
-        }
-        if rules != Vec::from_iter((rule != "valid").then_some(rule)) {
-            wrong += &format!("{rules:?} for [{rule}] {text}\n");
-        }
-    }
-    assert!(wrong.is_empty(), "{wrong}");
-}
+use support::{Folder, irstream};
 
 #[test]
 fn a_link_finds_the_faults_in_debug_info_that_the_verifier_does() {
@@ -72,17 +38,6 @@ fn every_rule_in_the_manual_has_an_example() {
     for rule in rules {
         let is_of_a_version = include_str!("verify/versions.txt").contains(&format!("\n[{rule} "));
         assert!(is_of_a_version || RULES.contains(&format!("\n[{rule}]\n")), "{rule}");
-    }
-}
-
-#[test]
-#[ignore = "needs LLVM"]
-fn llvm_agrees_on_every_example() {
-    for (_, text) in examples().filter(|&(rule, _)| rule != "unknown-convention") {
-        let llvm = tool("llvm-as-22", &["-disable-output"], &text);
-        let accepts = llvm.code == 0 && llvm.stderr.is_empty();
-        let passes = verify(&text).iter().all(|&(_, severity)| severity != Severity::Error);
-        assert_eq!(passes, accepts, "{text}\n{}", llvm.stderr);
     }
 }
 

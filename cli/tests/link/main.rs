@@ -2,10 +2,11 @@
 
 mod boundaries;
 mod check;
+mod differential;
 mod files;
 mod large;
 mod manual;
-mod programs;
+mod modules;
 mod pruning;
 mod refusals;
 mod rules;
@@ -15,35 +16,4 @@ mod support;
 mod system;
 mod terminal;
 
-use support::{Run, irstream};
-
-/// The text of a module called `name`, with a full header.
-fn module(name: &str, body: &str) -> String {
-    let target = "target datalayout = \"e\"\ntarget triple = \"x86_64-unknown-linux-gnu\"";
-    format!("; ModuleID = '{name}'\nsource_filename = \"{name}.c\"\n{target}\n{body}\n")
-}
-
-/// Pastes modules with these bodies, called `m1`, `m2` and so on.
-fn pasted(bodies: &[&str]) -> String {
-    bodies.iter().zip(1..).map(|(body, number)| module(&format!("m{number}"), body)).collect()
-}
-
-fn link(arguments: &[&str], bodies: &[&str]) -> Run {
-    irstream(arguments, pasted(bodies))
-}
-
-/// Requires each of `lines` to be a whole line of `text`, exactly once.
-#[track_caller]
-fn assert_lines(text: &str, lines: &[&str]) {
-    for wanted in lines {
-        let count = text.lines().filter(|line| line.trim() == *wanted).count();
-        assert_eq!(count, 1, "{wanted:?} in:\n{text}");
-    }
-}
-
-/// Requires `text` to be a sound module that a second run leaves alone.
-#[track_caller]
-fn assert_finished(text: &str) {
-    irstream(&["verify", "--quiet"], text).silent();
-    assert_eq!(irstream(&[], text).ok(), text);
-}
+use modules::{assert_finished, assert_lines, link, module, pasted};

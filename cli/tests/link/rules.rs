@@ -1,35 +1,7 @@
-//! What happens to each entity. Every output is checked by the verifier, and by LLVM in CI.
+//! What happens to each entity, where a row of `rules.txt` cannot say it.
 
-use crate::support::{Folder, assert_llvm_accepts, irstream};
+use crate::support::{Folder, irstream};
 use crate::{assert_finished, assert_lines, link, module};
-
-fn each_output(check: impl Fn(&str)) {
-    for case in include_str!("rules.txt").split("\n===").skip(1) {
-        let (arguments, rest) = case.split_once('\n').unwrap();
-        let (bodies, lines) = rest.split_once(">>>\n").unwrap();
-        let arguments: Vec<_> = arguments.split_whitespace().collect();
-        let output = link(&arguments, &bodies.split("---\n").collect::<Vec<_>>()).ok();
-        println!("{output}");
-        for line in lines.lines() {
-            match line.strip_prefix("not ") {
-                Some(absent) => assert!(!output.contains(absent), "{absent:?} is there"),
-                None => assert_lines(&output, &[line]),
-            }
-        }
-        check(&output);
-    }
-}
-
-#[test]
-fn each_rule_gives_its_lines() {
-    each_output(assert_finished);
-}
-
-#[test]
-#[ignore = "needs LLVM"]
-fn llvm_accepts_what_each_rule_gives() {
-    each_output(|output| assert_llvm_accepts(output));
-}
 
 #[test]
 fn what_llvm_link_refuses_is_refused_with_both_places() {

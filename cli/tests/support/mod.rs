@@ -7,6 +7,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use libtest_mimic::Trial;
+
 pub const IRSTREAM: &str = env!("CARGO_BIN_EXE_irstream");
 
 /// A finished process.
@@ -70,6 +72,19 @@ pub fn irstream(arguments: &[&str], stdin: impl AsRef<[u8]>) -> Run {
 #[track_caller]
 pub fn assert_llvm_accepts(text: impl AsRef<[u8]>) {
     tool("llvm-as-22", &["-disable-output"], text).silent();
+}
+
+/// A test of one piece of data, which fails by a panic as any other test does.
+pub fn trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    Trial::test(name, || {
+        test();
+        Ok(())
+    })
+}
+
+/// A trial that is ignored unless it is asked for, as it needs LLVM.
+pub fn llvm_trial(name: &str, test: impl FnOnce() + Send + 'static) -> Trial {
+    trial(&format!("{name}/llvm"), test).with_kind("needs LLVM").with_ignored_flag(true)
 }
 
 /// A temporary folder to run in.
