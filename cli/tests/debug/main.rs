@@ -4,6 +4,7 @@
 mod support;
 
 mod damage;
+mod linking;
 mod text;
 mod tools;
 

@@ -20,7 +20,7 @@ mod unpack;
 
 pub(crate) use module::{GIVE_FILES, Module, Naming, undefined_node};
 pub use origin::Input;
-pub(crate) use outline::{Head, Item, Kind, Tolerance, UseKind};
+pub(crate) use outline::{Head, Item, Kind, Tolerance, UnlocatedCall, UseKind};
 pub(crate) use pieces::Reading;
 pub(crate) use text::{ItemId, Slice};
 pub(crate) use unpack::unpack;

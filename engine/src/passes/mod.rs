@@ -5,7 +5,7 @@ mod erase;
 mod structs;
 
 pub(crate) use debug::strip as strip_debug_info;
-pub(crate) use debug::{add_line_tables, make_linkable};
+pub(crate) use debug::{add_line_tables, is_trusted_producer, make_linkable};
 
 use crate::options::Options;
 use crate::report::{Context, Diagnostic, Result};

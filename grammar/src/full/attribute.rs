@@ -99,6 +99,11 @@ enum Shape {
     OptionalOther,
 }
 
+/// Whether `word` names an attribute.
+pub(crate) fn is_attribute(word: &[u8]) -> bool {
+    describe(word).is_some()
+}
+
 #[rustfmt::skip]
 fn describe(word: &[u8]) -> Option<(Shape, Positions)> {
     Some(match word {

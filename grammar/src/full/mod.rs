@@ -50,6 +50,7 @@ mod terminator;
 mod types;
 mod value;
 
+pub(crate) use attribute::is_attribute;
 pub use attribute::{Attribute, AttributeKind, AttributeValue, Positions};
 pub use body::{Block, Body, Instruction, LocalId};
 pub use bumpalo::Bump;

@@ -3,7 +3,7 @@
 use nom::Parser;
 
 use super::atom::{self, Words, atom, attached_node, group, of_kind};
-use super::{Global, GlobalKind};
+use super::{Global, GlobalKind, calls};
 use crate::lex::{self, Kind};
 use crate::scan::Marks;
 use crate::{Parsed, Problem, Span};
@@ -109,6 +109,10 @@ fn tail<'a>(
             }
             (Kind::MetadataName, _) if is_definition => {
                 is_past_comdat = true;
+                if calls::is_dbg(next) {
+                    function.subprogram =
+                        atom::id(Kind::MetadataId).parse(after).ok().map(|it| it.1);
+                }
                 attached_node(after)?.0
             }
             _ => {

@@ -77,6 +77,8 @@ pub struct Global {
     pub comdat_name: Span,
     /// Where a comdat belongs: empty, unless the comdat is already there.
     pub comdat_place: Span,
+    /// The `N` in the `!dbg !N` of a `define`.
+    pub subprogram: Option<u32>,
 }
 
 impl Global {
@@ -126,6 +128,7 @@ impl Global {
             comdat: none,
             comdat_name: none,
             comdat_place: none,
+            subprogram: None,
         }
     }
 

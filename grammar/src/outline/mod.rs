@@ -7,6 +7,7 @@
 pub mod assembly;
 mod atom;
 pub mod attributes;
+pub mod calls;
 pub mod canonical;
 pub mod debug_calls;
 mod function;

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use irstream_grammar::limits::MAX_TEXT_BYTES;
+use irstream_grammar::outline::calls::Calls;
 use irstream_grammar::outline::uses::{StringRole, Surroundings};
 use irstream_grammar::outline::{
     self, Entity, EntityKind, Global, GlobalKind, Nodes, canonical, parts, signature,
@@ -12,7 +13,7 @@ use irstream_grammar::{Span, lex};
 use memchr::memmem;
 
 use super::recovery::{Recovered, Recovery};
-use super::{Ending, Head, Item, Kind, Outline, Tolerance, Use, UseKind};
+use super::{Ending, Head, Item, Kind, Outline, Tolerance, UnlocatedCall, Use, UseKind};
 use crate::report::Finding;
 use crate::text::key::Key;
 use crate::text::position::Position;
@@ -29,6 +30,7 @@ pub(in crate::input) struct Outliner {
     uses: Vec<Use>,
     strings: Vec<(StringRole, Span)>,
     value_types: Vec<(u32, u32)>,
+    unlocated_calls: Vec<UnlocatedCall>,
 }
 
 impl Outliner {
@@ -52,6 +54,7 @@ impl Outliner {
             uses: self.uses.drain(..).collect(),
             strings: self.strings.drain(..).collect(),
             value_types: self.value_types.drain(..).collect(),
+            unlocated_calls: self.unlocated_calls.drain(..).collect(),
             end,
         };
         self.names.clear();
@@ -105,11 +108,11 @@ impl Builder<'_> {
             EntityKind::Global(ref global) => {
                 anchor = global.name.start();
                 let mut head = self.head(global, span);
-                self.add_uses(span, marks, anchor, Some(&mut head));
+                self.add_uses(span, marks, anchor, Some(&mut head), global.subprogram);
                 Kind::Global(head)
             }
             EntityKind::Nodes(nodes) => {
-                self.add_uses(span, marks, usize::MAX, None);
+                self.add_uses(span, marks, usize::MAX, None, None);
                 Kind::Nodes(nodes)
             }
             EntityKind::Comdat(name, selection) => {
@@ -207,12 +210,14 @@ impl Builder<'_> {
         marks: &[u32],
         own_name: usize,
         mut head: Option<&mut Head>,
+        subprogram: Option<u32>,
     ) {
         if !self.wants_uses {
             return;
         }
         let (text, first_use) = (self.text, self.lists.uses.len());
         let mut around = Surroundings::new(&text[span]);
+        let mut calls = Calls::new(&text[..span.end()]);
         // The latest groups, by the low bits of their ids. Missing a repeat does no harm.
         let mut groups = [u32::MAX; 32];
         for &offset in marks.iter().filter(|&&offset| offset as usize != own_name) {
@@ -243,6 +248,12 @@ impl Builder<'_> {
                         // A node's references are told apart by their order, so it lists them all.
                         let first_use = if head.is_some() { first_use } else { usize::MAX };
                         self.add_use(token, kind, first_use);
+                        if let Some(subprogram) = subprogram
+                            && let Some(end) = calls.missing_location(token)
+                        {
+                            let call = UnlocatedCall { end: end as u32, subprogram };
+                            self.lists.unlocated_calls.push(call);
+                        }
                     }
                     _ => {}
                 },

@@ -57,6 +57,8 @@ pub(crate) struct Outline {
     pub(crate) strings: Vec<(StringRole, Span)>,
     /// The start of each item that has a [value type](Self::value_type), and the name that spells it.
     value_types: Vec<(u32, u32)>,
+    /// In the order of the text.
+    unlocated_calls: Vec<UnlocatedCall>,
     /// The position after the items, as if the text began the input.
     pub(super) end: Position,
 }
@@ -83,6 +85,13 @@ impl Outline {
     pub(crate) fn value_type(&self, item: &Item) -> Option<Key<'_>> {
         let found = self.value_types.binary_search_by_key(&item.span.start(), |it| it.0 as usize);
         Some(self.names.key(self.value_types[found.ok()?].1))
+    }
+
+    /// The calls in `item` that have no debug location, though it has a subprogram.
+    pub(crate) fn unlocated_calls(&self, item: &Item) -> &[UnlocatedCall] {
+        let calls = &self.unlocated_calls;
+        let before = |offset: usize| calls.partition_point(|call| (call.end as usize) < offset);
+        &calls[before(item.span.start())..before(item.span.end())]
     }
 
     /// What `item` refers to. Each name is listed once, where it first stands.
@@ -207,6 +216,15 @@ impl Head {
             debug_records: 0,
         }
     }
+}
+
+/// A call of a global, with no `!dbg`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UnlocatedCall {
+    /// The offset at which its attachments belong.
+    pub(crate) end: u32,
+    /// The `N` in the `!dbg !N` of its function.
+    pub(crate) subprogram: u32,
 }
 
 /// A reference to a global or to an attribute group.

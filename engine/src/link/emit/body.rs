@@ -16,16 +16,21 @@ use crate::link::summary::MemberId;
 use crate::text::edit::Edits;
 use crate::text::key::Key;
 
-/// `text`, which is the member `id`, with the changes that `plan` and `edit` ask for. It fails with
-/// the reason if what its data layout implies cannot be spelled out.
+/// `text`, which is the member `id`, with the changes that `plan` and `edit` ask for, and in a merge
+/// with the `locations` that its calls lack. It fails with the reason if what its data layout implies
+/// cannot be spelled out.
 pub(super) fn rewritten<'t>(
     text: &'t [u8],
     (id, head): (MemberId, &Head),
+    locations: Edits,
     edit: Option<&HeadEdit>,
     plan: &Plan,
     conversions: &mut Conversions,
 ) -> Result<Cow<'t, [u8]>, String> {
     let mut text = Cow::Borrowed(text);
+    if plan.style == Style::Merged && !locations.is_empty() {
+        text = locations.apply(&text).into();
+    }
     let mut apply = |make: &mut dyn FnMut(&[u8]) -> Result<Edits, String>| {
         let edits = make(&text)?;
         if !edits.is_empty() {

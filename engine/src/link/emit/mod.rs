@@ -10,6 +10,7 @@ mod head;
 mod late;
 mod layout;
 mod lines;
+mod locations;
 mod nodes;
 mod patch;
 mod renumber;

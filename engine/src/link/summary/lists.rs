@@ -9,13 +9,10 @@ use super::build::Builder;
 use super::model::{List, Location, Operand};
 use super::nodes::{Excerpt, NodeReader};
 use crate::input::{ItemId, undefined_node};
+use crate::passes;
 use crate::report::Result;
 use crate::text::key::Key;
 use crate::text::position::Position;
-
-/// The producers that run LLVM's verifier on what they write, and that of `--dwarf`.
-const VERIFYING_PRODUCERS: [&str; 6] =
-    ["clang version", "rustc version", "flang", "zig ", "Swift version", "\"irstream\""];
 
 impl<'m> Builder<'m> {
     pub(super) fn add_lists(&mut self) -> Result<()> {
@@ -124,9 +121,7 @@ impl<'m> Builder<'m> {
             let mut fields =
                 nodes::fields(&node, "!DICompileUnit").into_iter().flat_map(nodes::labelled);
             let producer = fields.find(|(label, _)| *label == b"producer:").unwrap_or_default().1;
-            are_known &= VERIFYING_PRODUCERS
-                .iter()
-                .any(|name| memmem::find(producer, name.as_bytes()).is_some());
+            are_known &= passes::is_trusted_producer(producer);
         }
         self.summary.facts.has_verified_debug_info = are_known;
         Ok(())

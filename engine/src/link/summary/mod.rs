@@ -6,6 +6,7 @@
 mod arm;
 mod arrays;
 mod build;
+mod debug_info;
 mod details;
 mod flags;
 mod graph;

@@ -4,14 +4,11 @@ use std::sync::Arc;
 
 use super::arm::Protection;
 use super::graph::{Graph, GraphUse};
-use super::model::List;
-use super::{Summary, build, units};
+use super::{Summary, build, debug_info, units};
 use crate::input::{Module, Tolerance};
-use crate::passes;
 use crate::pool::Pool;
-use crate::report::{Context, Diagnostic, Result};
+use crate::report::{Context, Result};
 use crate::text::buffer::Chunks;
-use crate::text::source::Source;
 
 /// What a summary is wanted for.
 pub(crate) struct Request<'a> {
@@ -34,7 +31,7 @@ pub(crate) fn prepare(
     let mut summary = summarise(module)?;
     let is_alone = request.number == 1 && module.is_last;
     if !is_alone && summary.conflict.is_none() {
-        if mend_debug_info(module, &summary, context)? {
+        if debug_info::mend(module, &summary, context)? {
             summary = summarise(module)?;
         }
         if let Some(protection) = Protection::of(&summary, module).filter(|_| !is_fragment) {
@@ -54,60 +51,4 @@ pub(crate) fn prepare(
     let graph = Graph::of(module.slices(), &shared, purpose, request.chunks, request.pool)?;
     let summary = Arc::into_inner(shared).expect("each job drops its share before it is done");
     Ok(Summary { graph: Some(graph), ..summary })
-}
-
-/// LLVM drops all debug info of a module if any is invalid, and after merging that is everyone's.
-/// Returns `true` if the text was replaced.
-fn mend_debug_info(module: &mut Module, summary: &Summary, context: &mut Context) -> Result<bool> {
-    let is_fragment = context.options.metadata_only;
-    if is_fragment || !summary.facts.has_debug_info {
-        return Ok(false);
-    }
-    let warning = |location: super::Location, message: &str| {
-        Diagnostic::warning("debug-version", module.place_at(location.position()), message)
-    };
-    let mut units = summary.lists.iter().filter(|list| list.name == List::COMPILE_UNITS);
-    match (summary.flag("Debug Info Version"), units.find_map(|list| list.operands.first())) {
-        // Under another module's version, this debug info would pass for today's.
-        (Some(flag), _) if flag.value.integer.is_none_or(|(_, version)| version != 3) => {
-            let message = "the debug info of this module is dropped, as its version is not 3";
-            context.report(warning(flag.location, message));
-            let mut source = module.take_source()?;
-            passes::strip_debug_info(&mut source, context)?;
-            return restore(module, source, true, context);
-        }
-        (None, Some(unit)) => {
-            let message =
-                "this module has debug info and no `Debug Info Version`, so LLVM may drop it";
-            context.report(warning(unit.location, message).help("`--repair-debug` adds the flag"));
-        }
-        _ => {}
-    }
-    if summary.facts.has_verified_debug_info {
-        return Ok(false);
-    }
-    let linkable = passes::make_linkable(&module.source_text(&Pool::new(1))?);
-    let is_stripped = linkable.finding.is_some();
-    if !is_stripped && linkable.edits.is_empty() {
-        return Ok(false);
-    }
-    let mut source = module.take_source()?;
-    if let Some(warning) = linkable.finding {
-        context.report(source.diagnose(warning.help("`--repair-debug` repairs the common faults")));
-    }
-    source.apply(linkable.edits);
-    restore(module, source, is_stripped, context)
-}
-
-fn restore(
-    module: &mut Module,
-    mut source: Source,
-    is_stripped: bool,
-    context: &mut Context,
-) -> Result<bool> {
-    // The pass has run already, and passed over the functions that had debug info then.
-    if is_stripped && context.options.dwarf {
-        passes::add_line_tables(&mut source, context)?;
-    }
-    module.restore(source, Tolerance::None).map(|()| true)
 }

@@ -3,6 +3,7 @@
 mod additions;
 mod line_tables;
 mod linkable;
+mod producer;
 mod query;
 mod repair;
 mod skip;
@@ -12,6 +13,7 @@ use irstream_grammar::full::Bump;
 use memchr::memmem;
 
 pub(crate) use self::linkable::make_linkable;
+pub(crate) use self::producer::is_trusted_producer;
 use crate::ir::WholeModule;
 use crate::report::{Context, Diagnostic, Finding, Severity};
 use crate::text::edit::Edits;

@@ -10,7 +10,7 @@ use irstream_grammar::scan::{self, Locals, Sigils, Site, SiteKind};
 
 use super::debug_form::Conversions;
 use super::patch::{Job, Patcher};
-use super::{body, head, lines};
+use super::{body, head, lines, locations};
 use crate::input::{Head, Item, ItemId, Kind, Naming, Slice, undefined_node};
 use crate::link::plan::{Edit, EntryId, Fate, HeadEdit, LateEdits, Plan, Style};
 use crate::report::{Diagnostic, Error, Result};
@@ -233,6 +233,7 @@ impl<'a> Emitter<'a> {
         let rewritten = body::rewritten(
             &text[item.span],
             (member, head),
+            locations::added(self.slice.outline().unlocated_calls(item), item.span.start()),
             edit,
             self.plan,
             &mut self.emitted.conversions,

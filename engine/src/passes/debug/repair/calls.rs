@@ -10,11 +10,20 @@ use crate::ir::metadata::Node;
 use crate::passes::debug::additions::Additions;
 use crate::passes::debug::query::{dbg, debug_call};
 
+/// Which calls get a location.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Calls {
+    All,
+    /// All but those of intrinsics, which no module can define. `llvm.dbg.*` needs one regardless.
+    ForLinking,
+}
+
 /// Mends `body`, which `subprogram` describes. Returns the number of calls that it mended.
 pub(super) fn locate<'a>(
     module: &'a WholeModule<'a>,
     body: Body<'a>,
     subprogram: Node<'a>,
+    wanted: Calls,
     additions: &mut Additions,
 ) -> usize {
     let Some(id) = subprogram.id() else { return 0 };
@@ -29,7 +38,8 @@ pub(super) fn locate<'a>(
                 previous = location.map(|location| (own.span, location)).or(previous);
                 continue;
             }
-            if !matches!(instruction.operation.op, Op::Call(_)) {
+            let Op::Call(call) = instruction.operation.op else { continue };
+            if wanted == Calls::ForLinking && record.is_none() && is_of_intrinsic(call) {
                 continue;
             }
 
@@ -51,6 +61,10 @@ pub(super) fn locate<'a>(
         }
     }
     count
+}
+
+fn is_of_intrinsic(call: &Call) -> bool {
+    call.direct_callee().is_some_and(|name| name.bytes().starts_with(b"llvm."))
 }
 
 /// Never 0, with which a frame that is inlined there loses its file and line.

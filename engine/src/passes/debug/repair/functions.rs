@@ -39,7 +39,8 @@ impl<'a> Repairer<'_, 'a> {
                 }),
             };
             if let Some(subprogram) = subprogram {
-                let located = calls::locate(module, body, subprogram, &mut self.additions);
+                let located =
+                    calls::locate(module, body, subprogram, calls::Calls::All, &mut self.additions);
                 self.count(Mend::CallLocation, located);
             }
         }

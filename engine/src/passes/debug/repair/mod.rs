@@ -73,7 +73,7 @@ pub(super) fn call_locations(module: &WholeModule) -> Edits {
     let mut additions = Additions::to(module);
     for &(head, body) in &module.definitions {
         if let Some(subprogram) = functions::subprogram_of(module, head) {
-            calls::locate(module, body, subprogram, &mut additions);
+            calls::locate(module, body, subprogram, calls::Calls::ForLinking, &mut additions);
         }
     }
     additions.finish()
