@@ -22,6 +22,7 @@
 
 pub mod barriers;
 mod blocking;
+mod child;
 pub mod generate;
 mod input;
 mod ir;

@@ -1,4 +1,4 @@
-//! Runs the user's `llvm-dis` or `llvm-as`, the only programs that the engine starts.
+//! Runs the user's `llvm-dis` or `llvm-as`.
 //!
 //! A tool reads and writes files, never pipes. So several can run to their end with no thread to
 //! drain them, and half of an output is never mistaken for input with a syntax error.
@@ -7,8 +7,9 @@ use std::env;
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::Command;
 
+use crate::child::{self, Child};
 use crate::report::{Diagnostic, Place, Result};
 use crate::text::spill::{temporary_failure, temporary_file};
 
@@ -73,7 +74,7 @@ impl Tool {
         let shared = |file: &File| file.try_clone().map_err(temporary_failure);
         let mut command = Command::new(&program);
         command.args(arguments).stdin(input).stdout(shared(&output)?).stderr(shared(&messages)?);
-        match command.spawn() {
+        match Child::spawn(command) {
             Ok(child) => {
                 let subject = subject.to_owned();
                 Ok(Running { child, tool: self, program, subject, output, messages })
@@ -104,7 +105,10 @@ impl Running {
         let cause = match status {
             Err(error) => format!("`{program}` was lost: {error}"),
             Ok(status) if !status.success() && words.is_empty() => {
-                format!("`{program}` failed with {status}")
+                format!("`{program}` {}", child::failure(status))
+            }
+            Ok(status) if child::was_killed(status) => {
+                format!("`{program}` {} after it said: {words}", child::failure(status))
             }
             Ok(status) if !status.success() => format!("`{program}` says: {words}"),
             Ok(_) if is_empty => format!("`{program}` wrote nothing"),
@@ -128,13 +132,5 @@ impl Running {
         let text = String::from_utf8_lossy(&bytes);
         let lines = text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric));
         Ok(Vec::from_iter(lines.take(LINES_SHOWN)).join("; "))
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        // Neither call does anything to a process that has been waited for.
-        let _ = self.child.kill();
-        let _ = self.child.wait();
     }
 }
