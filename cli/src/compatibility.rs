@@ -1,5 +1,8 @@
 //! What irstream takes over from llvm-link: its flags, and its defaults when run under its name.
 
+use std::env;
+use std::path::PathBuf;
+
 use clap::Args;
 use irstream_engine::{LocalNames, Options, OutputFormat};
 
@@ -24,6 +27,20 @@ pub(crate) struct LlvmLink {
     /// Keep debug types apart even if they have one identifier
     #[arg(long, hide = true)]
     disable_debug_info_type_map: bool,
+}
+
+/// A build that runs `llvm-link-22` expects bitcode of LLVM 22. So unless the user has `chosen` a
+/// tool or set its `variable`, the one with that `version` in its name is taken if it is on `PATH`.
+pub(crate) fn prefer_version(
+    chosen: &mut Option<PathBuf>,
+    variable: &str,
+    tool: &str,
+    version: &str,
+) {
+    let is_set = env::var_os(variable).is_some_and(|value| !value.is_empty());
+    if chosen.is_none() && !is_set && !version.is_empty() {
+        *chosen = which::which(format!("{tool}{version}")).ok();
+    }
 }
 
 impl LlvmLink {

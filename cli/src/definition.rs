@@ -101,7 +101,7 @@ pub(crate) struct Link {
     /// Write bitcode through PROGRAM [env: LLVM_AS]
     #[arg(long, value_name = "PROGRAM", value_hint = ValueHint::CommandName)]
     #[arg(help_heading = "Bitcode")]
-    llvm_as: Option<PathBuf>,
+    pub(crate) llvm_as: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) llvm_link: LlvmLink,
 

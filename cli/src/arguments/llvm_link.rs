@@ -19,10 +19,11 @@ const LACKING: &[(&str, &str)] = &[
     ("d", "use -S to see the text"),
 ];
 
-/// Whether `program` is `llvm-link`, with or without a version as in `llvm-link-22`.
-pub(super) fn is_its_name(program: &OsStr) -> bool {
-    let name = Path::new(program).file_stem().and_then(OsStr::to_str).unwrap_or_default();
-    name == "llvm-link" || name.starts_with("llvm-link-")
+/// If `program` is `llvm-link`, what follows that in its name: nothing, or a version such as `-22`.
+pub(super) fn version_in_name(program: &OsStr) -> Option<&str> {
+    let name = Path::new(program).file_stem()?.to_str()?;
+    let version = name.strip_prefix("llvm-link")?;
+    (version.is_empty() || version.starts_with('-')).then_some(version)
 }
 
 /// `words` in irstream's spelling. LLVM takes any option with one dash or two, and a switch with
@@ -40,7 +41,13 @@ pub(super) fn respell(words: Vec<OsString>, command: &clap::Command) -> Vec<OsSt
         let takes_value = option.is_some_and(|option| option.get_action().takes_values());
         let flag = format!("{}{name}", if name.len() == 1 { "-" } else { "--" });
         match text.split_once('=').map(|(_, value)| value) {
-            Some("false" | "FALSE" | "False" | "0") if !takes_value => {}
+            Some("false" | "FALSE" | "False" | "0") if !takes_value => {
+                // The last word on a switch wins, under whichever of its names.
+                options.retain(|earlier: &OsString| {
+                    let earlier = earlier.to_str().and_then(option_name).unwrap_or_default();
+                    earlier != name && !option.is_some_and(|option| is_named(option, earlier))
+                });
+            }
             Some("true" | "TRUE" | "True" | "1") if !takes_value => options.push(flag.into()),
             // The value may be a path that is not Unicode, so the word is kept whole.
             Some(_) if name.len() > 1 && !text.starts_with("--") => {
@@ -69,6 +76,7 @@ fn option_name(word: &str) -> Option<&str> {
 
 fn is_named(option: &Arg, name: &str) -> bool {
     option.get_long() == Some(name)
+        || option.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
         || option.get_short().is_some_and(|short| name.chars().eq([short]))
 }
 

@@ -13,13 +13,14 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::commands::Cli;
+use crate::compatibility::prefer_version;
 use crate::outcome::{Failure, Outcome};
 
 pub(crate) fn parse(mut words: impl Iterator<Item = OsString>) -> Outcome<Cli> {
     let program = words.next();
     let words = response_file::expand(words)?;
-    if program.as_deref().is_some_and(llvm_link::is_its_name) {
-        return parse_as_llvm_link(words);
+    if let Some(version) = program.as_deref().and_then(llvm_link::version_in_name) {
+        return parse_as_llvm_link(words, version);
     }
     llvm_link::refuse_its_flags(&words)?;
     let would_wait_for_typing = words.is_empty() && io::stdin().is_terminal();
@@ -36,7 +37,7 @@ pub(crate) fn parse(mut words: impl Iterator<Item = OsString>) -> Outcome<Cli> {
     Ok(cli)
 }
 
-fn parse_as_llvm_link(words: Vec<OsString>) -> Outcome<Cli> {
+fn parse_as_llvm_link(words: Vec<OsString>, version: &str) -> Outcome<Cli> {
     let command = Cli::command().args_override_self(true);
     let words = llvm_link::respell(words, &command);
     llvm_link::refuse_its_flags(&words)?;
@@ -47,6 +48,8 @@ fn parse_as_llvm_link(words: Vec<OsString>) -> Outcome<Cli> {
         return Err(Failure::Usage("no input was given; `-` is standard input".into()));
     }
     cli.link.llvm_link.is_its_name = true;
+    prefer_version(&mut cli.link.files.llvm_dis, "LLVM_DIS", "llvm-dis", version);
+    prefer_version(&mut cli.link.llvm_as, "LLVM_AS", "llvm-as", version);
     Ok(cli)
 }
 

@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::process::Command;
 
 use crate::support::{Folder, IRSTREAM, Run, irstream};
-use crate::{compiled, global, globals, script};
+use crate::{compiled, global, globals, packed, script};
 
 const TWO_TARGETS: &str = "target triple = \"a\"\n!0 = !{}\ntarget triple = \"b\"\n!0 = !{}\n";
 
@@ -39,6 +39,44 @@ fn its_flags_are_taken_under_either_name() {
     llvm_link(&folder, &["-frobnicate", "-"], "").fails(2, "frobnicate");
     llvm_link(&folder, &["-", "-o"], "").fails(2, "value is required");
     llvm_link(&folder, &["-S"], "").fails(2, "no input");
+}
+
+#[test]
+fn the_last_word_on_a_switch_wins() {
+    let folder = disguised();
+    let run = |flags: &[&str]| llvm_link(&folder, &[flags, &["-"]].concat(), TWO_TARGETS);
+    for on in ["-suppress-warnings", "--suppress-warnings=true", "-q"] {
+        run(&[on, on, "-suppress-warnings=false"]).fails(0, "warning");
+        run(&[on, "-suppress-warnings=0", on]).silent();
+    }
+    assert!(run(&["-S", "-S=false"]).ok().starts_with("assembled"));
+    assert!(!run(&["-S", "-f=false"]).ok().starts_with("assembled"));
+    run(&["-preserve-bc-uselistorder", "-preserve-bc-uselistorder=false"]).ok();
+}
+
+#[test]
+fn a_version_in_its_name_chooses_the_tools_unless_the_user_has() {
+    let folder = Folder::new();
+    for version in ["", "-7", "-own"] {
+        script(
+            &folder,
+            &format!("llvm-dis{version}"),
+            &format!("echo '@dis{version} = global i8 0'"),
+        );
+        script(&folder, &format!("llvm-as{version}"), &format!("echo '@as{version} '; /bin/cat"));
+    }
+    for name in ["llvm-link-7", "llvm-link-8"] {
+        symlink(IRSTREAM, folder.path(name)).unwrap();
+    }
+    let tools = |name: &str, llvm_dis: &str, flags: &[&str]| {
+        let mut command = Command::new(folder.path(name));
+        command.env_clear().env("PATH", folder.path("")).env("LLVM_DIS", llvm_dis);
+        globals(&Run::of(command.args(flags).arg("-"), packed("")).silent()).join(" ")
+    };
+    assert_eq!(tools("llvm-link-7", "", &[]), "as-7 dis-7");
+    assert_eq!(tools("llvm-link-8", "", &[]), "as dis");
+    assert_eq!(tools("llvm-link-7", "llvm-dis-own", &[]), "as-7 dis-own");
+    assert_eq!(tools("llvm-link-7", "", &["-llvm-as=llvm-as-own"]), "as-own dis-7");
 }
 
 #[test]
