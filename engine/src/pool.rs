@@ -16,6 +16,9 @@ const BYTES_WORTH_A_THREAD: usize = 512 << 10;
 const BYTES_WORTH_A_JOB: usize = 4 << 10;
 /// Resolving and writing happen in order, so more threads than this would wait for them.
 const MOST_DEFAULT_THREADS: usize = 8;
+/// More than this only cost memory, whatever the caller asks for.
+const MOST_THREADS: usize = 64;
+const STACK_BYTES: usize = 8 << 20;
 
 /// Most waits are shorter than going to sleep and being woken, which may also cost a thread its core.
 const TURNS_BEFORE_SLEEP: usize = 500;
@@ -127,12 +130,13 @@ impl Pool {
             return None;
         }
         let start = || {
-            let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-            let threads = NonZero::new(self.wanted)
-                .map_or_else(|| cores().min(MOST_DEFAULT_THREADS), NonZero::get);
+            let threads = match self.wanted {
+                0 => thread::available_parallelism().ok()?.get().min(MOST_DEFAULT_THREADS),
+                wanted => wanted.min(MOST_THREADS),
+            };
             // If the system has no threads to give, the calling one does everything.
-            let workers = NonZero::new(threads - 1)?.get();
-            start_workers(workers)
+            let workers = NonZero::new((threads - 1).min(affordable_workers()))?;
+            start_workers(workers.get())
         };
         self.workers.get_or_init(start).as_ref()
     }
@@ -213,6 +217,24 @@ impl Pool {
     }
 }
 
+/// How many workers fit under the limits that `ulimit -v` and `ulimit -d` set.
+///
+/// A worker takes address space for its stack, and glibc reserves a heap of 64 MiB for it. To run
+/// out would abort the process, so the workers get an eighth of the limit and the work the rest.
+#[cfg(unix)]
+fn affordable_workers() -> usize {
+    use rustix::process::{Resource, getrlimit};
+    const WORKER_BYTES: u64 = STACK_BYTES as u64 + (64 << 20);
+    let limits = [Resource::As, Resource::Data].map(|resource| getrlimit(resource).current);
+    let limit = limits.into_iter().flatten().min().unwrap_or(u64::MAX);
+    usize::try_from(limit / 8 / WORKER_BYTES).unwrap_or(usize::MAX)
+}
+
+#[cfg(not(unix))]
+fn affordable_workers() -> usize {
+    usize::MAX
+}
+
 /// Linux may start a thread on its parent's core while another is idle, and leave it there for
 /// longer than a link takes. So each worker moves away once.
 fn start_workers(count: usize) -> Option<rayon::ThreadPool> {
@@ -224,7 +246,7 @@ fn start_workers(count: usize) -> Option<rayon::ThreadPool> {
         #[cfg(target_os = "linux")]
         leave_core(parent);
     };
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(8 << 20);
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES);
     let workers = builder.start_handler(start).build().ok()?;
     // A worker cannot move before it has run. If it woke this thread, that would take the core back.
     for _ in 0..count {
@@ -264,6 +286,13 @@ mod tests {
             assert_eq!(Vec::from_iter(tasks.into_iter().map(|task| pool.wait(task))), squares);
             assert_eq!(pool.threads(), threads);
         }
+    }
+
+    #[test]
+    fn any_number_of_threads_is_an_upper_bound() {
+        let pool = Pool::new(usize::MAX).for_blocks_of(1);
+        assert_eq!(pool.wait(pool.spawn(0, || 7)), 7);
+        assert_eq!(pool.threads(), MOST_THREADS);
     }
 
     #[test]
