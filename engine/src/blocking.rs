@@ -28,6 +28,10 @@ impl Blocking {
         Ok(Self(handle.try_clone_to_owned()?.into()))
     }
 
+    pub(crate) fn as_file(&self) -> &File {
+        &self.0
+    }
+
     /// Whether a read could proceed within `patience`. Where the system cannot tell, it could not.
     pub(crate) fn is_readable_within(&self, patience: Duration) -> bool {
         #[cfg(unix)]

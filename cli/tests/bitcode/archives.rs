@@ -67,7 +67,14 @@ fn an_archive_that_is_cut_off_is_refused() {
 #[ignore = "needs LLVM"]
 fn every_format_of_archive_is_read() {
     const LONG: &str = "a name that needs the table of long names.bc";
-    let formats = ["--format=gnu", "--format=bsd", "--format=darwin", "--format=coff", "--thin"];
+    let formats = [
+        "--format=gnu",
+        "--format=bsd",
+        "--format=darwin",
+        "--format=coff",
+        "--format=bigarchive",
+        "--thin",
+    ];
     for target in ["x86_64-linux-gnu", "arm64-apple-macos"] {
         let folder = compiled(&["-target", target]);
         fs::rename(folder.path("a.bc"), folder.path(LONG)).unwrap();

@@ -1,6 +1,8 @@
 //! Bitcode as an input.
 
 use std::fs;
+use std::io::{self, Read};
+use std::os::unix::process::CommandExt;
 use std::process::Command;
 
 use crate::support::{Folder, IRSTREAM, Run, tool};
@@ -67,11 +69,15 @@ fn a_tool_that_does_not_do_its_job_is_an_error_and_the_old_output_stays() {
     script(&folder, "old", "echo '@half = global i8 0'; echo 'Unknown attribute kind' >&2; exit 1");
     script(&folder, "mute", "exit 3");
     script(&folder, "idle", "");
+    script(&folder, "killed", "echo '@half = global i8 0'; kill -KILL $$");
+    script(&folder, "stopped", "echo 'out of memory' >&2; kill -TERM $$");
     let causes = [
         ("./missing", "`./missing` does not start"),
         ("./idle; true", "does not start"),
         ("./old", "Unknown attribute kind"),
         ("./mute", "exit status: 3"),
+        ("./killed", "`./killed` was killed by signal: 9"),
+        ("./stopped", "killed by signal: 15 (SIGTERM) after it said: out of memory"),
         ("./idle", "wrote nothing"),
     ];
     for (program, cause) in causes {
@@ -107,6 +113,34 @@ fn a_failed_run_leaves_no_tool_running() {
         folder.irstream(&["--llvm-dis=./dis", "a.bc", "b.bc"], "").fails(1, "a.bc:1:");
         let probe = format!("kill -0 {}", folder.read("pid"));
         assert_ne!(tool("sh", &["-c", &probe], "").code, 0);
+    }
+}
+
+#[test]
+fn a_tool_and_its_children_end_however_irstream_ends() {
+    let folder = Folder::new();
+    folder.write("a.bc", packed("")).tool("mkfifo", &["fifo"], "").silent();
+    script(&folder, "dis", "(echo; sleep 60; echo survived) > fifo & wait");
+    // A minus sends the signal to the whole group, as Ctrl-C does.
+    for (signal, group) in [("TERM", ""), ("KILL", ""), ("TERM", "-"), ("KILL", "-")] {
+        let mut command = Command::new(IRSTREAM);
+        command.args(["--llvm-dis=./dis", "a.bc"]).current_dir(folder.path("")).process_group(0);
+        let mut irstream = command.spawn().unwrap();
+        let mut fifo = fs::File::open(folder.path("fifo")).unwrap();
+        fifo.read_exact(&mut [0]).unwrap();
+        tool("sh", &["-c", &format!("kill -s {signal} -- {group}{}", irstream.id())], "").silent();
+        assert_eq!(irstream.wait().unwrap().code(), None);
+        assert_eq!(io::read_to_string(fifo).unwrap(), "", "{signal}");
+    }
+}
+
+#[test]
+fn bitcode_that_changes_under_the_tool_is_an_error() {
+    let folder = Folder::new();
+    for ending in ["echo '@a = global i8 0'", "exit 1"] {
+        script(&folder, "dis", &format!("echo >> a.bc; {ending}"));
+        let run = folder.write("a.bc", packed("")).irstream(&["--llvm-dis=./dis", "a.bc"], "");
+        run.fails(2, "cannot read a.bc: it changed");
     }
 }
 

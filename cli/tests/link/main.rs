@@ -1,6 +1,7 @@
 //! The link job, as a user meets it.
 
 mod boundaries;
+mod changing;
 mod check;
 mod differential;
 mod files;

@@ -1,4 +1,4 @@
-//! The members of a static library: GNU, BSD, COFF or thin.
+//! The members of a static library: GNU, BSD, COFF, AIX or thin.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -6,13 +6,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use object::ReadCache;
+use object::archive::{AIX_BIG_MAGIC, MAGIC, THIN_MAGIC};
 use object::read::archive::{ArchiveFile, ArchiveMember};
 
 use super::origin::Origin;
 use crate::report::{Diagnostic, Error, Place, Result};
 use crate::text::spill::{temporary_failure, temporary_file};
 
-pub(super) const MAGICS: [&[u8]; 2] = [&object::archive::MAGIC, &object::archive::THIN_MAGIC];
+pub(super) const MAGICS: [&[u8]; 3] = [&MAGIC, &THIN_MAGIC, &AIX_BIG_MAGIC];
 
 /// Gives each member that has not been taken yet, as a file of its own.
 pub(super) struct Archive {
@@ -41,22 +42,27 @@ impl Archive {
         };
         let members: object::Result<Vec<_>> = ArchiveFile::parse(&ReadCache::new(&file))
             .and_then(|archive| archive.members().map(|member| member.map(describe)).collect());
+        origin.stamps.check()?;
         let members = members.map_err(|error| damaged(&origin, &error.to_string()))?.into_iter();
         Ok(Self { origin, file, members })
     }
 
-    fn extract(&self, member: &Origin, content: Content) -> Result<File> {
+    fn extract(&self, member: &mut Origin, content: Content) -> Result<File> {
         let range = match content {
             Content::Inside(range) => range,
             Content::Outside(path) => {
-                let action = || format!("read {} at {}", member.name, path.display());
-                return File::open(&path).map_err(|error| Error::io(action(), error));
+                let name = format!("{} at {}", member.name, path.display());
+                let unreadable = |error| Error::io(format!("read {name}"), error);
+                let file = File::open(&path).map_err(unreadable)?;
+                member.stamps.add(&name, Some(&path), &file).map_err(unreadable)?;
+                return Ok(file);
             }
         };
         let (mut archive, mut copy) = (&self.file, temporary_file()?);
         archive.seek(SeekFrom::Start(range.start)).map_err(|error| member.unreadable(error))?;
         let size = range.end - range.start;
         let copied = io::copy(&mut archive.take(size), &mut copy);
+        member.stamps.check()?;
         if copied.map_err(|error| member.uncopied(error))? < size {
             return Err(damaged(member, "it ends in the middle of this member"));
         }
@@ -70,9 +76,9 @@ impl Iterator for Archive {
     fn next(&mut self) -> Option<Self::Item> {
         let (name, content) = self.members.next()?;
         let name = format!("{}({name})", self.origin.name);
-        let member =
+        let mut member =
             Origin { name, path: None, is_pipe: false, is_member: true, ..self.origin.clone() };
-        Some(self.extract(&member, content).map(|file| (member, file)))
+        Some(self.extract(&mut member, content).map(|file| (member, file)))
     }
 }
 

@@ -15,6 +15,7 @@ mod outline;
 mod pieces;
 mod reader;
 mod sniff;
+mod stamp;
 mod text;
 mod unpack;
 
@@ -22,6 +23,7 @@ pub(crate) use module::{GIVE_FILES, Module, Naming, undefined_node};
 pub use origin::Input;
 pub(crate) use outline::{Head, Item, Kind, Tolerance, UnlocatedCall, UseKind};
 pub(crate) use pieces::Reading;
+pub(crate) use stamp::Stamps;
 pub(crate) use text::{ItemId, Slice};
 pub(crate) use unpack::unpack;
 
@@ -88,6 +90,11 @@ impl<'a> Modules<'a> {
         }
     }
 
+    /// The user's files that have been read so far, for a last check once their text is written.
+    pub(crate) fn into_stamps(self) -> Stamps {
+        self.reader.stamps
+    }
+
     fn advance(&mut self, pool: &Pool) -> Result<Option<Event>> {
         match self.reader.next(pool)? {
             Some(Arrival::Pause) => return Ok(Some(Event::Pause)),
@@ -134,5 +141,5 @@ pub(crate) fn for_each_source<'a>(
             visit(module.take_source_on(pool)?)?;
         }
     }
-    Ok(())
+    modules.into_stamps().check()
 }

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use super::stamp::Stamps;
 use crate::blocking::Blocking;
 use crate::report::{Diagnostic, Error, Result};
 use crate::text::spill::temporary_name;
@@ -36,6 +37,8 @@ pub(crate) struct Origin {
     pub(crate) overriding: bool,
     /// What `llvm-dis` said while it made this text, such as that it dropped invalid debug info.
     pub(crate) warning: Option<Diagnostic>,
+    /// The user's files that its bytes come from. A member of a thin archive has two.
+    pub(super) stamps: Stamps,
     pub(super) llvm_dis: Option<PathBuf>,
     pub(super) ignores_non_bitcode: bool,
     pub(super) bytes_read: Option<Arc<AtomicU64>>,
@@ -125,13 +128,16 @@ impl<'a> Input<'a> {
 
     /// The same input, with bytes that are not [`Bytes::Unopened`].
     pub(super) fn opened(self) -> Result<Self> {
-        let Self { origin, bytes } = self;
+        let Self { mut origin, bytes } = self;
         let bytes = match (bytes, &origin.path) {
             (Bytes::Unopened, Some(path)) => {
                 let file = File::open(path).map_err(|error| origin.unreadable(error))?;
-                match file.metadata().is_ok_and(|found| found.is_file()) {
-                    true => Bytes::File(file),
-                    false => origin.pipe(file)?,
+                if file.metadata().is_ok_and(|found| found.is_file()) {
+                    let stamped = origin.stamps.add(&origin.name, Some(path), &file);
+                    stamped.map_err(|error| origin.unreadable(error))?;
+                    Bytes::File(file)
+                } else {
+                    origin.pipe(file)?
                 }
             }
             (Bytes::Unopened, None) => origin.pipe(io::stdin())?,
@@ -169,12 +175,16 @@ impl Origin {
     }
 
     fn pipe<'a>(
-        &self,
+        &mut self,
         #[cfg(unix)] stream: impl std::os::fd::AsFd,
         #[cfg(windows)] stream: impl std::os::windows::io::AsHandle,
     ) -> Result<Bytes<'a>> {
         let handle = || Blocking::new(&stream).map_err(|error| self.unreadable(error));
-        Ok(Bytes::Pipe(Box::new(handle()?), handle()?))
+        let (reader, handle) = (handle()?, handle()?);
+        // Standard input may be redirected from a file.
+        let stamped = self.stamps.add(&self.name, None, handle.as_file());
+        stamped.map_err(|error| self.unreadable(error))?;
+        Ok(Bytes::Pipe(Box::new(reader), handle))
     }
 
     pub(super) fn unreadable(&self, error: io::Error) -> Error {

@@ -9,6 +9,7 @@ use irstream_grammar::limits::MAX_TEXT_BYTES;
 use super::origin::{Input, Origin};
 use super::outline::Ending;
 use super::pieces::{Patience, Piece, Pieces, Reading, Step};
+use super::stamp::Stamps;
 use super::text::Block;
 use crate::pool::{Pool, Task};
 use crate::report::{Finding, Result};
@@ -57,6 +58,8 @@ pub(super) struct Reader<'a> {
     patience: Patience,
     unfinished: Unfinished,
     position: Position,
+    /// Those of every input so far.
+    pub(super) stamps: Stamps,
 }
 
 impl<'a> Reader<'a> {
@@ -75,6 +78,7 @@ impl<'a> Reader<'a> {
             patience: Patience::Unlimited,
             unfinished: Unfinished::default(),
             position: Position::START,
+            stamps: Stamps::default(),
         }
     }
 
@@ -127,6 +131,7 @@ impl<'a> Reader<'a> {
                 return Ok(None);
             };
             let origin = Arc::new(input.origin);
+            self.stamps.extend(&origin.stamps);
             self.current = Some(Pieces::open(&origin, input.bytes)?);
             return Ok(Some(Queued::Input(origin)));
         };

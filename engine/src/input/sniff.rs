@@ -38,7 +38,7 @@ const KINDS: &[Foreign] = &[
     Foreign {
         what: "an archive",
         remedy: "give a static library as a file of its own, and extract any other kind",
-        starts: &[b"!<arch>", b"!<thin>", b"PK\x03\x04"],
+        starts: &[b"!<arch>", b"!<thin>", b"<bigaf>", b"PK\x03\x04"],
     },
     Foreign {
         what: "compressed data",

@@ -17,6 +17,8 @@ use crate::text::spill::{temporary_failure, temporary_file};
 
 /// Each `llvm-dis` holds a whole module in memory, so no more than this run unless the user asks.
 const MOST_DEFAULT_CHILDREN: usize = 8;
+/// Each also takes four of the files that a process may have open, which on macOS are 256.
+const MOST_CHILDREN: usize = 32;
 /// How much of a member is searched for a NUL, which every object file has near its start.
 const BYTES_SEARCHED: u64 = 64;
 
@@ -30,7 +32,8 @@ pub(crate) fn unpack<'a>(
     threads: usize,
 ) -> impl Iterator<Item = Result<Input<'a>>> {
     let arguments = inputs.into_iter().enumerate().peekable();
-    Unpacker { arguments, archive: None, started: VecDeque::new(), width: NonZero::new(threads) }
+    let width = NonZero::new(threads.min(MOST_CHILDREN));
+    Unpacker { arguments, archive: None, started: VecDeque::new(), width }
 }
 
 struct Unpacker<'a, I: Iterator> {
@@ -62,7 +65,10 @@ impl<'a, I: Iterator<Item = Input<'a>>> Iterator for Unpacker<'a, I> {
         Some(self.started.pop_front()?.and_then(|started| match started {
             Started::Text(input) => Ok(input),
             Started::Bitcode(origin, llvm_dis) => {
-                let (text, warning) = llvm_dis.finish()?;
+                let finished = llvm_dis.finish();
+                // A change is the cause of whatever the tool has to say about it.
+                origin.stamps.check()?;
+                let (text, warning) = finished?;
                 let origin = Origin { path: None, is_pipe: false, warning, ..origin };
                 Ok(Input { origin, bytes: Bytes::File(text) })
             }
@@ -165,8 +171,8 @@ enum Kind {
 
 impl Kind {
     fn of(head: &[u8]) -> Self {
-        let has = |magics: [&[u8]; 2]| magics.iter().any(|magic| head.starts_with(magic));
-        match (has(bitcode::MAGICS), has(archive::MAGICS)) {
+        let has = |magics: &[&[u8]]| magics.iter().any(|magic| head.starts_with(magic));
+        match (has(&bitcode::MAGICS), has(&archive::MAGICS)) {
             (true, _) => Self::Bitcode,
             (_, true) => Self::Archive,
             _ => Self::Other,

@@ -163,11 +163,12 @@ impl Flow<'_, '_> {
                 Err(error) => break Err(error),
             }
         };
-        drop(modules);
+        let stamps = modules.into_stamps();
         // A fault in an earlier module is the one to report.
         self.advance(usize::MAX)?;
         self.stop_foreseeing();
-        self.advance(usize::MAX).and(ending)
+        self.advance(usize::MAX).and(ending)?;
+        stamps.check()
     }
 
     /// Starts the job that runs the passes on `module`, and summarises it.

@@ -1,6 +1,6 @@
 //! Text that is out of memory for now: in the file that it came from, or in a temporary one.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -14,15 +14,38 @@ pub(crate) struct SharedFile {
     file: File,
     /// What errors call it.
     name: String,
-    /// Its length and its time when it was opened, if another process could change it.
-    version: Option<(u64, Option<SystemTime>)>,
+    /// What it was when it was opened, if another process could change it.
+    version: Option<Version>,
+}
+
+/// What differs once a file has been written to or replaced.
+///
+/// The time of its last change of status is left out. Build systems make links to a file while
+/// others read it, and that moves this time too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Version {
+    length: u64,
+    modified: Option<SystemTime>,
+    #[cfg(unix)]
+    inode: u64,
+}
+
+impl Version {
+    pub(crate) fn of(file: &Metadata) -> Self {
+        Self {
+            length: file.len(),
+            modified: file.modified().ok(),
+            #[cfg(unix)]
+            inode: std::os::unix::fs::MetadataExt::ino(file),
+        }
+    }
 }
 
 impl SharedFile {
     /// `file` and its length.
     pub(crate) fn new(file: File, name: &str) -> io::Result<(Arc<Self>, u64)> {
-        let version = version(&file)?;
-        Ok((Arc::new(Self { file, name: name.into(), version: Some(version) }), version.0))
+        let version = Version::of(&file.metadata()?);
+        Ok((Arc::new(Self { file, name: name.into(), version: Some(version) }), version.length))
     }
 
     /// A reader of the bytes from `offset` on.
@@ -40,6 +63,14 @@ impl SharedFile {
         Ok(())
     }
 
+    /// Fails if it is no longer what was opened, which takes one system call. To vouch for some
+    /// text, this must come after the read.
+    pub(crate) fn check(&self) -> Result<()> {
+        let Some(opened) = self.version else { return Ok(()) };
+        let found = self.file.metadata().map_err(|error| self.unreadable(error))?;
+        if Version::of(&found) == opened { Ok(()) } else { Err(self.changed()) }
+    }
+
     /// The error for finding that it is no longer what was opened.
     pub(crate) fn changed(&self) -> Error {
         Error::changed(&self.name)
@@ -48,10 +79,6 @@ impl SharedFile {
     fn unreadable(&self, error: io::Error) -> Error {
         Error::io(format!("read {}", self.name), error)
     }
-}
-
-fn version(file: &File) -> io::Result<(u64, Option<SystemTime>)> {
-    file.metadata().map(|found| (found.len(), found.modified().ok()))
 }
 
 struct At<'a> {
@@ -135,9 +162,7 @@ impl Store {
             Self::File { file, offset, .. } => (file, offset + start as u64),
         };
         let read = file.at(offset).read_exact(out);
-        if file.version.is_some_and(|old| version(&file.file).ok() != Some(old)) {
-            return Err(file.changed());
-        }
+        file.check()?;
         read.map_err(|error| file.unreadable(error))
     }
 }

@@ -77,6 +77,7 @@ impl FilePieces {
                 None => {}
             }
         };
+        self.file.check()?;
         window.text.truncate((end - start) as usize);
         let piece = Piece::new(window.text, ending, reading);
         Ok(Piece { in_file: Some((self.file.clone(), start)), ..piece })

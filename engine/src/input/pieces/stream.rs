@@ -91,6 +91,8 @@ impl<'a> StreamPieces<'a> {
                 break cut;
             }
         };
+        // A file that must be decoded comes this way, and so does one on standard input.
+        self.origin.stamps.check()?;
         let mut rest = reading.chunks.buffer(if self.has_ended { 0 } else { self.step });
         rest.push(&self.text[end..]);
         let mut text = std::mem::replace(&mut self.text, rest);
