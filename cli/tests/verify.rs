@@ -2,6 +2,8 @@
 
 #[path = "verify/examples.rs"]
 mod examples;
+#[path = "verify/programs.rs"]
+mod programs;
 mod support;
 
 use examples::{DEBUG, RULES, examples, verify};
@@ -37,7 +39,12 @@ fn every_rule_in_the_manual_has_an_example() {
     assert!(rules.contains(&"dominance"));
     for rule in rules {
         let is_of_a_version = include_str!("verify/versions.txt").contains(&format!("\n[{rule} "));
-        assert!(is_of_a_version || RULES.contains(&format!("\n[{rule}]\n")), "{rule}");
+        let is_of_a_program =
+            include_str!("verify/programs.txt").contains(&format!("\n[{rule}]\n"));
+        assert!(
+            is_of_a_version || is_of_a_program || RULES.contains(&format!("\n[{rule}]\n")),
+            "{rule}"
+        );
     }
 }
 

@@ -117,6 +117,7 @@ def verify(
     text: Modules,
     *,
     llvm: int | None = None,
+    program: bool = False,
     llvm_dis: StrPath | None = None,
     ignore_non_bitcode: bool = False,
     threads: int | None = None,
@@ -125,11 +126,14 @@ def verify(
 
     With `llvm`, from 14 to 22, what that version cannot read is an error too.
 
+    With `program`, the modules are also compared: a duplicate definition is an error, and a used
+    declaration that disagrees with its definition is a warning.
+
     Raises `Error` only if the check itself could not be made.
     """
     inputs = inputs_of(text, llvm_dis, ignore_non_bitcode)
     version = None if llvm is None else str(llvm)
-    return _unpack(_native.verify(inputs, version, _threads(threads)))[1]
+    return _unpack(_native.verify(inputs, version, bool(program), _threads(threads)))[1]
 
 
 def _unpack(outcome: "_Outcome") -> tuple[bytes, list[Diagnostic]]:

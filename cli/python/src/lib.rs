@@ -115,15 +115,20 @@ fn verify(
     py: Python<'_>,
     inputs: Inputs,
     llvm: Option<String>,
+    program: bool,
     threads: usize,
 ) -> PyResult<Outcome> {
     job::run(py, inputs.is_small(), move |stop, report| {
         let mut options = VerifyOptions::default();
         options.llvm = llvm.as_deref().map(str::parse::<LlvmVersion>).transpose()?;
         options.threads = threads;
-        for input in inputs.open(stop).take_while(|_| !stop.is_set()) {
-            // What is not IR at all is one more finding, and hides none of a later input.
-            match irstream_engine::verify_with([input], &options, &mut *report) {
+        options.program = program;
+        let batch = if program { usize::MAX } else { 1 };
+        let mut inputs = inputs.open(stop).take_while(|_| !stop.is_set()).peekable();
+        while inputs.peek().is_some() {
+            // What is not IR at all is one more finding. Only in a program does it hide later ones.
+            match irstream_engine::verify_with(inputs.by_ref().take(batch), &options, &mut *report)
+            {
                 Err(Error::Refused(finding)) => report(*finding),
                 verified => verified?,
             }

@@ -91,6 +91,14 @@ def test_verify_returns_every_finding() -> None:
     assert {one.file for one in irstream.verify([function("f"), "nonsense"])} == {"1.ll"}
 
 
+def test_verify_compares_the_modules_of_a_program() -> None:
+    modules = ["@v = external global i64\n@p = global ptr @v\n", "\n@v = global i8 0\n"]
+    assert irstream.verify(modules) == []
+    [found] = irstream.verify(modules, program=True)
+    assert (found.severity, found.rule) == ("warning", "program-size")
+    assert [(at.file, at.line) for at in (found, *found.notes)] == [("0.ll", 1), ("1.ll", 2)]
+
+
 def test_verify_goes_on_after_what_is_not_ir() -> None:
     found = irstream.verify([b"\x7fELF\x02\x01", "@g = global ptr @missing"])
     assert [(one.file, one.rule) for one in found] == [

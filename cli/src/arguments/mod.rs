@@ -10,7 +10,7 @@ use std::path::Path;
 
 use clap::error::ErrorKind;
 use clap::parser::ValueSource;
-use clap::{ArgMatches, CommandFactory, FromArgMatches};
+use clap::{Arg, ArgMatches, CommandFactory, FromArgMatches};
 
 use crate::commands::Cli;
 use crate::compatibility::prefer_version;
@@ -57,7 +57,57 @@ fn parse_as_llvm_link(words: Vec<OsString>, version: &str) -> Outcome<Cli> {
 fn misplaced_option(command: &clap::Command, matches: &ArgMatches) -> Option<String> {
     let name = matches.subcommand_name()?;
     let is_given = |id| matches.value_source(id) == Some(ValueSource::CommandLine);
-    let mut local = command.get_arguments().filter(|argument| !argument.is_global_set());
-    let misplaced = local.find(|argument| is_given(argument.get_id().as_str()))?;
-    Some(format!("'{misplaced}' must come after '{name}'; give a file of that name as './{name}'"))
+    let local = command.get_arguments().filter(|argument| !argument.is_global_set());
+    let given: Vec<_> = local.filter(|argument| is_given(argument.get_id().as_str())).collect();
+    let own = command.find_subcommand(name)?;
+    let is_foreign = |given: &&&Arg| !own.get_arguments().any(|own| is_spelled_alike(own, given));
+    let complaint = match given.iter().find(is_foreign) {
+        Some(foreign) => format!("'{name}' does not take '{foreign}'"),
+        None => format!("'{}' must come after '{name}'", given.first()?),
+    };
+    Some(format!("{complaint}; give a file of that name as './{name}'"))
+}
+
+fn is_spelled_alike(one: &Arg, other: &Arg) -> bool {
+    if one.is_positional() || other.is_positional() {
+        return one.get_id() == other.get_id();
+    }
+    one.get_long() == other.get_long() && one.get_short() == other.get_short()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error_of(words: &[&[&str]]) -> Option<clap::Error> {
+        match parse(["irstream"].iter().chain(&words.concat()).map(OsString::from)) {
+            Err(Failure::Arguments(error)) => Some(error),
+            _ => None,
+        }
+    }
+
+    #[test]
+    fn a_hint_moves_options_only_to_a_command_that_takes_them() {
+        let option_sets: [&[&str]; 5] = [
+            &["--export", "main"],
+            &["--threads", "2"],
+            &["--threads", "2", "--prune"],
+            &["-o", "out.ll"],
+            &["--dwarf"],
+        ];
+        for command in Cli::command().get_subcommands() {
+            let name = [command.get_name()];
+            for options in option_sets {
+                let hint = error_of(&[options, &name]).unwrap();
+                if hint.kind() != ErrorKind::ArgumentConflict {
+                    continue;
+                }
+                let moved = error_of(&[&name, options]).map(|error| error.kind());
+                let is_taken = moved != Some(ErrorKind::UnknownArgument);
+                assert_eq!(hint.to_string().contains("must come after"), is_taken, "{hint}");
+            }
+        }
+        let hint = error_of(&[&["--export", "main", "size"]]).unwrap().to_string();
+        assert!(hint.contains("'size' does not take '--export"), "{hint}");
+    }
 }

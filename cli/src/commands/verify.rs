@@ -17,6 +17,9 @@ pub(crate) struct Arguments {
     /// Also refuse what LLVM N cannot read, from 14 to 22
     #[arg(long, value_name = "N")]
     llvm: Option<LlvmVersion>,
+    /// Also compare each declaration with its definition in another module
+    #[arg(long)]
+    program: bool,
     /// Exit with status 1 on a warning too
     #[arg(long)]
     deny_warnings: bool,
@@ -36,10 +39,15 @@ pub(super) fn run(arguments: &Arguments, reporter: &mut Reporter) -> Outcome {
     let mut options = VerifyOptions::default();
     options.threads = arguments.threads.map_or(0, usize::from);
     options.llvm = arguments.llvm;
+    options.program = arguments.program;
     progress::watch(&arguments.files, reporter.wants_progress(), |inputs| {
-        // One at a time, so that an input that cannot be read hides no fault of a later one.
-        for input in inputs {
-            let verified = irstream_engine::verify_with([input], &options, |finding| {
+        // One at a time, so that an input that cannot be read hides no fault of a later one. A
+        // program cannot be judged without it.
+        let batch = if arguments.program { usize::MAX } else { 1 };
+        let mut inputs = inputs.into_iter().peekable();
+        while inputs.peek().is_some() {
+            let inputs = inputs.by_ref().take(batch);
+            let verified = irstream_engine::verify_with(inputs, &options, |finding| {
                 let is_error = finding.severity == Severity::Error;
                 *(if is_error { &mut errors } else { &mut warnings }) += 1;
                 if arguments.format == Format::Text {

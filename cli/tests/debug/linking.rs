@@ -92,3 +92,50 @@ fn every_llvm_keeps_the_debug_info_of_located_calls() {
         }
     }
 }
+
+/// A method as LDC writes it, with no declaration.
+fn method() -> String {
+    let code = "define void @get() !dbg !3 {\n  ret void, !dbg !4\n}";
+    module("get", "LDC 1.30.0", code).replace("file: !1, line: 7", "scope: !6, file: !1, line: 7")
+        + "!6 = !DICompositeType(tag: DW_TAG_class_type, name: \"Box\", identifier: \"C3Box\")\n"
+}
+
+#[test]
+fn a_method_with_no_declaration_is_warned_of_and_mended() {
+    irstream(&["verify"], method()).fails(0, "warning[debug-declaration]");
+    for (options, others) in [(&[][..], callee()), (&["--repair-debug"], String::new())] {
+        let mended = irstream(options, method() + &others).silent();
+        assert!(mended.contains("unit: !0, declaration: !7)"), "{mended}");
+        irstream(&["verify", "--quiet", "--deny-warnings"], mended).silent();
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn every_llvm_keeps_a_mended_method_in_its_class() {
+    let linked = irstream(&[], method() + &callee()).silent();
+    for opt in ["opt-14", "opt-19", "opt-22"] {
+        assert_eq!(tool(opt, &["-S"], &linked).silent().matches("!DICompileUnit").count(), 2);
+    }
+    let object = tool("llc-22", &["-filetype=obj"], &linked).stdout;
+    tool("llvm-dwarfdump-22", &["--verify", "--quiet", "-"], &object).silent();
+    let class =
+        tool("llvm-dwarfdump-22", &["--name=Box", "--show-children", "-"], &object).silent();
+    assert!(class.contains("DW_AT_name\t(\"get\")"), "{class}");
+}
+
+#[test]
+fn help_never_advises_an_option_that_was_given() {
+    // With two units of one file, nothing says which of them the subprogram belongs to.
+    let second =
+        "!6 = distinct !DICompileUnit(language: DW_LANG_C, file: !1, emissionKind: NoDebug)\n";
+    let text = caller("toy").replace(", unit: !0", "").replace("!{!0}", "!{!0, !6}") + second;
+    let text = text + &callee();
+    irstream(&[], &text).fails(0, "`--repair-debug`");
+    for (options, code) in
+        [(&["--repair-debug"][..], 0), (&["--dwarf"], 0), (&["--repair-debug", "--verify-ir"], 1)]
+    {
+        let run = irstream(options, &text).fails(code, "needs a `unit`");
+        assert!(!run.stderr.contains("--repair-debug"), "{}", run.stderr);
+    }
+}

@@ -15,7 +15,7 @@ use super::fault::{Checked, Fault, Faults};
 use super::metadata::{Graph, Lowering};
 use super::part::Part;
 use super::rule::Rule;
-use super::symbol::{Global, check_name, is_reserved};
+use super::symbol::{Global, Usage, check_name, is_reserved};
 use super::types::{TypeTable, Types};
 use crate::pool::Pool;
 use crate::report::Finding;
@@ -207,7 +207,7 @@ fn describe<'m>(
         _ => (in_space(AddressSpace::Number(0)), None),
     };
     let (pointer, is_reserved) = (faults.take(pointer), is_reserved(symbol.name.name));
-    Global { kind, symbol, pointer, signature, is_reserved }
+    Global { kind, symbol, pointer, signature, is_reserved, usage: Usage::default() }
 }
 
 /// The last data layout counts.

@@ -2,10 +2,19 @@
 
 use irstream_grammar::Span;
 
+use crate::options::Options;
 use crate::report::{Finding, Severity};
 
 /// The help for a fault that a pass can mend.
 pub(crate) const REPAIR: &str = "`--repair-debug` mends this";
+
+/// `finding`, but with no advice to repair if the `options` have tried that already.
+pub(crate) fn without_given_advice(mut finding: Finding, options: &Options) -> Finding {
+    if options.repair_debug || options.dwarf {
+        finding.help.take_if(|help| help == REPAIR);
+    }
+    finding
+}
 
 macro_rules! rules {
     ($($severity:ident { $($variant:ident = $name:literal,)+ })+) => {
@@ -24,7 +33,7 @@ macro_rules! rules {
                 }
             }
 
-            fn severity(self) -> Severity {
+            pub(crate) fn severity(self) -> Severity {
                 match self {
                     $($(Self::$variant)|+ => Severity::$severity,)+
                 }
@@ -103,6 +112,12 @@ rules! {
         AttributeGroup = "attribute-group",
         DebugAssignOrder = "debug-assign-order",
         DebugSubprogramType = "debug-subprogram-type",
+        DebugDeclaration = "debug-declaration",
+        ProgramSignature = "program-signature",
+        ProgramConvention = "program-convention",
+        ProgramSize = "program-size",
+        ProgramThreadLocal = "program-thread-local",
+        ProgramKind = "program-kind",
     }
 }
 

@@ -1,5 +1,8 @@
 //! Variables, functions, aliases and ifuncs, by name.
 
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
 use irstream_grammar::full::{
     EntityKind, Function, LocalId, Op, Opcode, Operation, Symbol, Value, ValueKind,
 };
@@ -18,6 +21,39 @@ pub(crate) struct Global<'m> {
     pub(crate) signature: Option<Signature<'m>>,
     /// Whether its name starts with `llvm.`.
     pub(crate) is_reserved: bool,
+    pub(crate) usage: Usage,
+}
+
+/// How its module uses a global. The verifier's threads note that as they meet each use.
+#[derive(Default)]
+pub(crate) struct Usage(AtomicU8);
+
+impl Usage {
+    const USED: u8 = 1;
+    const CALLED: u8 = 2;
+
+    pub(crate) fn note_use(&self) {
+        self.note(Self::USED);
+    }
+
+    pub(crate) fn note_call(&self) {
+        self.note(Self::CALLED);
+    }
+
+    pub(crate) fn is_used(&self) -> bool {
+        self.0.load(Relaxed) & Self::USED != 0
+    }
+
+    pub(crate) fn is_called(&self) -> bool {
+        self.0.load(Relaxed) & Self::CALLED != 0
+    }
+
+    /// Most uses are not the first, and reading leaves the cache line shared among the threads.
+    fn note(&self, bit: u8) {
+        if self.0.load(Relaxed) & bit == 0 {
+            self.0.fetch_or(bit, Relaxed);
+        }
+    }
 }
 
 impl<'m> Global<'m> {

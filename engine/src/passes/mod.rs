@@ -49,7 +49,7 @@ const PASSES: [Pass; 4] = [
     },
 ];
 
-pub(crate) fn run(source: &mut Source, context: &mut Context) -> Result<()> {
+pub(crate) fn run(source: &mut Source, context: &mut Context) -> Result<verify::Verified> {
     let passes: Vec<_> = PASSES.iter().filter(|pass| (pass.is_wanted)(context.options)).collect();
     let cures_from = |next: usize| passes[next..].iter().any(|pass| pass.cures_debug_info);
     let mut gate = verify::Gate::default();
@@ -60,5 +60,5 @@ pub(crate) fn run(source: &mut Source, context: &mut Context) -> Result<()> {
         gate.spares_debug_info = cures_from(index + 1);
         gate.pass(source, pass.stage, context)?;
     }
-    Ok(())
+    Ok(gate.finish())
 }

@@ -26,6 +26,7 @@ use crate::pool::{Pool, Task};
 use crate::report::{Context, Diagnostic, Error, Result, Stats};
 use crate::text::buffer::Chunks;
 use crate::text::source::Source;
+use crate::verify::{ProgramGate, Verified};
 
 /// How much input waits for a later module to name the triple or the data layout.
 const MOST_BYTES_BEFORE_TARGET: usize = 4 << 20;
@@ -46,6 +47,7 @@ pub(super) struct Outcome {
     /// Whether it merged modules, and so made no selection.
     pub(super) has_merged: bool,
     pub(super) stats: Stats,
+    pub(super) gate: ProgramGate,
 }
 
 /// Links `inputs` into `writer`. If that fails, the output is ended so that LLVM rejects it.
@@ -71,6 +73,7 @@ pub(super) fn run(
         foreseen: Some((Vec::new(), 0)),
         resolver: Resolver::new(settings.clone()),
         places: Places::default(),
+        gate: ProgramGate::default(),
         has_failed: false,
         queue: VecDeque::new(),
         started: 0,
@@ -98,6 +101,7 @@ fn tolerance_of_linking(options: &Options) -> Tolerance {
 struct Prepared {
     module: Module,
     summary: Result<Summary>,
+    verified: Verified,
     diagnostics: Vec<Diagnostic>,
     stats: Stats,
 }
@@ -128,6 +132,7 @@ struct Flow<'f, 'w> {
     foreseen: Option<(Vec<Prepared>, usize)>,
     resolver: Resolver,
     places: Places,
+    gate: ProgramGate,
     /// Whether a failure is in the queue, after which nothing is resolved.
     has_failed: bool,
 
@@ -192,9 +197,12 @@ impl Flow<'_, '_> {
                 pool: &pool,
             };
             let passed = run_passes(&mut module, source, &mut context);
-            let summary =
-                passed.and_then(|()| summary::prepare(&mut module, &request, &mut context));
-            Prepared { stats: context.stats, module, summary, diagnostics }
+            let mut verified = Verified::default();
+            let summary = passed.and_then(|passed| {
+                verified = passed;
+                summary::prepare(&mut module, &request, &mut context)
+            });
+            Prepared { stats: context.stats, module, summary, verified, diagnostics }
         });
         self.preparing.push_back((memory, task));
         Ok(())
@@ -261,13 +269,18 @@ impl Flow<'_, '_> {
             .for_each(|prepared| self.resolve(prepared));
     }
 
-    fn resolve(&mut self, Prepared { module, summary, diagnostics, stats }: Prepared) {
+    fn resolve(&mut self, Prepared { module, summary, verified, diagnostics, stats }: Prepared) {
         if self.has_failed {
             return;
         }
         self.pass_stats.absorb(stats);
         self.places.add(&module);
         self.queue.extend(diagnostics.into_iter().map(|diagnostic| Due::Report(diagnostic.into())));
+        let is_linkable =
+            self.gate.admit(verified, module.origin.overriding, &self.settings.options);
+        if !is_linkable && summary.is_ok() {
+            return;
+        }
         let planned = summary.and_then(|summary| {
             let (in_hand, mut warnings) = (Some((summary.facts.number, &module)), Vec::new());
             let planned = self.resolver.add(Arc::new(summary), &mut warnings);
@@ -350,6 +363,7 @@ impl Flow<'_, '_> {
     }
 
     fn finish(mut self) -> Result<Outcome> {
+        self.gate.pass(self.report)?;
         self.pool.discard(self.chunks.take_free());
         let (mut stats, mut warnings, has_merged) =
             (Stats::default(), Vec::new(), self.resolver.is_merging());
@@ -364,18 +378,23 @@ impl Flow<'_, '_> {
         self.saved.map_or(Ok(()), SavedStream::deliver)?;
         stats.add("debug_records_converted", "debug calls or records converted", self.converted);
         stats.absorb(self.pass_stats);
-        Ok(Outcome { late: ending.late, has_merged, stats })
+        Ok(Outcome { late: ending.late, has_merged, stats, gate: self.gate })
     }
 }
 
 /// `source` is the module's text, if that has been taken from it already.
-fn run_passes(module: &mut Module, source: Option<Source>, context: &mut Context) -> Result<()> {
+fn run_passes(
+    module: &mut Module,
+    source: Option<Source>,
+    context: &mut Context,
+) -> Result<Verified> {
     if source.is_none() && !context.options.has_passes() {
-        return Ok(());
+        return Ok(Verified::default());
     }
     let mut source = source.map_or_else(|| module.take_source(), Ok)?;
-    passes::run(&mut source, context)?;
-    module.restore(source, tolerance_of_linking(context.options))
+    let verified = passes::run(&mut source, context)?;
+    module.restore(source, tolerance_of_linking(context.options))?;
+    Ok(verified)
 }
 
 fn error_of(refusal: Refusal, places: &Places, in_hand: Option<(u32, &Module)>) -> Error {

@@ -14,7 +14,6 @@ use crate::options::{LocalNames, Options};
 use crate::output::{Destination, Draft, Writer, assemble};
 use crate::pool::Pool;
 use crate::report::{Context, Diagnostic, Result, Stats};
-use crate::verify::check_output;
 
 /// What the diagnostics of a later pass call its input.
 const LINKED: &str = "<linked>";
@@ -61,7 +60,7 @@ impl Run<'_> {
             ..Options::clone(&options)
         };
         let first = Settings { options: first.into(), ..self.settings.clone() };
-        let (mut draft, Outcome { has_merged, mut stats, .. }) =
+        let (mut draft, Outcome { has_merged, mut stats, gate, .. }) =
             to_draft(inputs, &first, &self.destination, &self.pool, report)?;
         // The pass that splits selects again, as it leaves types and fields unused.
         let later = [(selects && has_merged, false), (splits_last, true)];
@@ -83,7 +82,7 @@ impl Run<'_> {
 
         let mut context = Context::new(&options, report);
         if options.verify {
-            check_output(draft.rewound()?, &self.pool, &mut context)?;
+            gate.check_output(draft.rewound()?, &self.pool, &mut context)?;
         }
         let draft = if self.is_bitcode {
             assemble(&draft, &self.destination, &mut context)?

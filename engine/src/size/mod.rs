@@ -11,7 +11,7 @@
 //! # Ok::<(), irstream_engine::Error>(())
 //! ```
 
-mod name;
+pub(crate) mod name;
 mod tally;
 
 use std::cmp::Reverse;

@@ -13,7 +13,7 @@ const OPERATORS: [&str; 14] =
 /// The arrow of a Rust function type, and C++ expressions, whose operands stand in parentheses.
 const NOT_BRACKETS: [&str; 7] = ["->", ")<(", ")<<(", ")<=(", ")>(", ")>>(", ")>=("];
 
-pub(super) fn of(symbol: Name) -> String {
+pub(crate) fn of(symbol: Name) -> String {
     if symbol.is_number() {
         return "(unnamed)".into();
     }

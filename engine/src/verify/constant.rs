@@ -118,6 +118,7 @@ impl<'m> Context<'m> {
         ty: Ty<'m>,
     ) -> Checked<&'m Global<'m>> {
         let global = self.global(name, span)?;
+        global.usage.note_use();
         let pointer = global.pointer.ok_or(Fault::Known)?;
         if pointer != ty {
             let message = format!("`@{name}` has type {pointer}, but is used as {ty}");

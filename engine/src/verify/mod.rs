@@ -15,19 +15,23 @@ mod gate;
 mod global;
 mod metadata;
 mod node;
+mod program;
 mod report;
 mod version;
 
-pub(crate) use gate::{Gate, check_output};
+pub(crate) use gate::{Gate, ProgramGate, Verified};
 use irstream_grammar::full::{Body, Bump, Entity, EntityKind};
+pub(crate) use program::{Precedence, Program};
 pub use version::LlvmVersion;
 
 use self::context::Context;
 use self::facts::Facts;
 use self::metadata::Attachments;
+use self::program::Interface;
 use crate::ir::{Module, WholeModule};
 use crate::pool::Pool;
 use crate::report::Finding;
+use crate::text::source::Source;
 
 /// About this much text is one job. The number of threads has no say in it, or in the findings.
 const BYTES_PER_PART: usize = 128 << 10;
@@ -41,7 +45,21 @@ pub(crate) fn check(text: &[u8]) -> Vec<Finding> {
 
 /// Like [`check`], with the threads of `pool`, and with what the version `llvm` cannot read.
 pub(crate) fn check_on(pool: &Pool, text: &[u8], llvm: Option<LlvmVersion>) -> Vec<Finding> {
-    check_in_parts(pool, text, llvm, (text.len() / BYTES_PER_PART).clamp(1, MOST_PARTS))
+    check_in_parts(pool, text, llvm, part_count(text), |_| ()).0
+}
+
+/// Like [`check_on`], and also gives what a [`Program`] must know of the module.
+pub(crate) fn check_for_program(
+    pool: &Pool,
+    source: &Source,
+    llvm: Option<LlvmVersion>,
+) -> (Vec<Finding>, Interface) {
+    let text = source.text();
+    check_in_parts(pool, text, llvm, part_count(text), |module| Interface::of(module, source))
+}
+
+fn part_count(text: &[u8]) -> usize {
+    (text.len() / BYTES_PER_PART).clamp(1, MOST_PARTS)
 }
 
 /// The faults in the debug info of `module`. This is much faster than [`check`], as it works out no
@@ -70,12 +88,14 @@ pub(crate) fn check_debug_info(module: &WholeModule) -> Vec<Finding> {
     findings
 }
 
-fn check_in_parts(
+/// The findings, and what `examine` makes of the module once it is checked.
+fn check_in_parts<T>(
     pool: &Pool,
     text: &[u8],
     llvm: Option<LlvmVersion>,
     count: usize,
-) -> Vec<Finding> {
+    examine: impl for<'m> FnOnce(&'m Module<'m>) -> T,
+) -> (Vec<Finding>, T) {
     let (arena, mut arenas) = (Bump::new(), Vec::from_iter((0..count).map(|_| Bump::new())));
     let module = Module::read_on(pool, text, &mut arenas, &arena);
     let facts =
@@ -101,10 +121,10 @@ fn check_in_parts(
     check_whole(&cx);
     let mut findings = cx.report.finish(&module.entities);
     global::suggest_intrinsics(text, &mut findings);
-    match llvm {
-        Some(llvm) => version::narrow(&cx, llvm, findings),
-        None => findings,
+    if let Some(llvm) = llvm {
+        findings = version::narrow(&cx, llvm, findings);
     }
+    (findings, examine(&module))
 }
 
 /// The rules that look at one entity at a time.
@@ -157,10 +177,8 @@ mod tests {
         let expected = check(text.as_bytes());
         assert!(expected.len() > 60);
         for parts in 2..MOST_PARTS {
-            assert_eq!(
-                check_in_parts(&Pool::new(3).for_blocks_of(1), text.as_bytes(), None, parts),
-                expected
-            );
+            let pool = Pool::new(3).for_blocks_of(1);
+            assert_eq!(check_in_parts(&pool, text.as_bytes(), None, parts, |_| ()).0, expected);
         }
     }
 

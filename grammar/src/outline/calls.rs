@@ -65,13 +65,22 @@ fn after_casts(mut rest: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// Whether `rest`, which follows the arguments, is what LLVM prints for a `call` with a location.
+/// Whether `rest`, which follows the arguments, is what LLVM prints for a call with a location.
 #[inline]
 fn is_plainly_located(mut rest: &[u8]) -> bool {
     if let [b' ', b'#', group @ ..] = rest {
         rest = &group[group.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
     }
+    if let Some(successors) = rest.strip_prefix(b"\n          to label %") {
+        let unwind = after_bare_name(successors).strip_prefix(b" unwind label %");
+        rest = unwind.map_or(rest, after_bare_name);
+    }
     rest.starts_with(b", !dbg ")
+}
+
+#[inline]
+fn after_bare_name(text: &[u8]) -> &[u8] {
+    &text[text.iter().take_while(|&&byte| lex::is_name_byte(byte)).count()..]
 }
 
 /// What follows the attributes, the bundles and the successors of a call.
@@ -147,6 +156,7 @@ mod tests {
         check("call void @f()^ #dbg_value(i8 0, !1, !2, !3)");
         check("call void @f()^ uselistorder i8 1, {1, 0}");
         check("invoke void @f() #1\n to label %a unwind label %\"b c\"^\n7:");
+        check("invoke void @f()\n          to label %1 unwind label %2^, !prof !1");
         check("callbr void @f() to label %a [label %b]^");
         check("call void bitcast (i8* bitcast (void (i8)* @f to i8*) to void ()*)()^");
     }
@@ -156,6 +166,7 @@ mod tests {
         check("call void @f() #1, !dbg !1");
         check("call void @f() , !srcloc !2 ,\n /* */ !\\64bg !DILocation(scope: !1)");
         check("invoke void @f()\n to label %a unwind label %b, !dbg !1");
+        check("invoke void @f() #1\n          to label %1 unwind label %a.b, !dbg !1");
         check("call void @llvm.trap()");
         check("call void @\"llvm.trap\"()");
         check("call void %f(ptr @g)");

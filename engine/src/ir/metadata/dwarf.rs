@@ -7,7 +7,9 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 /// `DISPFlagDefinition`
-pub(super) const DEFINITION: u64 = 8;
+pub(crate) const DEFINITION: u64 = 8;
+/// `DIFlagAllCallsDescribed`
+pub(crate) const ALL_CALLS_DESCRIBED: u64 = 1 << 29;
 
 const TAGS: &str = "\
     0x0 null array_type class_type entry_point enumeration_type formal_parameter 0x8 \

@@ -10,7 +10,7 @@ mod schema;
 mod view;
 mod walk;
 
-pub(crate) use dwarf::{operator, tag_name};
+pub(crate) use dwarf::{ALL_CALLS_DESCRIBED, DEFINITION, operator, tag_name};
 pub(crate) use graph::{Graph, Record, UNITS};
 pub(crate) use lower::Lowering;
 pub(crate) use schema::{Class, Form};

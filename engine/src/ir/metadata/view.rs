@@ -239,6 +239,18 @@ impl<'g> Node<'g> {
         }
     }
 
+    /// Whether this subprogram, as a definition, is a method of a type with an identifier and has no
+    /// `declaration`.
+    ///
+    /// LLVM's linker and `opt` keep one copy of each such type, which may be that of another unit.
+    /// So the type may only hold a declaration, which the definition in its own unit refers to.
+    pub(crate) fn lacks_method_declaration(self) -> bool {
+        let owner = self.get("scope").of_kind(NodeKind::CompositeType);
+        let identifier = owner.and_then(|owner| owner.get("identifier").text());
+        identifier.is_some_and(|identifier| !identifier.is_empty())
+            && self.get("declaration").is_null()
+    }
+
     /// The number in the field called `name`, or zero.
     #[inline(always)]
     pub(crate) fn number(self, name: &str) -> u64 {

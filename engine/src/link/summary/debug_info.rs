@@ -3,6 +3,7 @@
 use super::Summary;
 use super::model::{List, Location};
 use crate::input::{Module, Tolerance};
+use crate::ir::rule::without_given_advice;
 use crate::passes;
 use crate::pool::Pool;
 use crate::report::{Context, Diagnostic, Result};
@@ -45,7 +46,7 @@ pub(super) fn mend(module: &mut Module, summary: &Summary, context: &mut Context
     }
     let mut source = module.take_source()?;
     if let Some(warning) = linkable.finding {
-        context.report(source.diagnose(warning.help("`--repair-debug` repairs the common faults")));
+        context.report(source.diagnose(without_given_advice(warning, context.options)));
     }
     source.apply(linkable.edits);
     restore(module, source, is_stripped, context)

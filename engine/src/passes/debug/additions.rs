@@ -1,6 +1,6 @@
 //! New metadata for a module: nodes, list entries, flags and attachments.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use foldhash::HashSet;
 use irstream_grammar::full::{EntityKind, Function, Instruction};
@@ -36,7 +36,7 @@ pub(super) struct Additions<'a> {
     module: &'a WholeModule<'a>,
     line_break: &'static str,
     ids: Option<FreshIds>,
-    nodes: String,
+    nodes: Vec<u8>,
     /// What each named metadata gains.
     entries: Vec<(&'static str, Vec<u32>)>,
     untyped_signature: Option<u32>,
@@ -50,7 +50,7 @@ impl<'a> Additions<'a> {
             module,
             line_break: if matches!(first_line, Some([.., b'\r'])) { "\r\n" } else { "\n" },
             ids: None,
-            nodes: String::new(),
+            nodes: Vec::new(),
             entries: Vec::new(),
             untyped_signature: None,
         }
@@ -58,9 +58,15 @@ impl<'a> Additions<'a> {
 
     /// Defines a node, and gives its id.
     pub(super) fn node(&mut self, body: impl Display) -> u32 {
+        self.copied_node(body.to_string().as_bytes())
+    }
+
+    /// Like [`node`](Self::node), for a `body` with text from the input, which need not be UTF-8.
+    pub(super) fn copied_node(&mut self, body: &[u8]) -> u32 {
         let id = self.ids.get_or_insert_with(|| FreshIds::for_text(self.module.text)).take();
-        // Writing to a string cannot fail.
-        let _ = write!(self.nodes, "!{id} = {body}{}", self.line_break);
+        for part in [format!("!{id} = ").as_bytes(), body, self.line_break.as_bytes()] {
+            self.nodes.extend_from_slice(part);
+        }
         id
     }
 

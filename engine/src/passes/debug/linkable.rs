@@ -4,13 +4,11 @@
 //! whole program. `llvm-link` checks each input by itself, and so loses only the faulty one's.
 
 use irstream_grammar::Span;
-use irstream_grammar::full::{Bump, NodeKind};
+use irstream_grammar::full::Bump;
 
-use super::query::{dbg, nodes_of};
 use super::{may_have_debug_info, repair, strip};
 use crate::ir::WholeModule;
-use crate::ir::metadata::{Item, Node, NodeSet};
-use crate::ir::rule::Rule;
+use crate::ir::metadata::Node;
 use crate::report::{Finding, Severity, Stats};
 use crate::text::edit::Edits;
 use crate::verify;
@@ -26,20 +24,19 @@ pub(crate) struct Linkable {
 /// Makes the debug info of the module `text` safe to merge with any other.
 ///
 /// Each call in a function with a subprogram gets a location, since a later module may define its
-/// callee. Any other fault strips the module. Text that does not parse is left as it is.
+/// callee, and each method a declaration. Any other fault strips the module. Text that does not parse is left as it is.
 pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
     if !may_have_debug_info(text) {
         return Linkable::default();
     }
     let arena = Bump::new();
     let Ok(module) = &WholeModule::parse(text, &arena) else { return Linkable::default() };
-    let edits = repair::call_locations(module);
+    let edits = repair::for_linking(module);
 
     // A field or a constant that is not known may come from a newer LLVM or a fork. An LLVM that
     // does not know it either refuses the text outright, so nothing is lost in silence.
     let is_known = module.metadata.nodes().all(Node::is_sound);
-    let fault = || fault_after(&edits, module).or_else(|| undeclared_method(module));
-    match is_known.then(fault).flatten() {
+    match is_known.then(|| fault_after(&edits, module)).flatten() {
         None => Linkable { edits, finding: None },
         Some(fault) => {
             let message = format!("the debug info of this module is dropped: {}", fault.message);
@@ -55,55 +52,23 @@ fn first_fault(module: &WholeModule) -> Option<Finding> {
     verify::check_debug_info(module).into_iter().find(|one| one.severity == Severity::Error)
 }
 
-/// The first fault that `module` has once its calls are given `locations`.
-fn fault_after(locations: &Edits, module: &WholeModule) -> Option<Finding> {
+/// The first fault that `module` has after the `mends`.
+fn fault_after(mends: &Edits, module: &WholeModule) -> Option<Finding> {
     let fault = first_fault(module);
     // A new location can mend a fault, but can cause one only if its scope is no definition.
     let has_declared_scope = || {
-        let attached =
-            module.definitions.iter().filter_map(|(head, _)| dbg(head.symbol.attachments));
-        attached.filter_map(|one| module.node(one)).any(|subprogram| !subprogram.is_definition())
+        let heads = module.definitions.iter().map(|(head, _)| head);
+        heads.filter_map(|head| repair::subprogram_of(module, head)).any(|it| !it.is_definition())
     };
-    if locations.is_empty() || fault.is_none() && !has_declared_scope() {
+    if mends.is_empty() || fault.is_none() && !has_declared_scope() {
         return fault;
     }
-    let ((edited, map), arena) = (locations.clone().apply_mapped(module.text), Bump::new());
+    let ((edited, map), arena) = (mends.clone().apply_mapped(module.text), Bump::new());
     let mut fault = first_fault(&WholeModule::parse(&edited, &arena).ok()?)?;
     for span in fault.notes.iter_mut().map(|(span, _)| span).chain([&mut fault.span]) {
         *span = Span::new(map.before(span.start()), map.before(span.end()));
     }
     Some(fault)
-}
-
-/// LLVM's linker and `opt` keep one copy of each type that has an identifier, which may be that of
-/// another unit. So a method of it must be declared in the type, and only defined in its unit.
-fn undeclared_method(module: &WholeModule) -> Option<Finding> {
-    let is_undeclared = |method: &Node| {
-        let owner = method.get("scope").of_kind(NodeKind::CompositeType);
-        let identifier = owner.and_then(|owner| owner.get("identifier").text());
-        identifier.is_some_and(|identifier| !identifier.is_empty())
-            && method.is_definition()
-            && method.get("declaration").is_null()
-    };
-    let subprograms = nodes_of(module, NodeKind::Subprogram).map(|(_, node)| node);
-    let mut methods = subprograms.filter(is_undeclared).peekable();
-    methods.peek()?;
-    let used = used_nodes(module);
-    let method = methods.find(|&method| used.contains(method))?;
-    let message = "a method of a type with an `identifier` needs a `declaration`";
-    Some(Rule::DebugScope.at(method.span_of("scope"), message))
-}
-
-/// LLVM's verifier does not see a node that nothing leads to.
-fn used_nodes<'g>(module: &'g WholeModule<'g>) -> NodeSet<'g> {
-    let symbols = module.entities.iter().filter_map(|entity| entity.symbol());
-    let instructions = || module.definitions.iter().flat_map(|(_, body)| body.instructions());
-    let references = (symbols.flat_map(|symbol| symbol.attachments).map(|one| &one.node))
-        .chain(instructions().filter_map(|one| dbg(one.attachments)))
-        .chain(instructions().flat_map(|one| one.records).flat_map(|record| record.operands));
-    let lists = module.metadata.lists().iter().flat_map(|list| module.metadata.items(list));
-    let roots = references.filter_map(|one| module.node(one));
-    NodeSet::reachable(roots.chain(lists.filter_map(Item::any_node)), Node::children)
 }
 
 #[cfg(test)]
@@ -125,7 +90,7 @@ define void @f() !dbg !4 {
 !5 = !DILocation(line: 8, scope: !4)
 !6 = !DILocation(line: 9, scope: !4)
 !7 = !DICompositeType(tag: DW_TAG_class_type, name: "Box", identifier: "C3Box")
-!8 = distinct !DISubprogram(name: "unused", scope: !7, type: !3, unit: !0)
+!8 = distinct !DISubprogram(name: "other", type: !3, unit: !0)
 !9 = !DISubprogram(name: "f", scope: !7, type: !3, spFlags: 0)
 "#;
 
@@ -164,7 +129,6 @@ define void @f() !dbg !4 {
     #[test]
     fn any_other_fault_strips_the_module_and_is_shown_where_it_was_written() {
         let faulty = SOUND.replace("line: 9, scope: !4", "line: 9, scope: !8");
-        let faulty = faulty.replace("\"unused\", scope: !7", "\"other\"");
         assert_stripped(&faulty, "debug-scope", "!dbg !6");
         assert_stripped(&faulty.replace(", !dbg !5", ""), "debug-scope", "!dbg !6");
         let version = "!2 = !{i32 2, !\"Debug Info Version\", i32 1}";
@@ -180,9 +144,28 @@ define void @f() !dbg !4 {
     }
 
     #[test]
-    fn a_method_of_an_identified_type_needs_a_declaration() {
+    fn a_method_of_an_identified_type_gets_a_declaration() {
         let method = SOUND.replace("scope: !1", "scope: !7");
-        assert_stripped(&method, "debug-scope", "scope: !7");
+        for (own, declared) in [
+            ("", ", isDefinition: false"),
+            (", isLocal: true, isDefinition: true", ", isLocal: true, isDefinition: false"),
+            (", spFlags: DISPFlagDefinition | DISPFlagOptimized", ", spFlags: 16"),
+            (
+                ", flags: DIFlagPublic | DIFlagAllCallsDescribed, spFlags: 8",
+                ", flags: 3, spFlags: 0",
+            ),
+        ] {
+            let with = |more: &str| {
+                method
+                    .replace("7, type: !3, unit: !0", &format!("7, type: !3{own}, unit: !0{more}"))
+            };
+            let fields = "name: \"f\", scope: !7, file: !1, line: 7, type: !3";
+            let mended =
+                with(", declaration: !10") + &format!("!10 = !DISubprogram({fields}{declared})\n");
+            assert_eq!(linkable(&with("")), (Some(mended.clone()), None));
+            assert_eq!(verify::check(mended.as_bytes()), []);
+            assert_eq!(linkable(&mended), (None, None));
+        }
         assert_eq!(linkable(&method.replace("line: 7", "declaration: !9")), (None, None));
         assert_eq!(linkable(&method.replace("C3Box", "")), (None, None));
     }

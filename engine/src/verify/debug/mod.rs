@@ -54,14 +54,17 @@ fn check_function(
     }
     require!(index == 0, DebugAttachment, span, "a function can have only one `!dbg`");
     check_kind(span, "the `!dbg` of a function", Item::Node(node), NodeKind::Subprogram)?;
-    // A definition that is not distinct is reported at its node.
-    require!(
-        node.is_distinct() || node.is_definition(),
-        DebugAttachment,
-        span,
-        "this function is a definition, but its subprogram is a declaration"
-    );
-    Ok(())
+    // A definition that is not distinct is reported at its node, as is a declaration with a unit.
+    if node.is_definition() || node.is_distinct() && !node.get("unit").is_null() {
+        return Ok(());
+    }
+    let message = "this function is a definition, but its subprogram is a declaration";
+    Err(if node.is_distinct() {
+        // LLVM minds only once a location lies in it, and a link gives one to each call.
+        Rule::DebugDeclaration.at(span, message).help(REPAIR).into()
+    } else {
+        Rule::DebugAttachment.at(span, message).into()
+    })
 }
 
 /// What must hold for the debug info of the whole module.

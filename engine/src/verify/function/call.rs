@@ -64,6 +64,7 @@ impl<'b, 'm> Checker<'b, 'm> {
             }
             ValueKind::Global(name) => {
                 let callee = cx.check_global(name, call.callee.span, self.callee_type(call))?;
+                callee.usage.note_call();
                 self.check_declared_passing(call, callee, signature)?;
                 cx.report.take(check_agreement(call, callee, given));
             }

@@ -5,7 +5,7 @@ use irstream_grammar::full::NodeKind;
 use super::expression;
 use super::link::{belongs, tag};
 use crate::ir::fault::{Checked, require};
-use crate::ir::metadata::{Class, Item, Node};
+use crate::ir::metadata::{ALL_CALLS_DESCRIBED, Class, Item, Node};
 use crate::ir::rule::{REPAIR, Rule};
 
 const BLOCK_BY_REFERENCE: u64 = 1 << 4;
@@ -13,7 +13,6 @@ const VECTOR: u64 = 1 << 11;
 const STATIC_MEMBER: u64 = 1 << 12;
 const BOTH_REFERENCES: u64 = 3 << 13;
 const BOTH_WAYS_TO_PASS: u64 = 3 << 22;
-const ALL_CALLS_DESCRIBED: u64 = 1 << 29;
 
 /// What holds even for a node that nothing uses.
 pub(super) fn check_written(node: Node<'_>) -> Checked {
@@ -264,6 +263,11 @@ fn check_subprogram(node: Node<'_>) -> Checked {
         (false, _) => Rule::DebugUnit.at(node.span(), "a subprogram definition needs a `unit`"),
         (_, false) => Rule::DebugSubprogramType
             .at(node.span(), "this subprogram has no `type`, which crashes `llc`"),
+        _ if node.lacks_method_declaration() => Rule::DebugDeclaration.at(
+            node.span_of("scope"),
+            "a method of a type with an `identifier` needs a `declaration`, or `llvm-link` and \
+             `opt` drop all debug info",
+        ),
         _ => return Ok(()),
     };
     Err(finding.help(REPAIR).into())

@@ -48,7 +48,10 @@ impl<'a> Repairer<'_, 'a> {
     }
 }
 
-pub(super) fn subprogram_of<'a>(module: &'a WholeModule, head: &Function) -> Option<Node<'a>> {
+pub(in crate::passes::debug) fn subprogram_of<'a>(
+    module: &'a WholeModule,
+    head: &Function,
+) -> Option<Node<'a>> {
     module.node(dbg(head.symbol.attachments)?).filter(is_subprogram)
 }
 

@@ -2,12 +2,14 @@
 
 mod calls;
 mod functions;
+mod methods;
 mod nodes;
 
 use foldhash::HashSet;
 use irstream_grammar::Span;
 use irstream_grammar::full::NodeKind;
 
+pub(super) use self::functions::subprogram_of;
 use super::additions::Additions;
 use super::query::nodes_of;
 use crate::ir::WholeModule;
@@ -26,6 +28,7 @@ enum Mend {
     DefinitionFlag,
     Attachment,
     Detachment,
+    Declaration,
 }
 
 impl Mend {
@@ -42,6 +45,7 @@ impl Mend {
             Self::DefinitionFlag => ("repaired_definitions", "subprograms marked as definitions"),
             Self::Attachment => ("repaired_attachments", "subprograms attached to their function"),
             Self::Detachment => ("repaired_declarations", "subprograms taken off a declaration"),
+            Self::Declaration => ("repaired_method_declarations", "methods given a declaration"),
         }
     }
 }
@@ -68,12 +72,18 @@ impl Repairer<'_, '_> {
     }
 }
 
-/// The one mend that linking needs: a location for each call in a function with a subprogram.
-pub(super) fn call_locations(module: &WholeModule) -> Edits {
+/// The mends that linking needs: a location for each call in a function with a subprogram, and a
+/// declaration for each method.
+pub(super) fn for_linking(module: &WholeModule) -> Edits {
     let mut additions = Additions::to(module);
     for &(head, body) in &module.definitions {
-        if let Some(subprogram) = functions::subprogram_of(module, head) {
+        if let Some(subprogram) = subprogram_of(module, head) {
             calls::locate(module, body, subprogram, calls::Calls::ForLinking, &mut additions);
+        }
+    }
+    for (_, subprogram) in nodes_of(module, NodeKind::Subprogram) {
+        if subprogram.is_definition() && subprogram.lacks_method_declaration() {
+            methods::declare(module, subprogram, &mut additions);
         }
     }
     additions.finish()

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use irstream_grammar::full::{MetadataKind, NodeKind};
 
 use super::functions::is_definition;
-use super::{Mend, Repairer};
+use super::{Mend, Repairer, methods};
 use crate::ir::Module;
 use crate::ir::metadata::{Item, Node, NodeSet, UNITS};
 use crate::passes::debug::query::nodes_of;
@@ -52,6 +52,11 @@ impl<'a> Repairer<'_, 'a> {
                 self.mark_as_definition(subprogram);
             }
             self.make_distinct(subprogram);
+            if subprogram.lacks_method_declaration()
+                && methods::declare(module, subprogram, &mut self.additions)
+            {
+                self.count(Mend::Declaration, 1);
+            }
             if lacks(subprogram, "unit") {
                 let unit = match units.ids.is_empty() {
                     true => Some(*new_unit.get_or_insert_with(|| self.unit_for(subprogram))),
