@@ -3,6 +3,7 @@
 mod debug;
 mod erase;
 mod structs;
+mod summary;
 
 pub(crate) use debug::strip as strip_debug_info;
 pub(crate) use debug::{add_line_tables, is_trusted_producer, make_linkable};
@@ -57,6 +58,9 @@ pub(crate) fn run(source: &mut Source, context: &mut Context) -> Result<verify::
     gate.pass(source, "after parsing", context)?;
     for (index, pass) in passes.iter().enumerate() {
         (pass.run)(source, context)?;
+        if source.is_edited() {
+            source.apply(summary::dropped(source.text()));
+        }
         gate.spares_debug_info = cures_from(index + 1);
         gate.pass(source, pass.stage, context)?;
     }
