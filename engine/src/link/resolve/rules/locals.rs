@@ -45,7 +45,7 @@ pub(crate) fn claims(
             .is_some_and(|verdict| verdict != Verdict::Local);
         claims[id] = match summary.mentions.get(&id) {
             Some(Mention::Certain) if !scope[id].is_demoted => Claim::Pinned,
-            None if !is_shared_key && !library::may_be_called_by_back_end(summary.name(id)) => {
+            None if !is_shared_key && !library::may_be_used_in_its_own_object(summary.name(id)) => {
                 Claim::None
             }
             _ => Claim::Soft,
