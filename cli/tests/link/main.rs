@@ -6,6 +6,7 @@ mod check;
 mod differential;
 mod files;
 mod large;
+mod layout;
 mod manual;
 mod modules;
 mod pruning;

@@ -128,7 +128,6 @@ impl DataLayout {
         *self.pointers.get(&space).unwrap_or(&self.pointers[&0])
     }
 
-    /// A width that is not listed takes the next wider one's alignment, or else the widest's.
     /// The preferred alignment that is written for the type with this letter and `key`, or 1.
     pub(super) fn preferred_align(&self, letter: u8, key: u64) -> u64 {
         let key = match letter {
@@ -144,6 +143,7 @@ impl DataLayout {
         self.preferred.get(&(letter, key)).copied().unwrap_or(1)
     }
 
+    /// A width that is not listed takes the next wider one's alignment, or else the widest's.
     pub(super) fn integer_align(&self, bits: u64) -> u64 {
         let listed = self.integers.range(bits..).next().or(self.integers.last_key_value());
         listed.map_or(1, |(_, &align)| align)

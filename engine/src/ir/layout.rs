@@ -7,6 +7,7 @@ use irstream_grammar::Name;
 use irstream_grammar::full::{Type, TypeKind};
 
 use super::data_layout::DataLayout;
+use super::target_layout::{self, StandIn, VECTOR_TUPLE};
 
 /// How a type lies in memory, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,14 +26,48 @@ impl Layout {
     }
 }
 
+/// The layout of any sized type. For a scalable one, it is that with a `vscale` of 1.
+#[derive(Clone, Copy)]
+struct Measure {
+    layout: Layout,
+    /// The alignment of an `alloca` that gives none.
+    preferred_align: u64,
+    /// Whether it holds no scalable vector and no target type, so that its bytes are plain to see.
+    is_plain: bool,
+}
+
+impl Measure {
+    fn scalar(bits: u64, align: u64, preferred: u64) -> Option<Self> {
+        let layout = Layout::padded(bits.div_ceil(8), align)?;
+        Some(Self { layout, preferred_align: preferred.max(align), is_plain: true })
+    }
+
+    fn repeated(self, count: u64) -> Option<Self> {
+        let layout = Layout::padded(self.layout.size.checked_mul(count)?, self.layout.align)?;
+        Some(Self { layout, ..self })
+    }
+
+    fn plain(self) -> Option<Layout> {
+        self.is_plain.then_some(self.layout)
+    }
+}
+
+/// What has been learnt of a named type.
+#[derive(Clone, Copy)]
+struct Named<'a> {
+    /// Its body, or that of the type for which it is only another name.
+    kind: TypeKind<'a>,
+    measure: Measure,
+}
+
 /// Lays out types, and remembers the named ones.
 ///
-/// A type has no layout if it is unsized, opaque, undefined, scalable, a target type, contains
-/// itself, or has a size that does not fit 64 bits.
+/// A type has no layout if it is unsized, opaque, undefined, contains itself, or has a size that
+/// does not fit 64 bits. One that holds a scalable vector or a target type has only its alignments.
 pub(crate) struct Layouts<'a, F> {
     pub(crate) data: DataLayout,
     body_of: F,
-    named: HashMap<Name<'a>, Option<Layout>>,
+    named: HashMap<Name<'a>, Option<Named<'a>>>,
 }
 
 impl<'a, F: FnMut(Name<'a>) -> Option<&'a Type<'a>>> Layouts<'a, F> {
@@ -42,49 +77,29 @@ impl<'a, F: FnMut(Name<'a>) -> Option<&'a Type<'a>>> Layouts<'a, F> {
     }
 
     pub(crate) fn of(&mut self, ty: &Type<'a>) -> Option<Layout> {
-        self.learn_names_in(ty);
-        self.known(ty)
+        self.measure(ty)?.plain()
     }
 
     /// The alignment of a load or a store that gives none.
     pub(crate) fn abi_align(&mut self, ty: &Type<'a>) -> Option<u64> {
-        let kind = match ty.kind {
-            TypeKind::Vector { length, element, .. } => {
-                TypeKind::Vector { length, scalable: false, element }
-            }
-            kind => kind,
-        };
-        self.of(&Type { kind, ..*ty }).map(|layout| layout.align)
+        Some(self.measure(ty)?.layout.align)
     }
 
     /// The alignment of an `alloca` that gives none.
     pub(crate) fn preferred_align(&mut self, ty: &Type<'a>) -> Option<u64> {
-        // A type that has a layout has no cycle, so the loop ends.
-        let (abi, mut inner) = (self.abi_align(ty)?, *ty);
-        let (letter, key) = loop {
-            match inner.kind {
-                TypeKind::Named(name) => inner = *(self.body_of)(name)?,
-                TypeKind::Array { element, .. } => inner = *element,
-                TypeKind::Struct { .. } => break (b'a', 0),
-                TypeKind::Integer(bits) => break (b'i', bits.into()),
-                TypeKind::Float(kind) => break (b'f', kind.bits().into()),
-                TypeKind::Pointer { address_space, .. } => {
-                    break (b'p', self.data.address_space(address_space).into());
-                }
-                TypeKind::Vector { length, element, .. } => {
-                    break (b'v', self.scalar_bits(element)? * u64::from(length));
-                }
-                _ => return Some(abi),
-            }
-        };
-        Some(abi.max(self.data.preferred_align(letter, key)))
+        Some(self.measure(ty)?.preferred_align)
+    }
+
+    fn measure(&mut self, ty: &Type<'a>) -> Option<Measure> {
+        self.learn_names_in(ty);
+        self.known(ty)
     }
 
     /// The offset of each field of a struct.
     pub(crate) fn field_offsets(&mut self, fields: &[Type<'a>], packed: bool) -> Option<Vec<u64>> {
         fields.iter().for_each(|field| self.learn_names_in(field));
         let mut offsets = Vec::with_capacity(fields.len());
-        self.structure(fields, packed, |offset| offsets.push(offset))?;
+        self.structure(fields, packed, |offset| offsets.push(offset))?.plain()?;
         Some(offsets)
     }
 
@@ -95,7 +110,7 @@ impl<'a, F: FnMut(Name<'a>) -> Option<&'a Type<'a>>> Layouts<'a, F> {
         self.push_new_names(ty, &mut stack);
         while let Some((name, body)) = stack.pop() {
             if let Some(body) = body {
-                self.named.insert(name, self.known(body));
+                self.named.insert(name, self.learnt(body));
             } else if let Entry::Vacant(entry) = self.named.entry(name) {
                 // Until it is finished it has no layout, which is what a cycle then finds.
                 entry.insert(None);
@@ -110,37 +125,75 @@ impl<'a, F: FnMut(Name<'a>) -> Option<&'a Type<'a>>> Layouts<'a, F> {
     fn push_new_names(&self, ty: &Type<'a>, stack: &mut Vec<(Name<'a>, Option<&'a Type<'a>>)>) {
         match ty.kind {
             TypeKind::Named(name) if !self.named.contains_key(&name) => stack.push((name, None)),
-            TypeKind::Array { .. } | TypeKind::Struct { .. } => {
+            TypeKind::Array { .. } | TypeKind::Struct { .. } | TypeKind::Vector { .. } => {
                 ty.for_each_child(|child| self.push_new_names(child, stack));
+            }
+            TypeKind::Target(target) if *target.name.bytes() == *VECTOR_TUPLE => {
+                target.types.iter().for_each(|child| self.push_new_names(child, stack));
             }
             _ => {}
         }
     }
 
+    fn learnt(&self, body: &Type<'a>) -> Option<Named<'a>> {
+        Some(Named { kind: self.resolved(body.kind)?, measure: self.known(body)? })
+    }
+
+    /// What `kind` stands for, if it is the name of a type that has been learnt.
+    fn resolved(&self, kind: TypeKind<'a>) -> Option<TypeKind<'a>> {
+        match kind {
+            TypeKind::Named(name) => Some(self.named.get(&name)?.as_ref()?.kind),
+            kind => Some(kind),
+        }
+    }
+
     /// The layout of a type whose names have all been learnt.
-    fn known(&self, ty: &Type<'a>) -> Option<Layout> {
+    fn known(&self, ty: &Type<'a>) -> Option<Measure> {
         let data = &self.data;
-        let (bits, align) = match ty.kind {
-            TypeKind::Named(name) => return *self.named.get(&name)?,
-            TypeKind::Struct { packed, fields } => return self.structure(fields, packed, drop),
-            TypeKind::Array { length, element } => {
-                let element = self.known(element)?;
-                return Layout::padded(element.size.checked_mul(length)?, element.align);
+        match ty.kind {
+            TypeKind::Named(name) => Some(self.named.get(&name)?.as_ref()?.measure),
+            TypeKind::Struct { packed, fields } => self.structure(fields, packed, drop),
+            TypeKind::Array { length, element } => self.known(element)?.repeated(length),
+            TypeKind::Vector { length, scalable, element } => {
+                let lane = self.known(element)?;
+                let written = Type { kind: self.resolved(element.kind)?, ..*element };
+                let lane_bits = self.scalar_bits(&written).or(lane.layout.size.checked_mul(8))?;
+                let vector = self.vector(lane_bits.checked_mul(length.into())?)?;
+                Some(Measure { is_plain: lane.is_plain && !scalable, ..vector })
             }
-            TypeKind::Vector { length, scalable: false, element } => {
-                let bits = self.scalar_bits(element)? * u64::from(length);
-                (bits, data.vector_align(bits))
+            TypeKind::X86Mmx => self.vector(64),
+            TypeKind::Integer(bits) => self.integer(bits.into()),
+            TypeKind::Float(kind) => {
+                let bits = kind.bits().into();
+                Measure::scalar(bits, data.float_align(bits), data.preferred_align(b'f', bits))
             }
-            TypeKind::X86Mmx => (64, data.vector_align(64)),
-            TypeKind::Integer(bits) => (bits.into(), data.integer_align(bits.into())),
-            TypeKind::Float(kind) => (kind.bits().into(), data.float_align(kind.bits().into())),
             TypeKind::Pointer { address_space, .. } => {
-                let pointer = data.pointer(data.address_space(address_space));
-                (pointer.bits.into(), pointer.align)
+                self.pointer(data.address_space(address_space))
             }
-            _ => return None,
-        };
-        Layout::padded(bits.div_ceil(8), align)
+            TypeKind::Target(target) => {
+                let measure = match target_layout::stand_in(target, |kind| self.resolved(kind))? {
+                    StandIn::Pointer => self.pointer(0)?,
+                    StandIn::Integers { bits, count } => self.integer(bits)?.repeated(count)?,
+                    StandIn::Vector(bits) => self.vector(bits)?,
+                };
+                Some(Measure { is_plain: false, ..measure })
+            }
+            _ => None,
+        }
+    }
+
+    fn integer(&self, bits: u64) -> Option<Measure> {
+        Measure::scalar(bits, self.data.integer_align(bits), self.data.preferred_align(b'i', bits))
+    }
+
+    fn vector(&self, bits: u64) -> Option<Measure> {
+        Measure::scalar(bits, self.data.vector_align(bits), self.data.preferred_align(b'v', bits))
+    }
+
+    fn pointer(&self, space: u32) -> Option<Measure> {
+        let pointer = self.data.pointer(space);
+        let preferred = self.data.preferred_align(b'p', space.into());
+        Measure::scalar(pointer.bits.into(), pointer.align, preferred)
     }
 
     /// The width of an integer, a floating-point type or a pointer.
@@ -160,10 +213,14 @@ impl<'a, F: FnMut(Name<'a>) -> Option<&'a Type<'a>>> Layouts<'a, F> {
         fields: &[Type<'a>],
         packed: bool,
         mut visit: impl FnMut(u64),
-    ) -> Option<Layout> {
-        let (mut end, mut align) = (0u64, 1);
+    ) -> Option<Measure> {
+        let mut end = 0u64;
+        let mut align = 1;
+        let mut is_plain = true;
         for field in fields {
-            let field = self.known(field)?;
+            let measure = self.known(field)?;
+            let field = measure.layout;
+            is_plain &= measure.is_plain;
             if !packed {
                 end = end.checked_next_multiple_of(field.align)?;
                 align = align.max(field.align);
@@ -172,7 +229,9 @@ impl<'a, F: FnMut(Name<'a>) -> Option<&'a Type<'a>>> Layouts<'a, F> {
             end = end.checked_add(field.size)?;
         }
         let least = if packed { 1 } else { self.data.aggregate_align };
-        Layout::padded(end.checked_next_multiple_of(align)?, align.max(least))
+        let layout = Layout::padded(end.checked_next_multiple_of(align)?, align.max(least))?;
+        let preferred_align = layout.align.max(self.data.preferred_align(b'a', 0));
+        Some(Measure { layout, preferred_align, is_plain })
     }
 }
 

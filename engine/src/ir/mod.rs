@@ -25,6 +25,7 @@ mod part;
 pub(crate) mod rule;
 pub(crate) mod safepoint;
 pub(crate) mod symbol;
+mod target_layout;
 pub(crate) mod triple;
 pub(crate) mod types;
 mod whole;

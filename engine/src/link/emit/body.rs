@@ -9,7 +9,7 @@ use irstream_grammar::scan::{self, Locals, Sigils, SiteKind};
 
 use super::debug_form::{self, Conversions};
 use super::head;
-use super::layout::{self, Implied};
+use super::layout::{self, Implied, Unreadable};
 use crate::input::Head;
 use crate::link::plan::{DebugForm, HeadEdit, OwnLayout, Plan, Style};
 use crate::link::summary::MemberId;
@@ -17,7 +17,7 @@ use crate::text::edit::Edits;
 use crate::text::key::Key;
 
 /// `text`, which is the member `id`, with the changes that `plan` and `edit` ask for, and in a merge
-/// with the `locations` that its calls lack. It fails with the reason if what its data layout implies
+/// with the `locations` that its calls lack. It fails if what its data layout implies
 /// cannot be spelled out.
 pub(super) fn rewritten<'t>(
     text: &'t [u8],
@@ -26,17 +26,17 @@ pub(super) fn rewritten<'t>(
     edit: Option<&HeadEdit>,
     plan: &Plan,
     conversions: &mut Conversions,
-) -> Result<Cow<'t, [u8]>, String> {
+) -> Result<Cow<'t, [u8]>, Unreadable> {
     let mut text = Cow::Borrowed(text);
     if plan.style == Style::Merged && !locations.is_empty() {
         text = locations.apply(&text).into();
     }
-    let mut apply = |make: &mut dyn FnMut(&[u8]) -> Result<Edits, String>| {
+    let mut apply = |make: &mut dyn FnMut(&[u8]) -> Result<Edits, Unreadable>| {
         let edits = make(&text)?;
         if !edits.is_empty() {
             text = edits.apply(&text).into();
         }
-        Ok::<_, String>(())
+        Ok::<_, Unreadable>(())
     };
     let is_declared = edit.is_some_and(|edit| edit.becomes_declaration);
     let has_body = head.kind == GlobalKind::Function && head.is_definition && !is_declared;

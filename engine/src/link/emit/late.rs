@@ -15,6 +15,8 @@ use crate::report::{Error, Result};
 use crate::text::buffer::Buffer;
 use crate::text::edit::Edits;
 use crate::text::key::Key;
+use crate::text::position::Position;
+use crate::text::source::Source;
 
 impl LateEdits {
     pub(crate) fn may_change(&self, module: u32) -> bool {
@@ -53,7 +55,7 @@ pub(crate) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Res
                         own,
                         &Implied { layout, moves_functions: *moves_functions, body_of: &body_of },
                     )
-                    .map_err(unreadable)?
+                    .map_err(|_| unreadable(own, &text[global.name], module))?
                     .apply(own),
                 );
             }
@@ -76,9 +78,11 @@ pub(crate) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Res
     Ok(name_edits(&out, module, edits, &own_names).apply(&out).into())
 }
 
-fn unreadable(reason: String) -> Error {
-    let what = "a function of an early module with no data layout cannot be read to spell out its alignments";
-    Error::Usage(format!("{what} ({reason}): put a module with a data layout first"))
+/// The input has gone by now, so the lines count from the start of the `function`.
+fn unreadable(function: &[u8], name: &[u8], module: u32) -> Error {
+    let name = format!("{} of module {module}", String::from_utf8_lossy(name));
+    let source = Source::new(name, Position::START, function.to_vec());
+    source.diagnose(layout::syntax_error(function, 0)).into()
 }
 
 /// `text`, which is a part of an entity of `module`, with the changes to its names made.

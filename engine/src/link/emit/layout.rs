@@ -8,6 +8,8 @@ use irstream_grammar::{Name, Span};
 
 use crate::ir::data_layout::DataLayout;
 use crate::ir::layout::Layouts;
+use crate::link::summary::spaces;
+use crate::report::Finding;
 use crate::text::edit::Edits;
 use crate::text::key::Key;
 
@@ -19,12 +21,13 @@ pub(super) struct Implied<'a> {
     pub(super) body_of: &'a dyn Fn(&Key) -> Option<&'a [u8]>,
 }
 
-/// The edits to `text`, which is one global, or the reason why they cannot be found.
-pub(super) fn spelled_out(text: &[u8], implied: &Implied) -> Result<Edits, String> {
-    let (mut edits, layout) = (Edits::default(), implied.layout);
-    for (span, space) in parts::symbolic_address_spaces(text) {
-        edits.replace(span, format!("({})", layout.address_space(space)));
-    }
+/// A function does not parse. Its text may have been edited, so [`syntax_error`] finds the place.
+pub(super) struct Unreadable;
+
+/// The edits to `text`, which is one global.
+pub(super) fn spelled_out(text: &[u8], implied: &Implied) -> Result<Edits, Unreadable> {
+    let layout = implied.layout;
+    let mut edits = spaces::numbered(text, layout);
     let Some((global, _)) =
         outline::head(text).filter(|(global, _)| global.kind == GlobalKind::Function)
     else {
@@ -44,11 +47,11 @@ pub(super) fn spelled_out(text: &[u8], implied: &Implied) -> Result<Edits, Strin
         return Ok(edits);
     }
     let arena = Bump::new();
-    let entity = Entity::parse_at(text, 0, &arena).map_err(|error| error.problem.to_string())?;
+    let entity = Entity::parse_at(text, 0, &arena).map_err(|_| Unreadable)?;
     let EntityKind::Function(function) = entity.kind else { return Ok(edits) };
     let body = Body::parse(text, function, &arena);
-    if let Some(error) = body.errors.first() {
-        return Err(error.problem.to_string());
+    if !body.errors.is_empty() {
+        return Err(Unreadable);
     }
     let parse = |text| Type::parse(text, &arena).ok().map(|ty| &*arena.alloc(ty));
     let mut layouts =
@@ -82,6 +85,24 @@ pub(super) fn spelled_out(text: &[u8], implied: &Implied) -> Result<Edits, Strin
         });
     }
     Ok(edits)
+}
+
+/// The first fault of the [`Unreadable`] function that starts at `start` in `text`.
+pub(super) fn syntax_error(text: &[u8], start: usize) -> Finding {
+    let arena = Bump::new();
+    let found = match Entity::parse_at(text, start, &arena).map(|entity| entity.kind) {
+        Ok(EntityKind::Function(function)) => {
+            Body::parse(text, function, &arena).errors.first().copied().map(Finding::from)
+        }
+        Ok(_) => None,
+        Err(error) => {
+            Some(Finding::error("syntax", Span::at(error.offset(text)), error.problem.to_string()))
+        }
+    };
+    let finding = found.unwrap_or_else(|| {
+        Finding::error("syntax", Span::at(start), "this function cannot be read")
+    });
+    finding.help("the whole function must be read, to spell out the alignments that it omits")
 }
 
 /// An alignment follows the operands, and precedes an address space and any attachments.

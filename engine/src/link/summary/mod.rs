@@ -16,6 +16,7 @@ mod model;
 mod nodes;
 mod prepare;
 mod references;
+pub(super) mod spaces;
 mod template;
 mod units;
 

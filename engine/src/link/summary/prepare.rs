@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::arm::Protection;
 use super::graph::{Graph, GraphUse};
-use super::{Summary, build, debug_info, units};
+use super::{Summary, build, debug_info, spaces, units};
 use crate::input::{Module, Tolerance};
 use crate::pool::Pool;
 use crate::report::{Context, Result};
@@ -32,6 +32,12 @@ pub(crate) fn prepare(
     let is_alone = request.number == 1 && module.is_last;
     if !is_alone && summary.conflict.is_none() {
         if debug_info::mend(module, &summary, context)? {
+            summary = summarise(module)?;
+        }
+        if let Some(layout) = spaces::layout_if_needed(&summary).filter(|_| !is_fragment) {
+            let mut source = module.take_source()?;
+            source.apply(spaces::numbered(source.text(), &layout));
+            module.restore(source, Tolerance::None)?;
             summary = summarise(module)?;
         }
         if let Some(protection) = Protection::of(&summary, module).filter(|_| !is_fragment) {

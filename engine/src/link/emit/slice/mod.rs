@@ -13,7 +13,7 @@ use super::patch::{Job, Patcher};
 use super::{body, head, lines, locations};
 use crate::input::{Head, Item, ItemId, Kind, Naming, Slice, undefined_node};
 use crate::link::plan::{Edit, EntryId, Fate, HeadEdit, LateEdits, Plan, Style};
-use crate::report::{Diagnostic, Error, Result};
+use crate::report::{Error, Result};
 use crate::text::buffer::{Buffer, Chunks};
 
 /// What became of one slice.
@@ -238,10 +238,9 @@ impl<'a> Emitter<'a> {
             self.plan,
             &mut self.emitted.conversions,
         );
-        let rewritten = rewritten.map_err(|reason| {
-            let message = format!("this function leaves something to its data layout, and cannot be read to spell that out: {reason}");
-            let place = self.naming.place(self.slice, Span::at(item.anchor()));
-            Diagnostic::error("target", place, message).help("give its module the data layout of the others")
+        let rewritten = rewritten.map_err(|_| {
+            let fault = super::layout::syntax_error(&text[..item.span.end()], item.span.start());
+            fault.locate(|span| self.naming.place(self.slice, span))
         })?;
         let lead = item.span.start() - extent.start();
         let edit = edit.map(|edit| (edit, lead));
