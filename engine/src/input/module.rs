@@ -214,6 +214,14 @@ impl Module {
     }
 
     pub(super) fn take_source_on(&mut self, pool: &Pool) -> Result<Source> {
+        self.take_source_with(|module| module.source_text(pool))
+    }
+
+    /// Like [`take_source`](Self::take_source), for a caller that may have its `text` already.
+    pub(crate) fn take_source_with(
+        &mut self,
+        text: impl FnOnce(&Self) -> Result<Vec<u8>>,
+    ) -> Result<Source> {
         if let Some(source) = Arc::get_mut(&mut self.naming).and_then(|it| it.source.take()) {
             self.text = Text::default();
             return Ok(source);
@@ -222,7 +230,7 @@ impl Module {
         if let Some(slice) = self.slices().first().filter(|_| self.naming.own_start.is_none()) {
             start = slice.position_at(slice.span().start())?;
         }
-        let mut source = Source::new(self.naming.name.clone(), start, self.source_text(pool)?);
+        let mut source = Source::new(self.naming.name.clone(), start, text(self)?);
         self.text = Text::default();
         source.path.clone_from(&self.origin.path);
         source.pipe.clone_from(&self.naming.pipe);

@@ -243,6 +243,33 @@ mod tests {
     }
 
     #[test]
+    fn the_short_cut_for_locations_reads_what_the_grammar_does() {
+        let describe = |text: &str| {
+            let (text, arena) = (format!("{text}\n!1 = !{{}} !2 = !{{}}"), Bump::new());
+            let module = Module::read(text.as_bytes(), &arena);
+            let node = module.metadata.get(0).unwrap();
+            let field = |name| (name, node.number(name), node.follow(name).map(|it| it.id()));
+            let fields: Vec<_> = node.fields().map(|(rule, _)| field(rule.name)).collect();
+            (fields, node.span(), node.is_distinct(), node.is_sound(), node.location_links())
+        };
+        for fields in [
+            "line: 7, column: 65535, scope: !1, inlinedAt: !2",
+            "inlinedAt: !1, column: 3, scope: !2",
+            "scope: !1",
+            "line: 12345678, scope: !1",
+            "line: 1, scope: !1, isImplicitCode: true",
+            "column: 65536, scope: !1",
+            "line: 1, scope: !1, line: 2",
+            "line: 1",
+        ] {
+            for start in ["!0 = ", "!0 = distinct "] {
+                let text = format!("{start}!DILocation({fields})");
+                assert_eq!(describe(&text), describe(&text.replace(" = ", "\t=\t")), "{text}");
+            }
+        }
+    }
+
+    #[test]
     fn a_node_with_a_fault_keeps_its_edges() {
         let text = b"!0 = !DINamespace(vendor: !1, scope: !2, name: \"n\") !1 = !{} !2 = !{}";
         let arena = Bump::new();

@@ -32,6 +32,10 @@ impl<'m> Part<'m> {
                 _ if part.end >= stretch.end => None,
                 // Numbered metadata is most of a module, so its syntax is dropped as it is read.
                 [b'!', b'0'..=b'9', ..] => {
+                    if let Some(location) = reader.read_location() {
+                        part.nodes.push(lowering.location(&location));
+                        continue;
+                    }
                     scratch.reset();
                     let read = reader.read(&scratch);
                     read.map(|read| read.map(|one| part.nodes.extend(lowering.definition(&one))))

@@ -21,6 +21,21 @@ impl<'m> WholeModule<'m> {
         Ok(Self { definitions: module.definitions(arena)?, module, arena })
     }
 
+    /// Like [`parse`](Self::parse), but its bodies are only [skimmed](Body::skim). That is enough to
+    /// tell whether its debug info has a fault, and to find the calls that need a location.
+    pub(crate) fn skim(text: &'m [u8], arena: &'m Bump) -> Result<Self, SyntaxError> {
+        let module = Module::parse(text, arena)?;
+        let mut definitions = Vec::new();
+        for head in module.functions().filter(|head| head.body.is_some()) {
+            let body = Body::skim(text, head, arena);
+            if let Some(&error) = body.errors.first() {
+                return Err(error);
+            }
+            definitions.push((head, body));
+        }
+        Ok(Self { module, arena, definitions })
+    }
+
     /// The node that `metadata` names or spells out, even if it has a fault.
     pub(crate) fn node(&self, metadata: &Metadata<'_>) -> Option<Node<'_>> {
         match metadata.kind {

@@ -74,7 +74,7 @@ pub(crate) fn check_debug_info(module: &WholeModule) -> Vec<Finding> {
         if matches!(entity.kind, EntityKind::Function(head) if head.body.is_some())
             && let Some(&(head, body)) = bodies.next()
         {
-            attachments.check_untyped_body(body);
+            attachments.check_body(body, None);
             debug::check_body(&cx, head, subprogram, body);
         }
     }
@@ -140,7 +140,7 @@ fn check_entities<'m>(cx: &Context<'m>, entities: &[Entity<'m>]) {
             scratch.reset();
             let body = Body::parse(cx.text, head, &scratch);
             let types = function::check(cx, head, body, &scratch);
-            attachments.check_body(body, &types);
+            attachments.check_body(body, Some(&types));
             debug::check_body(cx, head, subprogram, body);
         }
     }

@@ -75,6 +75,8 @@ pub struct Body<'a> {
     pub use_list_orders: &'a [UseListOrder<'a>],
     /// What could not be read, and is missing from the blocks.
     pub errors: &'a [SyntaxError],
+    /// The attachments of the instructions that [`skim`](Self::skim) has left out.
+    pub skipped: &'a [Attachment<'a>],
 }
 
 /// A basic block. It ends at a terminator, or failing that at the next label.
@@ -126,7 +128,7 @@ impl<'a> Body<'a> {
     /// After an error it goes on at the next line that starts an instruction or a block.
     pub fn parse(text: &'a [u8], function: &Function<'_>, arena: &'a Bump) -> Self {
         let Some(span) = function.body else {
-            return Self { blocks: &[], use_list_orders: &[], errors: &[] };
+            return Self { blocks: &[], use_list_orders: &[], errors: &[], skipped: &[] };
         };
         // With the text cut here, no fault can carry the parser into the next entity.
         let text = &text[..span.end()];
@@ -163,6 +165,7 @@ impl<'a> Body<'a> {
             blocks: arena.alloc_slice_copy(&builder.blocks),
             use_list_orders: builder.use_list_orders.into_bump_slice(),
             errors: errors.into_bump_slice(),
+            skipped: &[],
         }
     }
 
@@ -170,6 +173,23 @@ impl<'a> Body<'a> {
     pub fn instructions(&self) -> impl Iterator<Item = &'a Instruction<'a>> + use<'a> {
         self.blocks.iter().flat_map(|block| block.instructions)
     }
+}
+
+/// `<debug record>* [%name =] <operation> (, <attachment>)*`
+#[inline]
+pub(super) fn instruction<'a>(
+    input: Input<'a>,
+    numbering: &mut Numbering,
+) -> Parsed<'a, Instruction<'a>> {
+    let (start, records) = debug_records(input)?;
+    let (rest, name) = when("%", terminated(local, "=")).parse(start)?;
+    // A name takes its number even if its instruction is wrong, so that later ones keep theirs.
+    let written = name.map(|name| numbering.define(Some(name)));
+    let (rest, operation) = operation(rest)?;
+    let id = written.or_else(|| operation.has_result().then(|| numbering.define(None)));
+    let (rest, attachments) = trailing_attachments(rest)?;
+    let (span, result) = (start.span_to(rest), name.map(|name| name.span));
+    Ok((rest, Instruction { span, result, id, operation, attachments, records }))
 }
 
 fn starts_statement(first: Token<'_>, rest: &[u8]) -> bool {
@@ -212,25 +232,12 @@ impl<'a> Builder<'a> {
             }
             self.open_block(None, Span::at(input.start()));
         }
-        let (rest, instruction) = self.instruction(input)?;
+        let (rest, instruction) = instruction(input, &mut self.numbering)?;
         self.instructions.push(instruction);
         if instruction.operation.opcode.is_terminator() {
             self.close_block();
         }
         Ok((rest, ()))
-    }
-
-    /// `<debug record>* [%name =] <operation> (, <attachment>)*`
-    fn instruction(&mut self, input: Input<'a>) -> Parsed<'a, Instruction<'a>> {
-        let (start, records) = debug_records(input)?;
-        let (rest, name) = when("%", terminated(local, "=")).parse(start)?;
-        // A name takes its number even if its instruction is wrong, so that later ones keep theirs.
-        let written = name.map(|name| self.numbering.define(Some(name)));
-        let (rest, operation) = operation(rest)?;
-        let id = written.or_else(|| operation.has_result().then(|| self.numbering.define(None)));
-        let (rest, attachments) = trailing_attachments(rest)?;
-        let (span, result) = (start.span_to(rest), name.map(|name| name.span));
-        Ok((rest, Instruction { span, result, id, operation, attachments, records }))
     }
 
     fn open_block(&mut self, label: Option<Ident<'a>>, span: Span) {

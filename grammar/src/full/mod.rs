@@ -40,11 +40,13 @@ mod function;
 mod global;
 mod input;
 mod instruction;
+mod location;
 mod memory;
 mod metadata;
 mod opcode;
 mod operation;
 mod reader;
+mod skim;
 mod terminal;
 mod terminator;
 mod types;
@@ -58,6 +60,7 @@ pub use call::{Argument, Bundle, Call, Convention, Tail};
 pub use entity::{Entity, EntityKind, UseListOrder};
 pub use function::{Function, Parameter};
 pub use global::{Alias, ComdatUse, Symbol, Variable};
+pub use location::Location;
 pub use metadata::{
     Attachment, DebugRecord, Field, Metadata, MetadataKind, Node, NodeKind, RecordKind,
 };

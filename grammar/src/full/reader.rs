@@ -7,6 +7,7 @@ use super::body::Body;
 use super::entity::{Entity, EntityKind, entity};
 use super::function::Function;
 use super::input::Input;
+use super::location::Location;
 use crate::lex::{Kind, Token, is_blank, skip_trivia, token, tokens};
 use crate::{Error, Problem, Span};
 
@@ -72,6 +73,14 @@ impl<'t> Reader<'t> {
     /// The text from the next entity on. Its first byte tells metadata from the rest.
     pub fn rest(&self) -> &'t [u8] {
         &self.text[self.offset..]
+    }
+
+    /// The next entity, if it is a plain [`Location`]. This is much faster than [`read`](Self::read).
+    #[inline]
+    pub fn read_location(&mut self) -> Option<Location> {
+        let location = Location::at(self.text, self.offset)?;
+        self.offset = self.text.len() - skip_trivia(&self.text[location.span.end()..]).len();
+        Some(location)
     }
 
     /// The next entity, allocated in `arena`. After an error it goes on at the next line that

@@ -54,6 +54,30 @@ fn is_intrinsic(token: &[u8]) -> bool {
     token.starts_with(b"@llvm.") || token.starts_with(b"@\"llvm.")
 }
 
+/// What follows the arguments of the call that goes on with `rest` after its keyword, if it plainly
+/// calls a name other than `llvm.dbg.*`.
+pub(crate) fn after_plain_arguments(mut rest: &[u8]) -> Option<&[u8]> {
+    loop {
+        let (after, next) = atom::atom(rest).ok()?;
+        rest = after;
+        match next.kind {
+            Kind::Global | Kind::Local if rest.starts_with(b"(") => {
+                let name = next.text[1..].strip_prefix(b"\"").unwrap_or(&next.text[1..]);
+                let may_be_debug = name.starts_with(b"llvm.dbg.") || name.contains(&b'\\');
+                let (after, _) = scan::group(rest).ok()?;
+                // A local name and its parentheses may be a function type, which a callee follows.
+                let is_type = lex::skip_trivia(after).starts_with(b"@");
+                return (!may_be_debug && !is_type).then_some(after);
+            }
+            // A callee that is no name must not let this run on into the next call.
+            Kind::Word if matches!(next.text, b"call" | b"invoke" | b"callbr") => return None,
+            Kind::Word | Kind::Local | Kind::Integer => {}
+            Kind::Punct(b'*' | b'(' | b'{' | b'[' | b'<') => {}
+            _ => return None,
+        }
+    }
+}
+
 /// The arguments that follow `to <type>)`. A cast of a callee folds away if the definition that is
 /// linked in has that type, which makes the call a direct one.
 fn after_casts(mut rest: &[u8]) -> Option<&[u8]> {
@@ -67,7 +91,7 @@ fn after_casts(mut rest: &[u8]) -> Option<&[u8]> {
 
 /// Whether `rest`, which follows the arguments, is what LLVM prints for a call with a location.
 #[inline]
-fn is_plainly_located(mut rest: &[u8]) -> bool {
+pub(crate) fn is_plainly_located(mut rest: &[u8]) -> bool {
     if let [b' ', b'#', group @ ..] = rest {
         rest = &group[group.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
     }

@@ -77,6 +77,8 @@ pub struct Global {
     pub comdat_name: Span,
     /// Where a comdat belongs: empty, unless the comdat is already there.
     pub comdat_place: Span,
+    /// The attributes at the end of a variable, with the blanks before them, or where they would go.
+    pub attributes: Span,
     /// The `N` in the `!dbg !N` of a `define`.
     pub subprogram: Option<u32>,
 }
@@ -128,6 +130,7 @@ impl Global {
             comdat: none,
             comdat_name: none,
             comdat_place: none,
+            attributes: none,
             subprogram: None,
         }
     }

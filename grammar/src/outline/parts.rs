@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use nom::Parser;
 use nom::combinator::{eof, opt};
 use nom::sequence::{delimited, preceded, terminated};
@@ -123,9 +123,8 @@ pub fn address_space(parentheses: &[u8]) -> Option<AddressSpace> {
 /// Each `addrspace("A")` and its kin in `text`, with the span of its parentheses.
 pub fn symbolic_address_spaces(text: &[u8]) -> impl Iterator<Item = (Span, AddressSpace)> {
     // Text for a GPU has a numbered space on most lines, and must not be lexed for those.
-    let is_numbered = |at: usize| matches!(text[at + "addrspace".len()..], [b'(', b'0'..=b'9', ..]);
-    let searched = if ADDRSPACE.find_iter(text).all(is_numbered) { &[][..] } else { text };
-    words(searched, "addrspace").filter_map(|word| {
+    let may_be_symbolic = |after: &[u8]| !matches!(after, [b'(', b'0'..=b'9', ..]);
+    words_before(text, "addrspace", may_be_symbolic).filter_map(|word| {
         let (_, parentheses) = atom::group(b'(').parse(&text[word.end()..]).ok()?;
         let space = address_space(parentheses)?;
         (!matches!(space, AddressSpace::Number(_))).then(|| (Span::of(text, parentheses), space))
@@ -134,9 +133,19 @@ pub fn symbolic_address_spaces(text: &[u8]) -> impl Iterator<Item = (Span, Addre
 
 /// Each place where the keyword `word` stands in `text`.
 pub fn words<'a>(text: &'a [u8], word: &'a str) -> impl Iterator<Item = Span> {
-    let searched = memchr::memmem::find(text, word.as_bytes()).map_or(&[][..], |_| text);
-    let found = lex::all_tokens(searched).filter(move |token| token.is_word(word));
-    found.map(|token| Span::of(text, token.text))
+    words_before(text, word, |_| true)
+}
+
+/// Those [`words`] after which the text `is_wanted`. A text that has none is not lexed.
+fn words_before<'a>(
+    text: &'a [u8],
+    word: &'a str,
+    is_wanted: fn(&[u8]) -> bool,
+) -> impl Iterator<Item = Span> {
+    let may_have_one = memmem::find_iter(text, word).any(|at| is_wanted(&text[at + word.len()..]));
+    let found = lex::all_tokens(if may_have_one { text } else { &[] });
+    let found = found.filter(move |token| token.is_word(word));
+    found.map(|token| Span::of(text, token.text)).filter(move |span| is_wanted(&text[span.end()..]))
 }
 
 /// Whether some instruction of `function` may leave its alignment to the data layout.
@@ -154,7 +163,7 @@ pub fn may_omit_alignment(function: &[u8]) -> bool {
             let is_own = |end: usize| {
                 !["load ", "store ", "/*"]
                     .iter()
-                    .any(|other| memchr::memmem::find(&line[..end], other.as_bytes()).is_some())
+                    .any(|other| memmem::find(&line[..end], other.as_bytes()).is_some())
             };
             is_apart(function[..at].last())
                 && is_apart(rest.first())
@@ -174,19 +183,6 @@ pub fn before_attachments(instruction: &[u8]) -> usize {
             _ => return instruction.len() - rest.len(),
         }
     }
-}
-
-/// The length of `tail`, which follows a variable's value, without its attributes.
-pub fn before_attributes(tail: &[u8]) -> usize {
-    let mut previous = &tail[..0];
-    for next in atoms(tail) {
-        let is_value = matches!(previous, b"section" | b"partition" | b"code_model");
-        if next.kind == Kind::AttributeGroup || next.kind == Kind::String && !is_value {
-            break;
-        }
-        previous = next.text;
-    }
-    Span::of(tail, previous).end()
 }
 
 /// The `uselistorder` directives at the end of `body`, which ends in a function's closing brace.

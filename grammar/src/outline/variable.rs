@@ -63,12 +63,16 @@ fn target(input: &[u8]) -> Parsed<'_, &[u8]> {
 fn tail<'a>(text: &'a [u8], global: &mut Global, mut rest: &'a [u8]) -> Parsed<'a, ()> {
     let here = |rest: &[u8]| Span::of(text, &rest[..0]);
     global.comdat_place = here(rest);
-    let (mut is_past_comdat, mut has_attributes) = (false, false);
+    let mut is_past_comdat = false;
     loop {
+        if global.attributes.is_empty() {
+            global.attributes = here(rest);
+        }
         let [b',', after @ ..] = lex::skip_trivia(rest) else {
             let (after, next) = atom::continuation(rest)?;
             let Some(after) = attribute(next.kind, rest, after)? else { return Ok((rest, ())) };
-            (rest, is_past_comdat, has_attributes) = (after, true, true);
+            global.attributes = global.attributes.to(here(after));
+            (rest, is_past_comdat) = (after, true);
             continue;
         };
         let (value, property) = atom::continuation(after)?;
@@ -76,7 +80,7 @@ fn tail<'a>(text: &'a [u8], global: &mut Global, mut rest: &'a [u8]) -> Parsed<'
             (Kind::Word, b"comdat") => {
                 let (after, ()) = global.comdat(text, rest, value)?;
                 // LLVM prints it before the attachments, but reads it after them too.
-                if !has_attributes {
+                if global.attributes.is_empty() {
                     (global.comdat_place, is_past_comdat) = (global.comdat, true);
                 }
                 after

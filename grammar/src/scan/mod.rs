@@ -11,6 +11,7 @@ mod avx512;
 mod block;
 mod brackets;
 mod code;
+mod debug_marks;
 mod lines;
 mod marks;
 mod node_lines;
@@ -107,6 +108,11 @@ impl Backend {
         self.answer(lines::TopLevelLine(text))
     }
 
+    /// The offsets in `text` at which metadata, a debug record or the keyword of a call may start.
+    pub(crate) fn debug_marks(self, text: &[u8]) -> Vec<u32> {
+        self.answer(debug_marks::DebugMarks(text))
+    }
+
     /// [`group`] with this instruction set.
     #[inline(always)]
     pub fn group(self, input: &[u8]) -> Parsed<'_, &[u8]> {
@@ -129,7 +135,8 @@ pub fn group(input: &[u8]) -> Parsed<'_, &[u8]> {
 #[inline]
 pub fn sites<'a>(text: &'a [u8], locals: Locals, scratch: &'a mut Sigils) -> Sites<'a> {
     // Most short texts are a number or a type, and take longer to scan than to rule out.
-    let has_none = text.len() < 16 && !text.iter().any(|byte| b"!@#%".contains(byte));
+    let has_none = memchr::memchr3(b'!', b'@', b'#', text).is_none()
+        && (locals == Locals::None || memchr::memchr(b'%', text).is_none());
     Sites::at(if has_none { &[] } else { scratch.merged(text, locals) }, text, locals)
 }
 

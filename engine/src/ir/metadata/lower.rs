@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicU32;
 
 use irstream_grammar::Span;
 use irstream_grammar::full::{
-    Bump, Entity, EntityKind, Field, Metadata, MetadataKind, Node, NodeKind, Operand,
+    Bump, Entity, EntityKind, Field, Location, Metadata, MetadataKind, Node, NodeKind, Operand,
 };
 use irstream_grammar::lex::tokens;
 use irstream_grammar::name::decimal;
@@ -31,6 +31,38 @@ impl<'m> Lowering<'m> {
     pub(in crate::ir) fn definition(&mut self, entity: &Entity<'_>) -> Option<&'m Record<'m>> {
         let EntityKind::Metadata(id, node) = entity.kind else { return None };
         Some(self.record(Some(id), node, entity.span))
+    }
+
+    /// The record that [`definition`](Self::definition) would make of the same text.
+    #[inline]
+    pub(in crate::ir) fn location(&mut self, location: &Location) -> &'m Record<'m> {
+        let link = |(id, span)| Datum::Id(id, span);
+        // These are the first fields of its schema, in that order.
+        let fields = [
+            location.line.map(|line| Datum::Number(line.into())),
+            location.column.map(|column| Datum::Number(column.into())),
+            location.scope.map(link),
+            location.inlined_at.map(link),
+        ];
+        let (mut data, mut length, mut present) = ([Datum::Null; 4], 0, 0);
+        for (place, field) in fields.into_iter().enumerate() {
+            if let Some(datum) = field {
+                data[length] = datum;
+                length += 1;
+                present |= 1 << place;
+            }
+        }
+        self.arena.alloc(Record {
+            span: location.span,
+            id: location.id,
+            is_numbered: true,
+            kind: Some(NodeKind::Location),
+            distinct: location.distinct,
+            is_sound: true,
+            present,
+            data: self.arena.alloc_slice_copy(&data[..length]),
+            summit: AtomicU32::default(),
+        })
     }
 
     /// Metadata that an entity or an instruction refers to.

@@ -9,7 +9,7 @@ use irstream_grammar::full::{self, Bump, Entity, EntityKind, NodeKind, Operand, 
 use irstream_grammar::lex::{Kind, tokens};
 
 use super::dwarf::DEFINITION;
-use super::graph::{Graph, Record};
+use super::graph::{Datum, Graph, Record};
 use super::schema::{FieldRule, fields_of};
 use crate::ir::fault::{Checked, Fault};
 use crate::ir::types::Ty;
@@ -271,6 +271,25 @@ impl<'g> Node<'g> {
         field.map_or(self.span(), |(label, value)| {
             Span::of(text, label.text).to(Span::of(text, value.text))
         })
+    }
+
+    /// The ids in `scope` and `inlinedAt`, if this is a sound location with nothing else but a line
+    /// and a column. Rules cannot tell apart two that agree in them, as most neighbours do.
+    #[inline]
+    pub(crate) fn location_links(self) -> Option<(u32, Option<u32>)> {
+        const LINE_AND_COLUMN: u32 = 0b11;
+        const SCOPE: u32 = 0b100;
+        const SCOPE_AND_INLINED_AT: u32 = 0b1100;
+        if self.kind() != Some(NodeKind::Location) || !self.is_sound() {
+            return None;
+        }
+        match (self.record.present & !LINE_AND_COLUMN, self.record.data) {
+            (SCOPE, &[.., Datum::Id(scope, _)]) => Some((scope, None)),
+            (SCOPE_AND_INLINED_AT, &[.., Datum::Id(scope, _), Datum::Id(caller, _)]) => {
+                Some((scope, Some(caller)))
+            }
+            _ => None,
+        }
     }
 
     /// The subprogram that the `scope` of this location, variable, label or block lies in.

@@ -82,8 +82,8 @@ impl Builder<'_> {
                 field.flatten().and_then(|it| joined.member_in(&part, Span::of(&joined.text, it)));
             Element { part, key }
         };
-        let tail = &text[global.value.end()..];
-        let (tail, attributes) = tail.split_at(parts::before_attributes(tail));
+        let (head, attributes) = text.split_at(global.attributes.start());
+        let tail = &head[global.value.end()..];
         let array = Array {
             elements: joined.parts(spans).map(element).collect(),
             values: joined,

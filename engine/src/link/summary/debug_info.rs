@@ -39,12 +39,13 @@ pub(super) fn mend(module: &mut Module, summary: &Summary, context: &mut Context
     if summary.facts.has_verified_debug_info {
         return Ok(false);
     }
-    let linkable = passes::make_linkable(&module.source_text(&Pool::new(1))?);
+    let text = module.source_text(&Pool::new(1))?;
+    let linkable = passes::make_linkable(&text);
     let is_stripped = linkable.finding.is_some();
     if !is_stripped && linkable.edits.is_empty() {
         return Ok(false);
     }
-    let mut source = module.take_source()?;
+    let mut source = module.take_source_with(|_| Ok(text))?;
     if let Some(warning) = linkable.finding {
         context.report(source.diagnose(without_given_advice(warning, context.options)));
     }

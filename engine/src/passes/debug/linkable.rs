@@ -24,27 +24,26 @@ pub(crate) struct Linkable {
 /// Makes the debug info of the module `text` safe to merge with any other.
 ///
 /// Each call in a function with a subprogram gets a location, since a later module may define its
-/// callee, and each method a declaration. Any other fault strips the module. Text that does not parse is left as it is.
+/// callee, and each method a declaration. Any other fault strips the module. Text that does not parse is never stripped.
 pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
     if !may_have_debug_info(text) {
         return Linkable::default();
     }
     let arena = Bump::new();
-    let Ok(module) = &WholeModule::parse(text, &arena) else { return Linkable::default() };
+    let Ok(module) = &WholeModule::skim(text, &arena) else { return Linkable::default() };
     let edits = repair::for_linking(module);
 
     // A field or a constant that is not known may come from a newer LLVM or a fork. An LLVM that
     // does not know it either refuses the text outright, so nothing is lost in silence.
     let is_known = module.metadata.nodes().all(Node::is_sound);
-    match is_known.then(|| fault_after(&edits, module)).flatten() {
-        None => Linkable { edits, finding: None },
-        Some(fault) => {
-            let message = format!("the debug info of this module is dropped: {}", fault.message);
-            Linkable {
-                edits: strip::edits(module, &mut Stats::default()),
-                finding: Some(Finding { severity: Severity::Warning, message, ..fault }),
-            }
-        }
+    let Some(fault) = is_known.then(|| fault_after(&edits, module)).flatten() else {
+        return Linkable { edits, finding: None };
+    };
+    let Ok(module) = &WholeModule::parse(text, &arena) else { return Linkable::default() };
+    let message = format!("the debug info of this module is dropped: {}", fault.message);
+    Linkable {
+        edits: strip::edits(module, &mut Stats::default()),
+        finding: Some(Finding { severity: Severity::Warning, message, ..fault }),
     }
 }
 
@@ -64,7 +63,7 @@ fn fault_after(mends: &Edits, module: &WholeModule) -> Option<Finding> {
         return fault;
     }
     let ((edited, map), arena) = (mends.clone().apply_mapped(module.text), Bump::new());
-    let mut fault = first_fault(&WholeModule::parse(&edited, &arena).ok()?)?;
+    let mut fault = first_fault(&WholeModule::skim(&edited, &arena).ok()?)?;
     for span in fault.notes.iter_mut().map(|(span, _)| span).chain([&mut fault.span]) {
         *span = Span::new(map.before(span.start()), map.before(span.end()));
     }
@@ -168,6 +167,25 @@ define void @f() !dbg !4 {
         }
         assert_eq!(linkable(&method.replace("line: 7", "declaration: !9")), (None, None));
         assert_eq!(linkable(&method.replace("C3Box", "")), (None, None));
+    }
+
+    #[test]
+    fn skimming_finds_the_fault_that_parsing_does() {
+        let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../cli/tests/verify");
+        let read = |name| std::fs::read_to_string(format!("{folder}/{name}")).unwrap();
+        let (examples, debug) = (read("rules.txt"), read("debug.ll"));
+        let mut faults = 0;
+        for example in examples.lines() {
+            let (text, arena) = (format!("{example}\n{debug}"), Bump::new());
+            let Ok(parsed) = WholeModule::parse(text.as_bytes(), &arena) else { continue };
+            let skimmed = WholeModule::skim(text.as_bytes(), &arena).unwrap();
+            let fault = first_fault(&parsed);
+            assert_eq!(first_fault(&skimmed), fault, "{example}");
+            let mended = |module| repair::for_linking(module).apply(text.as_bytes());
+            assert_eq!(mended(&skimmed), mended(&parsed), "{example}");
+            faults += usize::from(fault.is_some());
+        }
+        assert!(faults > 30);
     }
 
     #[test]

@@ -60,9 +60,9 @@ fn report_faults(source: &Source, context: &mut Context) {
     if context.options.verify {
         return;
     }
-    for fault in
-        verify::check(source.text()).into_iter().filter(|one| one.rule.starts_with("debug-"))
-    {
+    let arena = Bump::new();
+    let Ok(module) = WholeModule::parse(source.text(), &arena) else { return };
+    for fault in verify::check_debug_info(&module) {
         let warning = Finding { severity: Severity::Warning, ..fault }
             .help("this cannot be mended safely: fix it, or use `--strip-debug`");
         context.report(source.diagnose(warning));

@@ -17,40 +17,27 @@ pub(in crate::verify) fn check_body<'b, 'm>(
     body: Body<'b>,
 ) {
     let mut frame = Frame { cx, head, subprogram, arguments: HashMap::default() };
-    let mut previous = None;
+    let mut latest = Latest::default();
     for instruction in body.instructions() {
         frame.check_records(instruction);
-        let mut is_located = false;
         for attachment in instruction.attachments {
-            let span = attachment.span;
-            if attachment.name == b"dbg" {
-                is_located = true;
-                let id = attachment.node.id();
-                if id.is_none() || std::mem::replace(&mut previous, id) != id {
-                    cx.seen.borrow_mut().first_debug_attachment.offer(span);
-                    let (what, item) = ("the `!dbg` of an instruction", cx.used(&attachment.node));
-                    let location = check_kind(span, what, item, NodeKind::Location);
-                    cx.report.take(location.and_then(|location| {
-                        frame.check_scope(location, span).and_then(|()| check_atom(location, span))
-                    }));
-                }
-            } else if attachment.name == b"DIAssignID" {
-                cx.report.take(frame.check_assignment(attachment));
-            } else if attachment.name == b"llvm.loop" {
-                let operands =
-                    cx.used(&attachment.node).node().into_iter().flat_map(Node::operands);
-                for location in operands.filter_map(|item| item.of_kind(NodeKind::Location)) {
-                    cx.report.take(frame.check_scope(location, span));
-                }
-            }
+            frame.check_attachment(attachment, &mut latest);
         }
         if let Op::Call(call) = instruction.operation.op
-            && !is_located
             && subprogram.is_some()
+            && instruction.attachment("dbg").is_none()
         {
             cx.report.take(frame.check_unlocated(instruction, call));
         }
     }
+    body.skipped.iter().for_each(|attachment| frame.check_attachment(attachment, &mut latest));
+}
+
+/// The location that was checked last. The next is mostly the same, or has the same scope.
+#[derive(Default)]
+struct Latest {
+    id: Option<u32>,
+    links: Option<(u32, Option<u32>)>,
 }
 
 fn check_atom(location: Node<'_>, span: Span) -> Checked {
@@ -66,6 +53,40 @@ fn check_atom(location: Node<'_>, span: Span) -> Checked {
 }
 
 impl Frame<'_, '_> {
+    #[inline]
+    fn check_attachment(&self, attachment: &Attachment<'_>, latest: &mut Latest) {
+        let cx = self.cx;
+        match attachment.name {
+            b"dbg" => _ = cx.report.take(self.check_location(attachment, latest)),
+            b"DIAssignID" => _ = cx.report.take(self.check_assignment(attachment)),
+            b"llvm.loop" => {
+                let operands =
+                    cx.used(&attachment.node).node().into_iter().flat_map(Node::operands);
+                for location in operands.filter_map(|item| item.of_kind(NodeKind::Location)) {
+                    cx.report.take(self.check_scope(location, attachment.span));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    #[inline]
+    fn check_location(&self, attachment: &Attachment<'_>, latest: &mut Latest) -> Checked {
+        let (span, id) = (attachment.span, attachment.node.id());
+        if id.is_some() && std::mem::replace(&mut latest.id, id) == id {
+            return Ok(());
+        }
+        self.cx.seen.borrow_mut().first_debug_attachment.offer(span);
+        let item = self.cx.used(&attachment.node);
+        let location = check_kind(span, "the `!dbg` of an instruction", item, NodeKind::Location)?;
+        let links = location.location_links();
+        if links.is_some() && std::mem::replace(&mut latest.links, links) == links {
+            return Ok(());
+        }
+        self.check_scope(location, span)?;
+        check_atom(location, span)
+    }
+
     /// LLVM's parser makes this attachment only when it comes to the definition of the node.
     fn check_assignment(&self, attachment: &Attachment<'_>) -> Checked {
         let Some(id) = self.cx.peek(&attachment.node).of_kind(NodeKind::AssignID) else {

@@ -25,30 +25,36 @@ impl<'a, 'm> Attachments<'a, 'm> {
         Self { cx, checked: HashSet::default(), tbaa: Tbaa::default() }
     }
 
-    /// `types` has the type of each instruction that has no fault.
-    pub(in crate::verify) fn check_body(&mut self, body: Body<'_>, types: &[Option<Ty<'m>>]) {
+    /// `types` has the type of each instruction that has no fault. With no types, only the rules
+    /// that need none are checked. All that concern debug info are among them.
+    pub(in crate::verify) fn check_body(
+        &mut self,
+        body: Body<'_>,
+        types: Option<&[Option<Ty<'m>>]>,
+    ) {
         let cx = self.cx;
-        for (instruction, &ty) in body.instructions().zip(types) {
-            for attachment in instruction.attachments.iter().filter(|one| one.name != b"dbg") {
-                let (Some(node), Some(ty)) = (cx.used(&attachment.node).node(), ty) else {
-                    continue;
+        let attached = |attachment: &Attachment<'_>| match attachment.name {
+            b"dbg" => None,
+            _ => cx.used(&attachment.node).node(),
+        };
+        for (index, instruction) in body.instructions().enumerate() {
+            for attachment in instruction.attachments {
+                let Some(node) = attached(attachment) else { continue };
+                let placed = match types.map(|types| types[index]) {
+                    Some(Some(ty)) => check_place(cx, instruction, ty, attachment, node),
+                    Some(None) => continue,
+                    None if attachment.name == b"DIAssignID" => {
+                        check_assignment(instruction, node, attachment.span)
+                    }
+                    None => Ok(()),
                 };
-                if cx.report.take(check_place(cx, instruction, ty, attachment, node)).is_some() {
+                if cx.report.take(placed).is_some() {
                     self.check_shape(attachment, node);
                 }
             }
         }
-    }
-
-    /// The rules that need no types. All that concern debug info are among them.
-    pub(in crate::verify) fn check_untyped_body(&mut self, body: Body<'_>) {
-        let cx = self.cx;
-        for instruction in body.instructions() {
-            for attachment in instruction.attachments.iter().filter(|one| one.name != b"dbg") {
-                let Some(node) = cx.used(&attachment.node).node() else { continue };
-                if attachment.name == b"DIAssignID" {
-                    cx.report.take(check_assignment(instruction, node, attachment.span));
-                }
+        for attachment in body.skipped {
+            if let Some(node) = attached(attachment) {
                 self.check_shape(attachment, node);
             }
         }

@@ -28,7 +28,14 @@ enum Use {
 /// Checks numbered `nodes`, without knowing which of them the module uses.
 pub(super) fn check_definitions<'m>(cx: &Context<'m>, nodes: impl Iterator<Item = Node<'m>>) {
     let mut links = Links::default();
-    nodes.for_each(|node| check_node(cx, node, Use::Possible, &mut links));
+    let mut previous = None;
+    for node in nodes {
+        let location = node.location_links();
+        if location.is_none() || location != previous {
+            check_node(cx, node, Use::Possible, &mut links);
+        }
+        previous = location;
+    }
 }
 
 /// Reports the faults of the numbered nodes that the module turned out to use.
