@@ -76,9 +76,9 @@ fn no_producer_s_intrinsic_gets_a_location() {
 #[test]
 fn a_name_that_only_contains_a_trusted_one_is_checked() {
     let faulty = |producer| caller(producer).replace("line: 8, scope: !3", "line: 8, scope: !1");
-    let run = irstream(&[], faulty("toy, like clang version 22") + &callee());
+    let run = irstream(&[], faulty("toy, like clang version 22.1.8") + &callee());
     assert_eq!(run.fails(0, "is dropped").text().matches("!DICompileUnit").count(), 1);
-    irstream(&[], faulty("Debian clang version 22") + &callee()).silent();
+    irstream(&[], faulty("Debian clang version 22.1.8") + &callee()).silent();
 }
 
 #[test]

@@ -98,7 +98,8 @@ def check(irstream: Path, rng: random.Random, folder: Path) -> None:
         (folder / file).write_text(text)
 
     def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
-        return subprocess.run([*command, *files], cwd=folder, capture_output=True, text=True)
+        words = [*command, *files]
+        return subprocess.run(words, check=False, cwd=folder, capture_output=True, text=True)
 
     linked = run("llvm-link-22", "-S")
     verified = run(irstream, "verify", "--program", "--format", "json")

@@ -54,6 +54,12 @@ impl<'a> Input<'a> {
         Self { offsets: offset(skip_trivia(rest)) | offset(rest) << 32, ..self }
     }
 
+    /// The first token from `offset` on.
+    #[inline]
+    pub(super) fn at(self, offset: usize) -> Self {
+        self.advance(&self.shared.text[offset..])
+    }
+
     /// Where the next token starts.
     #[inline]
     pub(super) fn start(self) -> usize {

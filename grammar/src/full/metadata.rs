@@ -11,7 +11,7 @@ use super::types::starts_type;
 use super::value::{Operand, operand};
 use crate::Span;
 use crate::keyword::keywords;
-use crate::lex::{Kind, Token, bare_label};
+use crate::lex::{Digits, Kind, Token, bare_label};
 
 keywords! {
     /// The name of a specialised node.
@@ -281,6 +281,13 @@ fn generic_operands(input: Input<'_>) -> Parsed<'_, Metadata<'_>> {
 /// `"text" | null | <flag> (| <flag>)* | <metadata>`, where a flag is a word or a number.
 #[inline]
 fn field_value(input: Input<'_>) -> Parsed<'_, MetadataKind<'_>> {
+    // A short number is the commonest value, and needs no token.
+    let bytes = input.bytes();
+    if let Some((_, length)) = bytes.first_chunk().and_then(Digits::leading)
+        && matches!(bytes[length], b',' | b')')
+    {
+        return Ok((input.advance(&bytes[length..]), MetadataKind::Literal(&bytes[..length])));
+    }
     let (rest, first) = likely_word(input)?;
     match first.kind {
         Kind::String => Ok((rest, MetadataKind::Text(first.contents()))),

@@ -25,7 +25,8 @@ impl<'a> Body<'a> {
     pub fn skim(text: &'a [u8], function: &Function<'_>, arena: &'a Bump) -> Self {
         let skimmed = function.body.and_then(|span| {
             let skimmer = Skimmer {
-                text: &text[..span.end()],
+                text,
+                start: span.start(),
                 input: Input::new(&text[..span.end()], span.start(), arena),
                 wants_locations: !function.symbol.attachments.is_empty(),
                 instructions: Vec::new_in(arena),
@@ -39,8 +40,11 @@ impl<'a> Body<'a> {
 
 /// Each of its steps gives the offset up to which it has read, or `None` if the body must be parsed.
 struct Skimmer<'a> {
-    /// It ends with the body.
+    /// All of it, so that the end of the body too can be read many bytes at a time.
     text: &'a [u8],
+    /// Where the body starts.
+    start: usize,
+    /// Its text ends with the body, so that no fault carries the grammar into the next entity.
     input: Input<'a>,
     /// Whether the function may have a subprogram.
     wants_locations: bool,
@@ -81,11 +85,17 @@ impl<'a> Skimmer<'a> {
                 let span = Span::new(start, node.span.end());
                 Attachment { span, previous_end: before.len() as u32, name: &name[..3], node }
             }
-            None => attachment(self.input.advance(&self.text[before.len()..])).ok()?.1,
+            None => attachment(self.input.at(before.len())).ok()?.1,
         };
-        // Its rules depend on the instruction.
-        if found.name == b"DIAssignID" || found.span.start() != start {
+        if found.span.start() != start {
             return None;
+        }
+        // Its rules depend on the instruction, which is likely to start the line.
+        if found.name == b"DIAssignID" {
+            let line = memchr::memrchr(b'\n', before).filter(|&line| line > self.start)?;
+            let end = self.instruction(line)?;
+            let mut attachments = self.instructions.last()?.attachments.iter();
+            return attachments.any(|it| it.span == found.span).then_some(end);
         }
         self.skipped.push(found);
         Some(found.span.end())
@@ -117,7 +127,7 @@ impl<'a> Skimmer<'a> {
     }
 
     fn instruction(&mut self, start: usize) -> Option<usize> {
-        let input = self.input.advance(&self.text[start..]);
+        let input = self.input.at(start);
         let (_, found) = instruction(input, &mut Numbering::default()).ok()?;
         if self.wants_locations && needs_location(&found) {
             return None;
@@ -178,6 +188,8 @@ mod tests {
         ] {
             check(code, Some([&[code], &[]]));
         }
+        let assigned = "%x = alloca i8, !DIAssignID !1, !dbg !2";
+        check(&format!("\n{assigned}"), Some([&[assigned], &[]]));
         check("#dbg_label(!1, !2) %x = phi i8 [0, %a]", Some([&["%x = phi i8 [0, %a]"], &[]]));
     }
 
@@ -194,6 +206,7 @@ mod tests {
             "callbr void asm \"\", \"\"() to label %a []",
             "call void @llvm.dbg.label(metadata !1)",
             "alloca i8, !DIAssignID !1",
+            "\nalloca i8 call void @g(), !dbg !1, !DIAssignID !2",
         ] {
             check(code, None);
         }

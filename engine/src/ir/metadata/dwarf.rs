@@ -2,7 +2,7 @@
 //!
 //! In each list a word has the number before it, or one more than the word before it.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use foldhash::HashMap;
 
@@ -123,13 +123,15 @@ fn numbered(list: &'static str) -> impl Iterator<Item = (u64, &'static str)> {
 
 /// The number of `word`, if that is in the family with this `prefix`.
 pub(super) fn lookup(prefix: &str, word: &[u8]) -> Option<u64> {
-    static WORDS: LazyLock<HashMap<Vec<u8>, u64>> = LazyLock::new(|| {
-        let spell = |(prefix, list)| {
-            numbered(list).map(move |(number, word)| (format!("{prefix}{word}").into(), number))
-        };
-        FAMILIES.into_iter().flat_map(spell).collect()
+    // A run needs few of the families, and a short run would notice the making of them all.
+    static WORDS: [OnceLock<HashMap<&[u8], u64>>; FAMILIES.len()] =
+        [const { OnceLock::new() }; FAMILIES.len()];
+    let word = word.strip_prefix(prefix.as_bytes())?;
+    let family = FAMILIES.iter().position(|&(own, _)| own == prefix)?;
+    let words = WORDS[family].get_or_init(|| {
+        numbered(FAMILIES[family].1).map(|(number, word)| (word.as_bytes(), number)).collect()
     });
-    word.starts_with(prefix.as_bytes()).then(|| WORDS.get(word).copied())?
+    words.get(word).copied()
 }
 
 type Names = LazyLock<HashMap<u64, &'static str>>;

@@ -6,7 +6,7 @@
 use irstream_grammar::Span;
 use irstream_grammar::full::Bump;
 
-use super::{may_have_debug_info, repair, strip};
+use super::{repair, strip};
 use crate::ir::WholeModule;
 use crate::ir::metadata::Node;
 use crate::report::{Finding, Severity, Stats};
@@ -26,9 +26,6 @@ pub(crate) struct Linkable {
 /// Each call in a function with a subprogram gets a location, since a later module may define its
 /// callee, and each method a declaration. Any other fault strips the module. Text that does not parse is never stripped.
 pub(crate) fn make_linkable(text: &[u8]) -> Linkable {
-    if !may_have_debug_info(text) {
-        return Linkable::default();
-    }
     let arena = Bump::new();
     let Ok(module) = &WholeModule::skim(text, &arena) else { return Linkable::default() };
     let edits = repair::for_linking(module);

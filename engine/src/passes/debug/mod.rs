@@ -62,9 +62,13 @@ fn report_faults(source: &Source, context: &mut Context) {
     }
     let arena = Bump::new();
     let Ok(module) = WholeModule::parse(source.text(), &arena) else { return };
+    let help = if context.options.strip_debug {
+        "this cannot be mended safely"
+    } else {
+        "this cannot be mended safely: fix it, or use `--strip-debug`"
+    };
     for fault in verify::check_debug_info(&module) {
-        let warning = Finding { severity: Severity::Warning, ..fault }
-            .help("this cannot be mended safely: fix it, or use `--strip-debug`");
+        let warning = Finding { severity: Severity::Warning, ..fault }.help(help);
         context.report(source.diagnose(warning));
     }
 }

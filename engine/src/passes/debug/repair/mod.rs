@@ -82,7 +82,7 @@ pub(super) fn for_linking(module: &WholeModule) -> Edits {
         }
     }
     for (_, subprogram) in nodes_of(module, NodeKind::Subprogram) {
-        if subprogram.is_definition() && subprogram.lacks_method_declaration() {
+        if subprogram.lacks_method_declaration() && subprogram.is_definition() {
             methods::declare(module, subprogram, &mut additions);
         }
     }
