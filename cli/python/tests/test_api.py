@@ -96,7 +96,8 @@ def test_verify_compares_the_modules_of_a_program() -> None:
     assert irstream.verify(modules) == []
     [found] = irstream.verify(modules, program=True)
     assert (found.severity, found.rule) == ("warning", "program-size")
-    assert [(at.file, at.line) for at in (found, *found.notes)] == [("0.ll", 1), ("1.ll", 2)]
+    [note] = found.notes
+    assert (found.file, found.line, note.file, note.line) == ("0.ll", 1, "1.ll", 2)
 
 
 def test_verify_goes_on_after_what_is_not_ir() -> None:
