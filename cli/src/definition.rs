@@ -34,8 +34,9 @@ pub(crate) struct Files {
 
 #[derive(Debug, Args)]
 pub(crate) struct Link {
-    /// Write FILE atomically; a .bc name selects bitcode
-    #[arg(short, long, value_name = "FILE", help_heading = "Linking")]
+    /// Buffer the exact result, and write it to FILE;
+    /// - is standard output, and a .bc name selects bitcode
+    #[arg(short, long, value_name = "FILE", help_heading = "Linking", verbatim_doc_comment)]
     pub(crate) output: Option<PathBuf>,
     /// Write text, whatever the output is called
     #[arg(short = 'S', help_heading = "Linking", overrides_with = "text")]
@@ -143,6 +144,7 @@ impl Link {
             Naming::Keep => LocalNames::Keep,
             Naming::Suffix => LocalNames::Suffix,
         });
+        options.buffered = self.output.is_some();
         options.metadata_only = self.metadata_only;
         options.weak_comdat = self.weak_comdat;
         options.threads = self.threads.unwrap_or(0);

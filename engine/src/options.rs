@@ -16,6 +16,9 @@ pub struct Options {
     pub weak_comdat: bool,
     /// How local symbols are kept apart. `None` keeps names in a file and suffixes them in a stream.
     pub local_names: Option<LocalNames>,
+    /// Write nothing to a stream before the input has ended, so that the result is as exact as in a
+    /// file. Local names are then kept by default.
+    pub buffered: bool,
     /// Drop what llvm-link would, and write equal metadata nodes once.
     pub prune: bool,
     /// From each module after the first, link only what earlier ones need. It implies `prune`.
@@ -64,6 +67,7 @@ impl Default for Options {
             metadata_only: false,
             weak_comdat: false,
             local_names: None,
+            buffered: false,
             prune: false,
             only_needed: false,
             internalize: false,

@@ -23,9 +23,6 @@ pub(crate) struct Arguments {
 pub(super) fn run(Arguments { unchanged, link }: &Arguments, reporter: &mut Reporter) -> Outcome {
     reporter.format = link.format;
     let mut options = link.options();
-    if link.output_file().is_some() {
-        options.local_names.get_or_insert(irstream_engine::LocalNames::Keep);
-    }
     let (original, first, second) = (scratch()?, scratch()?, scratch()?);
     let files = link.files();
     let inputs = if *unchanged {

@@ -16,7 +16,7 @@ pub(crate) fn start(arguments: &[&str]) -> Child {
 fn a_module_is_written_once_the_next_is_seen_to_start() {
     for threads in ["1", "2"] {
         let mut child = start(&["--threads", threads]);
-        let text = module("a", "@a = global i8 0, !n !0\n!0 = !{}") + "; ModuleID = 'b'\n";
+        let text = module("a", "@a = global ptr null, !n !0\n!0 = !{}") + "; ModuleID = 'b'\n";
         child.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
         let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
         assert!(lines.any(|line| line.unwrap() == "!0 = !{}"));

@@ -379,7 +379,7 @@ pub(crate) struct LateEdits {
     pub(crate) layout: Option<LateLayout>,
     /// By module: whether any change may apply to it.
     pub(crate) modules: Vec<bool>,
-    /// Whether any change applies to text that was not held.
+    /// Whether any change to a name applies to text that was not held.
     pub(crate) touches_draft: bool,
 }
 

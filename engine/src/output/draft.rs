@@ -34,6 +34,10 @@ impl Draft {
         self.name.clone().unwrap_or_else(temporary_name)
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.in_memory().is_some_and(<[u8]>::is_empty)
+    }
+
     /// The text, if no file has been needed.
     pub(super) fn in_memory(&self) -> Option<&[u8]> {
         self.file.get().is_none().then_some(&self.start)
@@ -48,7 +52,7 @@ impl Draft {
         Ok(self.file.get_or_init(|| file))
     }
 
-    pub(super) fn file(&self) -> Result<&File> {
+    pub(crate) fn file(&self) -> Result<&File> {
         self.make_file().map_err(temporary_failure)
     }
 

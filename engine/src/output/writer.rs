@@ -1,9 +1,9 @@
 //! Writes the output in order, and knows which module each part of it came from.
 
-use std::borrow::Cow;
 use std::io::{self, Read, Write};
 
 use super::draft::Draft;
+use crate::link::emit::Revision;
 use crate::report::{Error, Result};
 use crate::text::spill::temporary_failure;
 
@@ -18,6 +18,8 @@ pub(crate) struct Writer<'a> {
     sink: &'a mut dyn Write,
     /// What errors call the sink.
     name: &'a str,
+    /// Where text goes until it is [released](Self::release).
+    draft: Option<Draft>,
     buffer: Vec<u8>,
     has_written: bool,
     /// Whether the text so far stops in the middle of a line.
@@ -38,11 +40,29 @@ impl<'a> Writer<'a> {
         Self {
             sink,
             name,
+            draft: None,
             buffer: Vec::new(),
             has_written: false,
             is_in_line: false,
             contents: Contents::default(),
         }
+    }
+
+    /// A writer that keeps its text back, so that it can still be changed.
+    pub(crate) fn with_draft(sink: &'a mut dyn Write, name: &'a str) -> Self {
+        Self { draft: Some(Draft::temporary()), ..Self::new(sink, name) }
+    }
+
+    pub(crate) fn has_draft(&self) -> bool {
+        self.draft.is_some()
+    }
+
+    /// Sends any draft on with `revision` made. All later text goes straight to the sink.
+    pub(crate) fn release(&mut self, revision: &Revision) -> Result<()> {
+        self.flush()?;
+        let Some(draft) = self.draft.take() else { return Ok(()) };
+        self.has_written = !draft.is_empty();
+        self.contents.revise(&draft, revision, (&mut self.sink, self.name))
     }
 
     /// It must come before all else.
@@ -81,6 +101,9 @@ impl<'a> Writer<'a> {
     }
 
     fn deliver(&mut self, text: &[u8]) -> Result<()> {
+        if let Some(draft) = &mut self.draft {
+            return draft.write_all(text).map_err(temporary_failure);
+        }
         self.has_written = true;
         let written = self.sink.write_all(text).and_then(|()| self.sink.flush());
         written.map_err(|error| Error::io(format!("write {}", self.name), error))
@@ -100,32 +123,40 @@ impl<'a> Writer<'a> {
 }
 
 impl Contents {
-    /// Copies `draft`, which these contents describe, to `revision`. Any `header` takes the place of
-    /// its own, and `revise` gives the new text of each segment of a module that `may_change`.
+    /// Copies `draft`, which these contents describe, to a sink with its name, and makes `revision`.
     pub(crate) fn revise(
         &self,
-        (draft, revision): (&Draft, &Draft),
-        header: Option<Vec<u8>>,
-        may_change: impl Fn(u32) -> bool,
-        revise: impl Fn(&[u8], u32) -> Result<Cow<'_, [u8]>>,
+        draft: &Draft,
+        revision: &Revision,
+        (to, name): (&mut impl Write, &str),
     ) -> Result<()> {
-        let (mut from, mut to, mut text) = (draft.rewound()?, revision.file()?, Vec::new());
-        let unwritable = |error| Error::io(format!("write {}", revision.name()), error);
-        let read = move |length: usize, text: &mut Vec<u8>| {
-            text.resize(length, 0);
-            { from }.read_exact(text).map_err(temporary_failure)
-        };
-        read(self.header_length, &mut text)?;
-        to.write_all(header.as_deref().unwrap_or(&text)).map_err(unwritable)?;
-        for run in self.segments.chunk_by(|one, next| !may_change(one.0) && !may_change(next.0)) {
-            let (module, length) = (run[0].0, run.iter().map(|&(_, length)| length).sum());
-            if may_change(module) {
-                read(length, &mut text)?;
-                to.write_all(&revise(&text, module)?).map_err(unwritable)?;
+        match draft.in_memory() {
+            Some(text) => self.copy(text, revision, (to, name)),
+            None => self.copy(draft.rewound()?, revision, (to, name)),
+        }
+    }
+
+    fn copy(
+        &self,
+        mut from: impl Read,
+        revision: &Revision,
+        (to, name): (&mut impl Write, &str),
+    ) -> Result<()> {
+        let unwritable = |error| Error::io(format!("write {name}"), error);
+        let mut text = vec![0; self.header_length];
+        from.read_exact(&mut text).map_err(temporary_failure)?;
+        to.write_all(revision.header().as_deref().unwrap_or(&text)).map_err(unwritable)?;
+        let stays = |&(module, _): &(u32, usize)| !revision.may_change(module);
+        for run in self.segments.chunk_by(|one, next| stays(one) && stays(next)) {
+            let length: usize = run.iter().map(|&(_, length)| length).sum();
+            if stays(&run[0]) {
+                io::copy(&mut from.by_ref().take(length as u64), to).map_err(unwritable)?;
             } else {
-                io::copy(&mut from.take(length as u64), &mut to).map_err(unwritable)?;
+                text.resize(length, 0);
+                from.read_exact(&mut text).map_err(temporary_failure)?;
+                to.write_all(&revision.apply(&text, run[0].0)?).map_err(unwritable)?;
             }
         }
-        io::copy(&mut from, &mut to).map(drop).map_err(unwritable)
+        io::copy(&mut from, to).and_then(|_| to.flush()).map_err(unwritable)
     }
 }

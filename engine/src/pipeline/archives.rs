@@ -26,7 +26,7 @@ pub(super) fn as_units<'a>(
         options,
         goal: Goal::Link,
         naming: LocalNames::Keep,
-        has_draft: true,
+        is_buffered: true,
         expects_overrides: false,
     };
     let mut texts = inputs.texts.peekable();

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use super::places::Places;
 use super::saved::SavedStream;
 use crate::input::{Event, Input, Module, Modules, Naming, Reading, Slice, Tolerance};
-use crate::link::emit::{self, Emitted, Finisher};
+use crate::link::emit::{self, Emitted, Finisher, Revision};
 use crate::link::plan::{LateEdits, Plan};
 use crate::link::resolve::{Refusal, Resolver, Settings};
 use crate::link::summary::{self, Location, Request, Summary};
@@ -28,11 +28,8 @@ use crate::text::buffer::Chunks;
 use crate::text::source::Source;
 use crate::verify::{ProgramGate, Verified};
 
-/// How much input waits for a later module to name the triple or the data layout.
-const MOST_BYTES_BEFORE_TARGET: usize = 4 << 20;
-
-/// A summary is larger than a tiny module, so each module that waits counts as this much at least.
-const LEAST_BYTES_OF_WAITING_MODULE: usize = 2 << 10;
+/// After this much of a pipe, its output streams even though a late edit may yet be needed.
+const MOST_BYTES_BEFORE_STREAMING: usize = 16 << 20;
 
 /// The unpacked inputs of a pass.
 pub(super) struct Inputs<'a> {
@@ -65,12 +62,14 @@ pub(super) fn run(
         settings,
         pool,
         chunks: reading.chunks.clone(),
+        has_draft: writer.has_draft(),
         writer,
         report,
         saved: options.dwarf_source.as_deref().map(SavedStream::new),
         modules: 0,
         preparing: VecDeque::new(),
-        foreseen: Some((Vec::new(), 0)),
+        is_pipe: inputs.may_wait,
+        resolved_bytes: 0,
         resolver: Resolver::new(settings.clone()),
         places: Places::default(),
         gate: ProgramGate::default(),
@@ -100,6 +99,8 @@ fn tolerance_of_linking(options: &Options) -> Tolerance {
 /// A module after its passes, with its summary.
 struct Prepared {
     module: Module,
+    /// Its size before its passes.
+    bytes: usize,
     summary: Result<Summary>,
     verified: Verified,
     diagnostics: Vec<Diagnostic>,
@@ -109,6 +110,8 @@ struct Prepared {
 /// What is due at the output, in order.
 enum Due {
     Header(Vec<u8>),
+    /// The draft goes out with these edits, and what follows streams.
+    Release(Box<LateEdits>),
     Report(Box<Diagnostic>),
     Failure(Error),
     /// A slice that no job has been started for.
@@ -128,8 +131,12 @@ struct Flow<'f, 'w> {
     modules: u32,
     /// Each with the bytes that it has in memory.
     preparing: VecDeque<(usize, Task<Prepared>)>,
-    /// The modules that wait until the target is known, and their size. `None` once it is.
-    foreseen: Option<(Vec<Prepared>, usize)>,
+    /// Whether some input is no regular file, so that its end may be far off.
+    is_pipe: bool,
+    /// The size of the modules that have been resolved, before any pass.
+    resolved_bytes: usize,
+    /// Whether the text of the next module will go to a draft that may yet be given up.
+    has_draft: bool,
     resolver: Resolver,
     places: Places,
     gate: ProgramGate,
@@ -170,8 +177,7 @@ impl Flow<'_, '_> {
         };
         let stamps = modules.into_stamps();
         // A fault in an earlier module is the one to report.
-        self.advance(usize::MAX)?;
-        self.stop_foreseeing();
+
         self.advance(usize::MAX).and(ending)?;
         stamps.check()
     }
@@ -202,7 +208,7 @@ impl Flow<'_, '_> {
                 verified = passed;
                 summary::prepare(&mut module, &request, &mut context)
             });
-            Prepared { stats: context.stats, module, summary, verified, diagnostics }
+            Prepared { stats: context.stats, module, bytes, summary, verified, diagnostics }
         });
         self.preparing.push_back((memory, task));
         Ok(())
@@ -251,25 +257,21 @@ impl Flow<'_, '_> {
     fn resolve_next(&mut self) {
         let Some((_, task)) = self.preparing.pop_front() else { return };
         let prepared = self.pool.wait(task);
-        let Some((waiting, bytes)) = &mut self.foreseen else { return self.resolve(prepared) };
-        let is_known =
-            prepared.summary.as_ref().map_or(true, |summary| self.resolver.foresee(summary));
-        *bytes += prepared.module.size().max(LEAST_BYTES_OF_WAITING_MODULE);
-        waiting.push(prepared);
-        if is_known || *bytes > MOST_BYTES_BEFORE_TARGET {
-            self.stop_foreseeing();
+        self.resolve(prepared);
+    }
+
+    /// Whether to give up the draft, now that the module with this `number` has been resolved.
+    fn should_stream(&self, number: u32) -> bool {
+        if !self.is_pipe {
+            // Files end soon, so a draft that has begun lasts.
+            return number == 1 && self.resolver.is_settled();
         }
+        let is_overdue = self.resolved_bytes > MOST_BYTES_BEFORE_STREAMING;
+        self.resolver.is_settled() || is_overdue && !self.resolver.has_changed_draft()
     }
 
-    fn stop_foreseeing(&mut self) {
-        self.foreseen
-            .take()
-            .into_iter()
-            .flat_map(|(waiting, _)| waiting)
-            .for_each(|prepared| self.resolve(prepared));
-    }
-
-    fn resolve(&mut self, Prepared { module, summary, verified, diagnostics, stats }: Prepared) {
+    fn resolve(&mut self, prepared: Prepared) {
+        let Prepared { module, bytes, summary, verified, diagnostics, stats } = prepared;
         if self.has_failed {
             return;
         }
@@ -295,6 +297,11 @@ impl Flow<'_, '_> {
             Ok(plan) => {
                 (self.latest_slices, self.latest_memory) = (module.slices().len(), module.memory());
                 let (plan, naming) = (Arc::new(plan), module.naming.clone());
+                self.resolved_bytes += bytes;
+                if self.has_draft && self.should_stream(plan.summary.facts.number) {
+                    self.has_draft = false;
+                    self.queue.push_back(Due::Release(self.resolver.start_streaming().into()));
+                }
                 self.queue
                     .extend(plan.header.as_ref().map(|header| Due::Header(emit::header(header))));
                 self.queue.extend(
@@ -335,6 +342,7 @@ impl Flow<'_, '_> {
         self.started -= 1;
         match self.queue.pop_front() {
             Some(Due::Header(text)) => self.writer.write_header(&text),
+            Some(Due::Release(edits)) => self.writer.release(&Revision(&edits)),
             Some(Due::Report(diagnostic)) => {
                 (self.report)(*diagnostic);
                 Ok(())

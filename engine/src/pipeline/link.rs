@@ -69,20 +69,18 @@ pub(super) fn run(
         goal = Goal::Prune;
     }
     check(options, &goal)?;
-    let has_draft =
-        path.is_some() || options.internalize || !matches!(goal, Goal::Link | Goal::Prune);
-    let naming = options.local_names.unwrap_or(if has_draft {
-        LocalNames::Keep
-    } else {
-        LocalNames::Suffix
-    });
-    let settings = Settings {
-        options: options.clone().into(),
-        goal,
-        naming,
-        has_draft: true,
-        expects_overrides,
-    };
+    let wants_buffer = path.is_some()
+        || options.buffered
+        || options.internalize
+        || !matches!(goal, Goal::Link | Goal::Prune);
+    let default_naming = if wants_buffer { LocalNames::Keep } else { LocalNames::Suffix };
+    let naming = options.local_names.unwrap_or(default_naming);
+    let is_buffered = wants_buffer
+        || naming == LocalNames::Keep
+        || options.verify
+        || options.writes_bitcode(path);
+    let settings =
+        Settings { options: options.clone().into(), goal, naming, is_buffered, expects_overrides };
 
     let pool = Arc::new(Pool::new(options.threads).for_blocks_of(options.block_bytes()));
     let may_wait = input::may_wait(&inputs);

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use super::flow::{self, Inputs, Outcome};
 use crate::input::Input;
-use crate::link::emit;
+use crate::link::emit::Revision;
 use crate::link::resolve::{Goal, Settings};
-use crate::options::{LocalNames, Options};
+use crate::options::Options;
 use crate::output::{Destination, Draft, Writer, assemble};
 use crate::pool::Pool;
 use crate::report::{Context, Diagnostic, Result, Stats};
@@ -34,23 +34,18 @@ impl Run<'_> {
         let options = self.settings.options.clone();
         let selects = matches!(self.settings.goal, Goal::Export(_) | Goal::Extract { .. });
         let is_read_again = selects || options.verify;
-        let may_change = self.settings.naming == LocalNames::Keep || options.internalize;
-        let (mut sink, settings) = (io::sink(), &mut self.settings);
-        let direct: Option<(&mut dyn io::Write, &str)> = match &mut self.destination {
-            Destination::Stream(stream, name)
-                if !is_read_again && !self.is_bitcode && !may_change =>
-            {
-                settings.has_draft = false;
-                Some((stream, name))
+        let mut sink = io::sink();
+        let direct = match &mut self.destination {
+            Destination::Stream(stream, name) if !self.settings.is_buffered => {
+                Some(Writer::with_draft(stream, name))
             }
-            Destination::Null if !is_read_again => Some((&mut sink, "")),
+            Destination::Null if !is_read_again => Some(Writer::new(&mut sink, "")),
             _ => None,
         };
-        if let Some((sink, name)) = direct {
-            let mut writer = Writer::new(sink, name);
-            let Outcome { stats, .. } =
-                flow::run(inputs, settings, &self.pool, &mut writer, report)?;
-            return writer.finish().map(|_| stats);
+        if let Some(mut writer) = direct {
+            let outcome = flow::run(inputs, &self.settings, &self.pool, &mut writer, report)?;
+            writer.release(&Revision(&outcome.late)).inspect_err(|_| writer.poison())?;
+            return writer.finish().map(|_| outcome.stats);
         }
 
         // Splitting gains from knowing that the functions of other modules are internal.
@@ -106,15 +101,10 @@ pub(super) fn to_draft(
     let mut writer = Writer::new(&mut draft, &name);
     let outcome = flow::run(inputs, settings, pool, &mut writer, report)?;
     let (contents, late) = (writer.finish()?, &outcome.late);
-    if !late.touches_draft {
+    if !late.touches_draft && late.header.is_none() {
         return Ok((draft, outcome));
     }
-    let (revision, header) = (destination.draft()?, late.header.as_ref().map(emit::header));
-    contents.revise(
-        (&draft, &revision),
-        header,
-        |module| late.may_change(module),
-        |text, module| emit::revised(text, module, late),
-    )?;
+    let revision = destination.draft()?;
+    contents.revise(&draft, &Revision(late), (&mut revision.file()?, &revision.name()))?;
     Ok((revision, outcome))
 }

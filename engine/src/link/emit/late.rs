@@ -36,8 +36,27 @@ impl LateEdits {
     }
 }
 
+/// The late edits, as the text that was written needs them.
+pub(crate) struct Revision<'a>(pub(crate) &'a LateEdits);
+
+impl Revision<'_> {
+    /// The header, if it has changed.
+    pub(crate) fn header(&self) -> Option<Vec<u8>> {
+        self.0.header.as_ref().map(super::header)
+    }
+
+    pub(crate) fn may_change(&self, module: u32) -> bool {
+        self.0.may_change(module)
+    }
+
+    /// The new text of whole entities of `module`.
+    pub(crate) fn apply<'t>(&self, text: &'t [u8], module: u32) -> Result<Cow<'t, [u8]>> {
+        revised(text, module, self.0)
+    }
+}
+
 /// `text`, which is whole entities of `module`, with `edits` made.
-pub(crate) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Result<Cow<'t, [u8]>> {
+pub(super) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Result<Cow<'t, [u8]>> {
     if !edits.may_change(module) {
         return Ok(text.into());
     }

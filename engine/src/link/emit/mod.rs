@@ -1,7 +1,7 @@
 //! The third phase: carries out a plan. It decides nothing, and changes no table.
 //!
 //! [`slice`] emits a part of one module, on any thread. [`Finisher`] emits what was held, and
-//! [`revised`] applies late edits to text that was emitted before.
+//! a [`Revision`] applies late edits to text that was emitted before.
 
 mod body;
 mod debug_form;
@@ -17,6 +17,6 @@ mod renumber;
 mod slice;
 
 pub(crate) use finish::Finisher;
-pub(crate) use late::revised;
+pub(crate) use late::Revision;
 pub(crate) use lines::header;
 pub(crate) use slice::{Emitted, slice};

@@ -20,7 +20,8 @@ use std::sync::Arc;
 pub(crate) use settings::{Goal, Patterns, Settings};
 
 use self::plans::Program;
-use super::plan::{Ending, Plan};
+use self::tables::late::Late;
+use super::plan::{Ending, LateEdits, Plan};
 use super::summary::{Location, Summary};
 use crate::report::{Error, Finding, Stats};
 
@@ -40,13 +41,30 @@ pub(crate) struct Resolver {
 
 impl Resolver {
     pub(crate) fn new(settings: Settings) -> Self {
-        Self { program: Program::new(&settings), settings, is_merging: false }
+        Self { program: Program::default(), settings, is_merging: false }
     }
 
-    /// Looks at a module before its turn. Returns whether the target is known by now, so that the
-    /// modules so far can be resolved with no need to change them afterwards.
-    pub(crate) fn foresee(&mut self, summary: &Summary) -> bool {
-        self.settings.options.metadata_only || self.program.target.foresee(summary)
+    /// Whether no late edit has been needed, but for the header, and none is likely.
+    pub(crate) fn is_settled(&self) -> bool {
+        let Program { target, casts, late, .. } = &self.program;
+        let is_likely = !target.is_settled() || !casts.has_opaque_pointers;
+        !self.is_merging || !is_likely && !late.edits.touches_draft
+    }
+
+    /// Whether text that was written has had to change.
+    pub(crate) fn has_changed_draft(&self) -> bool {
+        self.program.late.edits.touches_draft || self.program.late.edits.header.is_some()
+    }
+
+    /// Gives up the draft, and returns the edits that it needs before it goes out.
+    pub(crate) fn start_streaming(&mut self) -> LateEdits {
+        let program = &mut self.program;
+        debug_assert!(!program.late.edits.touches_draft, "new names are chosen only at the end");
+        program.late.is_streaming = true;
+        let mut late = Late::default();
+        late.edits.header = program.late.edits.header.take();
+        late.edits.layout = program.late_layout();
+        late.finish(program.counts.modules)
     }
 
     pub(crate) fn add(

@@ -16,15 +16,15 @@ pub(super) type Warnings = Vec<Finding<Location>>;
 
 /// The help for a refusal that a draft would have avoided.
 pub(super) const USE_A_DRAFT: &str =
-    "earlier text has gone down the pipe and cannot be changed: write to a file with `-o`";
+    "earlier text has gone down the pipe and cannot be changed: buffer it with `-o -` or `-o FILE`";
 
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(crate) options: Arc<Options>,
     pub(crate) goal: Goal,
     pub(crate) naming: LocalNames,
-    /// Whether text that was written can still be changed.
-    pub(crate) has_draft: bool,
+    /// Whether text that was written can be changed until the end, whatever the input is.
+    pub(crate) is_buffered: bool,
     /// Whether some input overrides, so that no definition is final before the end.
     pub(crate) expects_overrides: bool,
 }

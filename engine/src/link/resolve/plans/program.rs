@@ -1,5 +1,6 @@
 //! The tables, and what each rule remembers. Only a plan sees all of them.
 
+use crate::link::plan::LateLayout;
 use crate::link::resolve::rules::{
     aliases, arrays, boundary, casts, comdats, commons, debug_form, groups, intrinsics, lists,
     nodes, target, types,
@@ -16,7 +17,7 @@ use crate::text::table::Table;
 pub(crate) struct Program {
     pub(super) symbols: Symbols,
     pub(super) held: Held,
-    pub(super) late: Late,
+    pub(crate) late: Late,
     pub(crate) counts: Counts,
 
     pub(super) previous: boundary::Previous,
@@ -27,7 +28,7 @@ pub(crate) struct Program {
     pub(super) comdats: comdats::Comdats,
     pub(super) aliases: aliases::Aliases,
     pub(super) commons: commons::Commons,
-    pub(super) casts: casts::Casts,
+    pub(crate) casts: casts::Casts,
     pub(super) intrinsics: intrinsics::Intrinsics,
     pub(super) arrays: arrays::Arrays,
     pub(super) lists: lists::Lists,
@@ -45,10 +46,14 @@ pub(crate) struct Program {
 }
 
 impl Program {
-    pub(crate) fn new(settings: &Settings) -> Self {
-        Self { late: Late { has_draft: settings.has_draft, ..Late::default() }, ..Self::default() }
+    /// What the text of the modules before the first data layout must have spelled out.
+    pub(crate) fn late_layout(&self) -> Option<LateLayout> {
+        Some(LateLayout {
+            module: self.target.late_layout?,
+            own: self.target.compared_with(Default::default()),
+            types: self.types.bodies(),
+        })
     }
-
     pub(crate) fn record(&self, settings: &Settings, stats: &mut Stats) {
         let (counts, pruned) = (&self.counts, &self.counts.pruned);
         let always = [

@@ -7,7 +7,7 @@ use irstream_grammar::outline::{GlobalKind, HeaderKind, canonical};
 use super::types::renamed;
 use crate::ir::data_layout::DataLayout;
 use crate::link::plan::{Cast, Change, TypeNames};
-use crate::link::resolve::settings::{Resolved, USE_A_DRAFT, Warnings};
+use crate::link::resolve::settings::{Resolved, USE_A_DRAFT};
 use crate::link::resolve::tables::late::Late;
 use crate::link::resolve::tables::symbols::{Strength, SymbolId, Symbols};
 use crate::link::summary::{MemberId, Summary};
@@ -20,6 +20,7 @@ pub(crate) struct Casts {
     /// The value types of symbols, as they are spelled.
     types: Table<()>,
     has_typed_pointers: bool,
+    pub(crate) has_opaque_pointers: bool,
     /// The data layout of the latest module, after its text.
     layout: (Vec<u8>, DataLayout),
 }
@@ -35,6 +36,7 @@ pub(crate) struct Pointer {
 impl Casts {
     pub(crate) fn start_module(&mut self, summary: &Summary) {
         self.has_typed_pointers |= summary.facts.has_typed_pointers;
+        self.has_opaque_pointers |= summary.facts.has_opaque_pointers;
         let text = summary.header.value(HeaderKind::DataLayout);
         if text != self.layout.0 {
             self.layout = (text.into(), DataLayout::parse(text).unwrap_or_default());
@@ -78,7 +80,6 @@ impl Casts {
         id: SymbolId,
         symbols: &mut Symbols,
         late: &mut Late,
-        warnings: &mut Warnings,
     ) -> Resolved {
         let symbol = symbols[id];
         (symbols[id].address_space, symbols[id].ty) = (new.space, new.ty);
@@ -95,28 +96,20 @@ impl Casts {
         ) {
             return Ok(());
         }
-        let (name, location) = (symbols.quoted(id), summary.members[member].location);
+        let (rule, difference) = if old.space != new.space {
+            ("address-space", "is defined in another address space than earlier modules use it in")
+        } else if self.has_opaque_pointers {
+            // Only an LLVM that ignores what pointers point to can read such a mix.
+            return Ok(());
+        } else {
+            ("typed-pointers", "has another type than before, so its earlier uses need a bitcast")
+        };
+        let message = format!("{} {difference}", symbols.quoted(id));
         let earlier = if symbol.strength == Strength::Declaration { "declared" } else { "defined" };
-        let note = format!("it was first {earlier} here");
-        if old.space != new.space {
-            let message = format!(
-                "{name} is defined in another address space than earlier modules use it in"
-            );
-            let help = format!("{USE_A_DRAFT}, or link the module that defines it first");
-            return Err(Finding::error("address-space", location, message)
-                .note(symbol.location, note)
-                .help(help)
-                .into());
-        }
-        let message =
-            format!("{name} has another type than before, and its earlier uses get no bitcast");
-        let help = "LLVM 17 and later read the output; for a version with typed pointers, write to a file with `-o`";
-        warnings.push(
-            Finding::warning("typed-pointers", location, message)
-                .note(symbol.location, note)
-                .help(help),
-        );
-        Ok(())
+        Err(Finding::error(rule, summary.members[member].location, message)
+            .note(symbol.location, format!("it was first {earlier} here"))
+            .help(format!("{USE_A_DRAFT}, or link the module that defines it first"))
+            .into())
     }
 
     fn between(&self, from: Pointer, to: Pointer) -> Option<Cast> {

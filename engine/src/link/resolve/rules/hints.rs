@@ -60,11 +60,11 @@ pub(crate) fn merge(
 /// The hints that a definition can be written with at once.
 ///
 /// A later module may compare its address. That takes `local_unnamed_addr` away so often that it
-/// is dropped in advance. `unnamed_addr` stays only if a draft lets it be taken back.
-pub(crate) fn when_written(mut hints: Hints, is_last_module: bool, has_draft: bool) -> Hints {
+/// is dropped in advance. `unnamed_addr` stays only if it can be taken back until the end.
+pub(crate) fn when_written(mut hints: Hints, is_last_module: bool, is_buffered: bool) -> Hints {
     hints.unnamed_addr = hints
         .unnamed_addr
-        .filter(|&hint| is_last_module || has_draft && hint == UnnamedAddr::Global);
+        .filter(|&hint| is_last_module || is_buffered && hint == UnnamedAddr::Global);
     hints
 }
 

@@ -22,7 +22,7 @@ pub(crate) fn vacate(
     match symbols[id].owner {
         Owner::Nobody if symbols.was_made(symbols.name(id)) => {
             Err(clash(symbols, "was already given to a local symbol")
-                .help("use `--local-names keep`, or `-o`")
+                .help("use `--local-names keep`, which is the default with `-o -` and `-o FILE`")
                 .into())
         }
         Owner::Local(local) => {

@@ -15,7 +15,7 @@ pub(crate) struct Target {
     header: OutputHeader,
     /// Where each value comes from.
     locations: [Location; 3],
-    is_written: bool,
+
     /// The module that brought the first data layout, if others were emitted before it.
     pub(crate) late_layout: Option<u32>,
     has_assembly: bool,
@@ -49,19 +49,14 @@ impl Target {
         OwnLayout { layout, moves_functions: own != output }
     }
 
-    /// Takes the values of a module into the header, as long as that is not written. Returns
-    /// whether both the data layout and the triple are known.
-    pub(crate) fn foresee(&mut self, summary: &Summary) -> bool {
-        if summary.facts.number == 1 {
-            self.header.module_id.clone_from(&summary.header.module_id);
-            self.take(SourceFilename, summary);
-        }
-        for kind in [Layout, Triple].into_iter().filter(|_| !self.is_written).collect::<Vec<_>>() {
-            if self.header.values[kind as usize].is_none() || self.yields(kind, summary) {
-                self.take(kind, summary);
-            }
-        }
-        self.is_written || is_known(self.value(Layout)) && is_known(self.value(Triple))
+    /// Whether the header is unlikely to change, and symbols to change their address spaces. Modules
+    /// for one Apple system often name different versions, and those for a GPU mix address spaces.
+    pub(crate) fn is_settled(&self) -> bool {
+        const GPUS: [&str; 7] = ["nvptx", "amdgcn", "r600", "spir", "dxil", "air", "amdil"];
+        let triple = self.value(Triple);
+        let is_gpu = GPUS.iter().any(|name| triple.starts_with(name.as_bytes()));
+        let is_apple = triple.split(|&byte| byte == b'-').any(|part| part == b"apple");
+        is_known(self.value(Layout)) && is_known(triple) && !is_gpu && !is_apple
     }
 
     /// Whether the module's value of this `kind` must replace the output's.
@@ -84,7 +79,13 @@ impl Target {
         warnings: &mut Warnings,
     ) -> Resolved {
         let summary = plan.summary.clone();
-        plan.header = (!std::mem::replace(&mut self.is_written, true)).then(|| self.header.clone());
+        if summary.facts.number == 1 {
+            self.header.module_id.clone_from(&summary.header.module_id);
+            for kind in [SourceFilename, Layout, Triple] {
+                self.take(kind, &summary);
+            }
+            plan.header = Some(self.header.clone());
+        }
         for kind in [Layout, Triple] {
             if self.yields(kind, &summary) {
                 self.change_late(kind, &summary, late)?;
@@ -107,7 +108,7 @@ impl Target {
     fn change_late(&mut self, kind: HeaderKind, summary: &Summary, late: &mut Late) -> Resolved {
         let (old, was_known) = (quoted(self.value(kind)), is_known(self.value(kind)));
         self.take(kind, summary);
-        if !late.change_written_text() {
+        if late.is_streaming {
             let (noun, new) = (noun(kind), quoted(self.value(kind)));
             let message = match was_known {
                 true => format!("the {noun} {new} must replace {old}, which has been written"),

@@ -8,15 +8,15 @@ use crate::text::key::Key;
 #[derive(Debug, Default)]
 pub(crate) struct Late {
     pub(crate) edits: LateEdits,
-    /// Whether text that was written can still be changed.
-    pub(crate) has_draft: bool,
+    /// Whether the output has begun to stream, so that text which was written cannot change.
+    pub(crate) is_streaming: bool,
 }
 
 impl Late {
     /// Changes the uses or the head of `name` in the text of `modules`.
     ///
-    /// If the change `is_in_written_text` and there is no draft, only held text gets it, and this
-    /// returns `false`. The caller must then refuse the input, or warn.
+    /// If the change `is_in_written_text` and that has streamed out, only held text gets it, and this
+    /// returns `false`. The caller must then refuse the input, unless the change is needless.
     #[must_use]
     pub(crate) fn add(
         &mut self,
@@ -27,14 +27,8 @@ impl Late {
     ) -> bool {
         let id = self.edits.names.intern(name);
         self.edits.names[id].push(NameEdit { modules, change });
-        !is_in_written_text || self.change_written_text()
-    }
-
-    /// Returns `false` if that is impossible.
-    #[must_use]
-    pub(crate) fn change_written_text(&mut self) -> bool {
-        self.edits.touches_draft |= self.has_draft;
-        self.has_draft
+        self.edits.touches_draft |= is_in_written_text && !self.is_streaming;
+        !(is_in_written_text && self.is_streaming)
     }
 
     /// The edits of a run that had this many `modules`.

@@ -8,7 +8,7 @@ use irstream_grammar::keyword::{Linkage, Selection};
 use self::survival::Survivors;
 use super::in_place::undeclared;
 use super::program::Program;
-use crate::link::plan::{Change, ComdatEdit, Ending, EntryId, HeadEdit, LateLayout, Line, Step};
+use crate::link::plan::{Change, ComdatEdit, Ending, EntryId, HeadEdit, Line, Step};
 use crate::link::resolve::rules::{hints, names, weak_comdat};
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
 use crate::link::resolve::tables::held::Standing;
@@ -101,11 +101,7 @@ pub(crate) fn plan(
     pruned.nodes = program.counts.nodes - live(&survivors.nodes);
 
     names::rename_evicted(&mut program.symbols, &mut program.late);
-    program.late.edits.layout = program.target.late_layout.map(|module| LateLayout {
-        module,
-        own: program.target.compared_with(Default::default()),
-        types: program.types.bodies(),
-    });
+    program.late.edits.layout = program.late_layout();
     Ok(Ending {
         steps,
         live_nodes: survivors.nodes,

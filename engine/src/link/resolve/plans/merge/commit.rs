@@ -15,7 +15,7 @@ use crate::link::resolve::rules::internalize::ComdatChange;
 use crate::link::resolve::rules::locals::{self, Claim, Naming};
 use crate::link::resolve::rules::placement::{self, Decided, Placement};
 use crate::link::resolve::rules::{hints, names, prevailing};
-use crate::link::resolve::settings::{Resolved, Settings, Warnings};
+use crate::link::resolve::settings::{Resolved, Settings};
 use crate::link::resolve::tables::held::{Entry, Link, Standing};
 use crate::link::resolve::tables::symbols::{
     Hints, Owner, Presence, Strength, Symbol, SymbolId, Text,
@@ -47,7 +47,6 @@ pub(super) fn commit(
     plan: &mut Plan,
     program: &mut Program,
     settings: &Settings,
-    warnings: &mut Warnings,
 ) -> Resolved<Placed> {
     let (summary, Decision { scope, verdicts, live, internalized, .. }) =
         (plan.summary.clone(), decision);
@@ -70,7 +69,7 @@ pub(super) fn commit(
     let mut keeps_text = index_vec![false; summary.members.len()];
     for id in summary.members.indices() {
         keeps_text[id] = match scope[id].symbol {
-            Some(symbol) => commit.enter_external(id, symbol, warnings)?,
+            Some(symbol) => commit.enter_external(id, symbol)?,
             None => live.is_defined(id),
         };
     }
@@ -99,12 +98,7 @@ impl Commit<'_> {
     }
 
     /// Returns whether the member's text becomes that of its symbol.
-    fn enter_external(
-        &mut self,
-        id: MemberId,
-        symbol: SymbolId,
-        warnings: &mut Warnings,
-    ) -> Resolved<bool> {
+    fn enter_external(&mut self, id: MemberId, symbol: SymbolId) -> Resolved<bool> {
         let (Program { symbols, held, late, casts, counts, .. }, decision) =
             (&mut *self.program, self.decision);
         let (summary, member, linkage) =
@@ -131,7 +125,7 @@ impl Commit<'_> {
         } else if member.item.is_some() {
             let pointer = casts.pointer(id, summary, &self.plan.types);
             if replaces {
-                casts.retype((summary, id, pointer), symbol, symbols, late, warnings)?;
+                casts.retype((summary, id, pointer), symbol, symbols, late)?;
             } else if linkage != Linkage::Appending {
                 self.plan
                     .names
@@ -272,7 +266,7 @@ impl Commit<'_> {
             let hints = hints::when_written(
                 merged,
                 self.summary.facts.is_last || is_internal,
-                self.settings.has_draft,
+                self.settings.is_buffered,
             );
             let HeadEdit { visibility, unnamed_addr, .. } = hints::edit(&member.head, hints);
             (edit.visibility, edit.unnamed_addr, symbol.hints) =

@@ -32,7 +32,7 @@ pub(crate) fn plan(
     let decision = decide::decide(&summary, &types.names, &mut plan.names, program, settings)?;
     plan.types = types.names;
     plan.debug_form = program.debug_form.add(&summary, &decision.live);
-    let placed = commit::commit(&decision, &mut plan, program, settings, warnings)?;
+    let placed = commit::commit(&decision, &mut plan, program, settings)?;
     program.aliases.add(&plan, &decision.scope, &decision.live);
 
     let others = summary.assembly.iter().chain(summary.nodes.iter().map(|run| &run.item));
