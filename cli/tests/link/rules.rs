@@ -92,8 +92,8 @@ fn the_header_waits_for_a_target_but_not_for_ever() {
             .silent()
             .starts_with("target triple = \"riscv64\"\n")
     );
-    let large = format!("@a = global [5000000 x i8] c\"{}\"\n{late}", "x".repeat(5_000_000));
-    irstream(&[], &large).fails(1, "after the output has begun with none").fails(1, "`-o`");
+    let large = format!("@a = global [17000000 x i8] c\"{}\"\n{late}", "x".repeat(17_000_000));
+    irstream(&[], &large).fails(1, "after the output has begun with none").fails(1, "`-o -`");
     let drafted = irstream(&["--local-names", "keep"], large).silent();
     assert!(drafted.starts_with("target triple = \"riscv64\"\n"));
 }
@@ -107,8 +107,6 @@ fn assembly_keeps_its_arm_mode() {
 
 #[test]
 fn what_may_surprise_is_warned_of() {
-    let caller = "declare void @f(i8*)\n@p = global void (i8*)* @f";
-    link(&[], &[caller, "define void @f(i16* %p) {\n  ret void\n}"]).fails(0, "typed-pointers");
     let output =
         link(&[], &["declare void @f() #0\nattributes #0 = { cold }", "declare void @g() #0"]);
     assert_lines(&output.fails(0, "`#0` is used").text(), &["declare void @g()"]);

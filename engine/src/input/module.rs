@@ -22,6 +22,8 @@ pub(crate) struct Module {
     pub(super) text: Text,
     pub(crate) origin: Arc<Origin>,
     pub(crate) naming: Arc<Naming>,
+    /// Its size before any pass.
+    pub(crate) input_size: usize,
     /// Whether it is the first module of its input.
     pub(crate) starts_input: bool,
     /// Whether it is the last module of its input.
@@ -99,7 +101,16 @@ impl Module {
             source: None,
         };
         let naming = Arc::new(naming);
-        Ok(Self { text, origin, naming, starts_input, ends_input: false, is_last: false })
+        let input_size = text.slices.iter().map(|slice| slice.span().len()).sum();
+        Ok(Self {
+            text,
+            origin,
+            naming,
+            input_size,
+            starts_input,
+            ends_input: false,
+            is_last: false,
+        })
     }
 
     pub(crate) fn slices(&self) -> &[Slice] {

@@ -11,7 +11,7 @@ use irstream_grammar::scan::Locals;
 
 use super::id::Id;
 use super::node_ids::NodeIds;
-use super::summary::{MemberId, Summary};
+use super::summary::{Location, MemberId, Places, Summary};
 use crate::input::ItemId;
 use crate::ir::data_layout::DataLayout;
 use crate::text::key::{Key, is_numbered, locals_for};
@@ -411,4 +411,8 @@ pub(crate) struct LateLayout {
     pub(crate) own: OwnLayout,
     /// The body of each type of the output.
     pub(crate) types: Table<Vec<u8>>,
+    /// Where their functions are, by the fingerprints of their names in the output.
+    /// Only an error needs this and the places.
+    pub(crate) functions: Vec<(u64, Location)>,
+    pub(crate) places: Places,
 }

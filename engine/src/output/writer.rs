@@ -48,20 +48,19 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// A writer that keeps its text back, so that it can still be changed.
-    pub(crate) fn with_draft(sink: &'a mut dyn Write, name: &'a str) -> Self {
-        Self { draft: Some(Draft::temporary()), ..Self::new(sink, name) }
-    }
-
-    pub(crate) fn has_draft(&self) -> bool {
-        self.draft.is_some()
+    /// Keeps the text from here on back, so that it can still be changed.
+    pub(crate) fn start_draft(&mut self) -> Result<()> {
+        self.flush()?;
+        self.draft = Some(Draft::temporary());
+        self.contents = Contents::default();
+        Ok(())
     }
 
     /// Sends any draft on with `revision` made. All later text goes straight to the sink.
     pub(crate) fn release(&mut self, revision: &Revision) -> Result<()> {
         self.flush()?;
         let Some(draft) = self.draft.take() else { return Ok(()) };
-        self.has_written = !draft.is_empty();
+        self.has_written |= !draft.is_empty();
         self.contents.revise(&draft, revision, (&mut self.sink, self.name))
     }
 

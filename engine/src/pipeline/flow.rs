@@ -12,13 +12,12 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use super::places::Places;
 use super::saved::SavedStream;
 use crate::input::{Event, Input, Module, Modules, Naming, Reading, Slice, Tolerance};
 use crate::link::emit::{self, Emitted, Finisher, Revision};
 use crate::link::plan::{LateEdits, Plan};
-use crate::link::resolve::{Refusal, Resolver, Settings};
-use crate::link::summary::{self, Location, Request, Summary};
+use crate::link::resolve::{Refusal, Resolver, Settings, Switch};
+use crate::link::summary::{self, Location, Places, Request, Summary};
 use crate::options::Options;
 use crate::output::Writer;
 use crate::passes;
@@ -27,9 +26,6 @@ use crate::report::{Context, Diagnostic, Error, Result, Stats};
 use crate::text::buffer::Chunks;
 use crate::text::source::Source;
 use crate::verify::{ProgramGate, Verified};
-
-/// After this much of a pipe, its output streams even though a late edit may yet be needed.
-const MOST_BYTES_BEFORE_STREAMING: usize = 16 << 20;
 
 /// The unpacked inputs of a pass.
 pub(super) struct Inputs<'a> {
@@ -56,22 +52,25 @@ pub(super) fn run(
     report: &mut dyn FnMut(Diagnostic),
 ) -> Result<Outcome> {
     let options = &settings.options;
+    if !settings.is_buffered {
+        writer.start_draft()?;
+    }
     let tolerance = if options.verify { Tolerance::Faults } else { tolerance_of_linking(options) };
     let reading = Reading::new(tolerance, !options.metadata_only && !options.has_passes(), options);
     let mut flow = Flow {
         settings,
         pool,
         chunks: reading.chunks.clone(),
-        has_draft: writer.has_draft(),
+
         writer,
         report,
         saved: options.dwarf_source.as_deref().map(SavedStream::new),
         modules: 0,
         preparing: VecDeque::new(),
         is_pipe: inputs.may_wait,
-        resolved_bytes: 0,
+
         resolver: Resolver::new(settings.clone()),
-        places: Places::default(),
+
         gate: ProgramGate::default(),
         has_failed: false,
         queue: VecDeque::new(),
@@ -99,8 +98,7 @@ fn tolerance_of_linking(options: &Options) -> Tolerance {
 /// A module after its passes, with its summary.
 struct Prepared {
     module: Module,
-    /// Its size before its passes.
-    bytes: usize,
+
     summary: Result<Summary>,
     verified: Verified,
     diagnostics: Vec<Diagnostic>,
@@ -110,8 +108,7 @@ struct Prepared {
 /// What is due at the output, in order.
 enum Due {
     Header(Vec<u8>),
-    /// The draft goes out with these edits, and what follows streams.
-    Release(Box<LateEdits>),
+    Switch(Switch),
     Report(Box<Diagnostic>),
     Failure(Error),
     /// A slice that no job has been started for.
@@ -133,12 +130,7 @@ struct Flow<'f, 'w> {
     preparing: VecDeque<(usize, Task<Prepared>)>,
     /// Whether some input is no regular file, so that its end may be far off.
     is_pipe: bool,
-    /// The size of the modules that have been resolved, before any pass.
-    resolved_bytes: usize,
-    /// Whether the text of the next module will go to a draft that may yet be given up.
-    has_draft: bool,
     resolver: Resolver,
-    places: Places,
     gate: ProgramGate,
     /// Whether a failure is in the queue, after which nothing is resolved.
     has_failed: bool,
@@ -208,7 +200,7 @@ impl Flow<'_, '_> {
                 verified = passed;
                 summary::prepare(&mut module, &request, &mut context)
             });
-            Prepared { stats: context.stats, module, bytes, summary, verified, diagnostics }
+            Prepared { stats: context.stats, module, summary, verified, diagnostics }
         });
         self.preparing.push_back((memory, task));
         Ok(())
@@ -260,23 +252,13 @@ impl Flow<'_, '_> {
         self.resolve(prepared);
     }
 
-    /// Whether to give up the draft, now that the module with this `number` has been resolved.
-    fn should_stream(&self, number: u32) -> bool {
-        if !self.is_pipe {
-            // Files end soon, so a draft that has begun lasts.
-            return number == 1 && self.resolver.is_settled();
-        }
-        let is_overdue = self.resolved_bytes > MOST_BYTES_BEFORE_STREAMING;
-        self.resolver.is_settled() || is_overdue && !self.resolver.has_changed_draft()
-    }
-
     fn resolve(&mut self, prepared: Prepared) {
-        let Prepared { module, bytes, summary, verified, diagnostics, stats } = prepared;
+        let Prepared { module, summary, verified, diagnostics, stats } = prepared;
         if self.has_failed {
             return;
         }
         self.pass_stats.absorb(stats);
-        self.places.add(&module);
+        self.resolver.places().add(&module);
         self.queue.extend(diagnostics.into_iter().map(|diagnostic| Due::Report(diagnostic.into())));
         let is_linkable =
             self.gate.admit(verified, module.origin.overriding, &self.settings.options);
@@ -289,18 +271,17 @@ impl Flow<'_, '_> {
             self.queue.extend(
                 warnings
                     .into_iter()
-                    .map(|it| Due::Report(self.places.diagnose(it, in_hand).into())),
+                    .map(|it| Due::Report(self.resolver.places().diagnose(it, in_hand).into())),
             );
-            planned.map_err(|refusal| error_of(refusal, &self.places, in_hand))
+            planned.map_err(|refusal| error_of(refusal, self.resolver.places(), in_hand))
         });
         match planned {
             Ok(plan) => {
                 (self.latest_slices, self.latest_memory) = (module.slices().len(), module.memory());
                 let (plan, naming) = (Arc::new(plan), module.naming.clone());
-                self.resolved_bytes += bytes;
-                if self.has_draft && self.should_stream(plan.summary.facts.number) {
-                    self.has_draft = false;
-                    self.queue.push_back(Due::Release(self.resolver.start_streaming().into()));
+                if !self.settings.is_buffered {
+                    let switch = self.resolver.choose_buffering(&plan.summary, self.is_pipe);
+                    self.queue.extend(switch.map(Due::Switch));
                 }
                 self.queue
                     .extend(plan.header.as_ref().map(|header| Due::Header(emit::header(header))));
@@ -342,7 +323,8 @@ impl Flow<'_, '_> {
         self.started -= 1;
         match self.queue.pop_front() {
             Some(Due::Header(text)) => self.writer.write_header(&text),
-            Some(Due::Release(edits)) => self.writer.release(&Revision(&edits)),
+            Some(Due::Switch(Switch::ToDraft)) => self.writer.start_draft(),
+            Some(Due::Switch(Switch::ToStream(edits))) => self.writer.release(&Revision(&edits)),
             Some(Due::Report(diagnostic)) => {
                 (self.report)(*diagnostic);
                 Ok(())
@@ -359,7 +341,7 @@ impl Flow<'_, '_> {
                         "debug calls or records that the output's form cannot express were dropped";
                     (self.report)(Diagnostic::warning(
                         "debug-form",
-                        self.places.of(start),
+                        self.resolver.places().of(start),
                         message,
                     ));
                 }
@@ -376,8 +358,10 @@ impl Flow<'_, '_> {
         let (mut stats, mut warnings, has_merged) =
             (Stats::default(), Vec::new(), self.resolver.is_merging());
         let ending = self.resolver.finish(&mut stats, &mut warnings);
-        warnings.into_iter().for_each(|warning| (self.report)(self.places.diagnose(warning, None)));
-        let ending = ending.map_err(|refusal| error_of(refusal, &self.places, None))?;
+        warnings
+            .into_iter()
+            .for_each(|warning| (self.report)(self.resolver.places().diagnose(warning, None)));
+        let ending = ending.map_err(|refusal| error_of(refusal, self.resolver.places(), None))?;
         if !ending.steps.is_empty() {
             self.writer.end_line()?;
         }

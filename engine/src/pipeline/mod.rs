@@ -4,7 +4,7 @@ mod archives;
 pub(crate) mod extract;
 mod flow;
 pub(crate) mod link;
-mod places;
+
 mod saved;
 mod stages;
 pub(crate) mod verify;

@@ -37,7 +37,7 @@ impl Run<'_> {
         let mut sink = io::sink();
         let direct = match &mut self.destination {
             Destination::Stream(stream, name) if !self.settings.is_buffered => {
-                Some(Writer::with_draft(stream, name))
+                Some(Writer::new(stream, name))
             }
             Destination::Null if !is_read_again => Some(Writer::new(&mut sink, "")),
             _ => None,

@@ -60,6 +60,11 @@ fn odd_meaning(name: Name<'_>) -> Cow<'_, [u8]> {
     if name.is_number() { [&[NUMBERED], &*name.bytes()].concat().into() } else { name.bytes() }
 }
 
+/// A hash that stands for `name` where there are too many names to keep whole.
+pub(crate) fn fingerprint(name: &[u8]) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(name)
+}
+
 pub(crate) fn is_numbered(key: &[u8]) -> bool {
     key.first() == Some(&NUMBERED)
 }

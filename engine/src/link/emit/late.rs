@@ -10,11 +10,12 @@ use irstream_grammar::{Span, name};
 
 use super::head;
 use super::layout::{self, Implied};
-use crate::link::plan::{Change, LateEdits, OwnLayout};
-use crate::report::{Error, Result};
+use crate::link::plan::{Change, LateEdits, LateLayout, OwnLayout};
+use crate::link::summary::Location;
+use crate::report::{Error, Place, Result};
 use crate::text::buffer::Buffer;
 use crate::text::edit::Edits;
-use crate::text::key::Key;
+use crate::text::key::{Key, fingerprint};
 use crate::text::position::Position;
 use crate::text::source::Source;
 
@@ -74,7 +75,7 @@ pub(super) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Res
                         own,
                         &Implied { layout, moves_functions: *moves_functions, body_of: &body_of },
                     )
-                    .map_err(|_| unreadable(own, &text[global.name], module))?
+                    .map_err(|_| unreadable(own, &Key::of(&text[global.name]), module, late))?
                     .apply(own),
                 );
             }
@@ -97,10 +98,14 @@ pub(super) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Res
     Ok(name_edits(&out, module, edits, &own_names).apply(&out).into())
 }
 
-/// The input has gone by now, so the lines count from the start of the `function`.
-fn unreadable(function: &[u8], name: &[u8], module: u32) -> Error {
-    let name = format!("{} of module {module}", String::from_utf8_lossy(name));
-    let source = Source::new(name, Position::START, function.to_vec());
+/// The input has gone by now, but the text of a function keeps its lines.
+fn unreadable(function: &[u8], name: &Key, module: u32, late: &LateLayout) -> Error {
+    let name = fingerprint(&name.bytes);
+    let found = late.functions.iter().find(|(other, at)| *other == name && at.module == module);
+    let start = found.map_or(Location { module, line: 1, column: 1 }, |&(_, location)| location);
+    let Place { file, pipe, line, .. } = late.places.of(start);
+    let mut source = Source::new(file, Position { line, column: 1 }, function.to_vec());
+    source.pipe = pipe;
     source.diagnose(layout::syntax_error(function, 0)).into()
 }
 

@@ -22,13 +22,20 @@ pub(crate) use settings::{Goal, Patterns, Settings};
 use self::plans::Program;
 use self::tables::late::Late;
 use super::plan::{Ending, LateEdits, Plan};
-use super::summary::{Location, Summary};
+use super::summary::{Location, Places, Summary};
 use crate::report::{Error, Finding, Stats};
 
 /// Why resolving failed.
 pub(crate) enum Refusal {
     Input(Box<Finding<Location>>),
     Usage(Error),
+}
+
+/// A change in where written text goes.
+pub(crate) enum Switch {
+    ToDraft,
+    /// The draft goes out with these edits.
+    ToStream(Box<LateEdits>),
 }
 
 /// Makes the plan of each module, and at last that of the end of the output.
@@ -44,27 +51,29 @@ impl Resolver {
         Self { program: Program::default(), settings, is_merging: false }
     }
 
-    /// Whether no late edit has been needed, but for the header, and none is likely.
-    pub(crate) fn is_settled(&self) -> bool {
-        let Program { target, casts, late, .. } = &self.program;
-        let is_likely = !target.is_settled() || !casts.has_opaque_pointers;
-        !self.is_merging || !is_likely && !late.edits.touches_draft
+    /// The names of the modules so far.
+    pub(crate) fn places(&mut self) -> &mut Places {
+        &mut self.program.places
     }
 
-    /// Whether text that was written has had to change.
-    pub(crate) fn has_changed_draft(&self) -> bool {
-        self.program.late.edits.touches_draft || self.program.late.edits.header.is_some()
-    }
-
-    /// Gives up the draft, and returns the edits that it needs before it goes out.
-    pub(crate) fn start_streaming(&mut self) -> LateEdits {
-        let program = &mut self.program;
-        debug_assert!(!program.late.edits.touches_draft, "new names are chosen only at the end");
-        program.late.is_streaming = true;
-        let mut late = Late::default();
-        late.edits.header = program.late.edits.header.take();
-        late.edits.layout = program.late_layout();
-        late.finish(program.counts.modules)
+    /// Decides whether the text of the latest module streams, and returns the change that this is.
+    pub(crate) fn choose_buffering(&mut self, summary: &Summary, is_pipe: bool) -> Option<Switch> {
+        let Program { outlook, target, late, .. } = &mut self.program;
+        let streams = !self.is_merging || outlook.streams(summary, target, late, is_pipe);
+        if streams {
+            late.last_streamed = summary.facts.number;
+        }
+        if std::mem::replace(&mut late.is_streaming, streams) == streams {
+            return None;
+        }
+        if !streams {
+            return Some(Switch::ToDraft);
+        }
+        debug_assert!(!late.edits.touches_draft, "new names are chosen only at the end");
+        let mut due = Late::default();
+        due.edits.header = late.edits.header.take();
+        due.edits.layout = self.program.late_layout();
+        Some(Switch::ToStream(due.finish(self.program.counts.modules).into()))
     }
 
     pub(crate) fn add(

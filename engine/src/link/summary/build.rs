@@ -57,6 +57,7 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
         start: Location::new(number, module.start()),
         items: module.len(),
         bytes: module.size(),
+        input_bytes: module.input_size,
         is_last: module.is_last,
         ends_input: module.ends_input,
         is_edited: module.naming.is_edited(),

@@ -46,6 +46,8 @@ pub(crate) struct Facts {
     pub(crate) start: Location,
     pub(crate) items: usize,
     pub(crate) bytes: usize,
+    /// Its size before any pass.
+    pub(crate) input_bytes: usize,
     pub(crate) is_last: bool,
     pub(crate) ends_input: bool,
     /// Whether a pass has changed its text.

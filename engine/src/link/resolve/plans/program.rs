@@ -2,14 +2,15 @@
 
 use crate::link::plan::LateLayout;
 use crate::link::resolve::rules::{
-    aliases, arrays, boundary, casts, comdats, commons, debug_form, groups, intrinsics, lists,
-    nodes, target, types,
+    aliases, arrays, boundary, casts, comdats, commons, debug_form, draft, groups, intrinsics,
+    lists, nodes, target, types,
 };
 use crate::link::resolve::settings::Settings;
 use crate::link::resolve::tables::counts::Counts;
 use crate::link::resolve::tables::held::Held;
 use crate::link::resolve::tables::late::Late;
 use crate::link::resolve::tables::symbols::Symbols;
+use crate::link::summary::Places;
 use crate::report::Stats;
 use crate::text::table::Table;
 
@@ -19,7 +20,9 @@ pub(crate) struct Program {
     pub(super) held: Held,
     pub(crate) late: Late,
     pub(crate) counts: Counts,
+    pub(crate) places: Places,
 
+    pub(crate) outlook: draft::Outlook,
     pub(super) previous: boundary::Previous,
     pub(crate) target: target::Target,
     pub(super) types: types::Types,
@@ -28,7 +31,7 @@ pub(crate) struct Program {
     pub(super) comdats: comdats::Comdats,
     pub(super) aliases: aliases::Aliases,
     pub(super) commons: commons::Commons,
-    pub(crate) casts: casts::Casts,
+    pub(super) casts: casts::Casts,
     pub(super) intrinsics: intrinsics::Intrinsics,
     pub(super) arrays: arrays::Arrays,
     pub(super) lists: lists::Lists,
@@ -52,6 +55,8 @@ impl Program {
             module: self.target.late_layout?,
             own: self.target.compared_with(Default::default()),
             types: self.types.bodies(),
+            functions: self.target.early_functions.clone(),
+            places: self.places.clone(),
         })
     }
     pub(crate) fn record(&self, settings: &Settings, stats: &mut Stats) {

@@ -20,7 +20,7 @@ pub(crate) struct Casts {
     /// The value types of symbols, as they are spelled.
     types: Table<()>,
     has_typed_pointers: bool,
-    pub(crate) has_opaque_pointers: bool,
+    has_opaque_pointers: bool,
     /// The data layout of the latest module, after its text.
     layout: (Vec<u8>, DataLayout),
 }
@@ -88,9 +88,11 @@ impl Casts {
         let Some(cast) = has_typed_uses.then(|| self.between(new, old)).flatten() else {
             return Ok(());
         };
+        // A draft begins after streamed text only if no cast can apply to that.
+        let first = if late.is_streaming { 1 } else { late.last_streamed + 1 };
         if late.add(
             &symbols.key(id),
-            1..=summary.facts.number - 1,
+            first..=summary.facts.number - 1,
             Change::Cast(cast),
             symbol.is_in_written_text,
         ) {

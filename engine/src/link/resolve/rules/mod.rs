@@ -11,6 +11,7 @@
 //! | [`hints`], [`commons`] | What modules must agree on in a head. |
 //! | [`casts`], [`intrinsics`] | What happens when modules give one name different types. |
 //! | [`names`], [`locals`], [`library`] | Who has a name, and what local symbols are called. |
+//! | [`draft`] | Whether what is written streams, or can still be changed. |
 //! | [`placement`] | What is written at once, and what waits for the end. |
 //! | [`arrays`], [`lists`], [`flags`] | Appending arrays, named metadata and module flags. |
 //! | [`relocation`] | How a reference is spelled in the output, and what it keeps alive. |
@@ -24,6 +25,7 @@ pub(super) mod casts;
 pub(super) mod comdats;
 pub(super) mod commons;
 pub(super) mod debug_form;
+pub(super) mod draft;
 pub(super) mod flags;
 pub(super) mod groups;
 pub(super) mod hints;

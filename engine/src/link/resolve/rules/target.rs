@@ -9,6 +9,7 @@ use crate::link::resolve::settings::{Resolved, USE_A_DRAFT, Warnings};
 use crate::link::resolve::tables::late::Late;
 use crate::link::summary::{Location, Summary};
 use crate::report::{Finding, quoted};
+use crate::text::key::{Key, fingerprint};
 
 #[derive(Debug, Default)]
 pub(crate) struct Target {
@@ -18,6 +19,8 @@ pub(crate) struct Target {
 
     /// The module that brought the first data layout, if others were emitted before it.
     pub(crate) late_layout: Option<u32>,
+    /// The functions that were emitted while there was none.
+    pub(crate) early_functions: Vec<(u64, Location)>,
     has_assembly: bool,
 }
 
@@ -105,10 +108,24 @@ impl Target {
         Ok(())
     }
 
+    /// Remembers where the functions of a module are, if a data layout may yet come for them.
+    pub(crate) fn add_early_functions(&mut self, plan: &Plan, late: &Late) {
+        if is_known(self.value(Layout)) || late.last_streamed > 0 {
+            return;
+        }
+        for (id, member) in plan.summary.members.iter_enumerated() {
+            if member.is_function() && member.head.is_definition {
+                let own = plan.summary.names.key(member.head.name);
+                let name = plan.names.token(id).map_or(own, Key::of);
+                self.early_functions.push((fingerprint(&name.bytes), member.location));
+            }
+        }
+    }
+
     fn change_late(&mut self, kind: HeaderKind, summary: &Summary, late: &mut Late) -> Resolved {
         let (old, was_known) = (quoted(self.value(kind)), is_known(self.value(kind)));
         self.take(kind, summary);
-        if late.is_streaming {
+        if late.last_streamed > 0 {
             let (noun, new) = (noun(kind), quoted(self.value(kind)));
             let message = match was_known {
                 true => format!("the {noun} {new} must replace {old}, which has been written"),

@@ -8,8 +8,10 @@ use crate::text::key::Key;
 #[derive(Debug, Default)]
 pub(crate) struct Late {
     pub(crate) edits: LateEdits,
-    /// Whether the output has begun to stream, so that text which was written cannot change.
+    /// Whether text goes out as it is written.
     pub(crate) is_streaming: bool,
+    /// The latest module whose text has gone out, or 0.
+    pub(crate) last_streamed: u32,
 }
 
 impl Late {
@@ -25,10 +27,11 @@ impl Late {
         change: Change,
         is_in_written_text: bool,
     ) -> bool {
+        let has_gone = is_in_written_text && *modules.start() <= self.last_streamed;
+        self.edits.touches_draft |= is_in_written_text && !has_gone;
         let id = self.edits.names.intern(name);
         self.edits.names[id].push(NameEdit { modules, change });
-        self.edits.touches_draft |= is_in_written_text && !self.is_streaming;
-        !(is_in_written_text && self.is_streaming)
+        !has_gone
     }
 
     /// The edits of a run that had this many `modules`.

@@ -4,11 +4,10 @@
 //! as a spare. So a symbol has two sides: what llvm-link would have so far, which is its
 //! [`Presence`], and what the output has, which is its [`Text`].
 
-use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 
 use foldhash::HashSet;
-use foldhash::quality::FixedState;
+
 use irstream_grammar::keyword::{Linkage, UnnamedAddr, Visibility};
 use irstream_grammar::outline::GlobalKind;
 
@@ -17,7 +16,7 @@ use crate::link::id::Id;
 use crate::link::plan::EntryId;
 use crate::link::summary::{Location, Summary};
 use crate::report::quoted;
-use crate::text::key::{Key, spell, suffixed};
+use crate::text::key::{Key, fingerprint, spell, suffixed};
 use crate::text::table::Table;
 
 /// A global name of the program.
@@ -176,10 +175,6 @@ pub(crate) struct Symbols {
     /// How many variables have been given a rank.
     ranked: u32,
     pub(crate) renamed: usize,
-}
-
-fn fingerprint(name: &[u8]) -> u64 {
-    FixedState::default().hash_one(name)
 }
 
 impl Symbols {

@@ -33,6 +33,7 @@ pub(crate) fn plan(
     plan.types = types.names;
     plan.debug_form = program.debug_form.add(&summary, &decision.live);
     let placed = commit::commit(&decision, &mut plan, program, settings)?;
+    program.target.add_early_functions(&plan, &program.late);
     program.aliases.add(&plan, &decision.scope, &decision.live);
 
     let others = summary.assembly.iter().chain(summary.nodes.iter().map(|run| &run.item));

@@ -1,26 +1,26 @@
 //! Turns the locations that resolving speaks of into places that a user can find.
 
+use super::Location;
 use crate::input::Module;
-use crate::link::summary::Location;
 use crate::report::{Diagnostic, Finding, Place};
 
 /// The name of each module so far, and that of any pipe which it came through.
-#[derive(Default)]
-pub(super) struct Places(Vec<(String, Option<String>)>);
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Places(Vec<(String, Option<String>)>);
 
 impl Places {
-    pub(super) fn add(&mut self, module: &Module) {
+    pub(crate) fn add(&mut self, module: &Module) {
         self.0.push((module.naming.name.clone(), module.naming.pipe.clone()));
     }
 
-    pub(super) fn of(&self, Location { module, line, column }: Location) -> Place {
+    pub(crate) fn of(&self, Location { module, line, column }: Location) -> Place {
         let (file, pipe) =
             self.0.get((module as usize).wrapping_sub(1)).cloned().unwrap_or_default();
         Place { file, pipe, line: line.into(), column: column.into(), snippet: None }
     }
 
     /// Only the text of the module that is `in_hand`, with its number, is still there to be shown.
-    pub(super) fn diagnose(
+    pub(crate) fn diagnose(
         &self,
         finding: Finding<Location>,
         in_hand: Option<(u32, &Module)>,
