@@ -76,7 +76,7 @@ fn a_mix_with_opaque_pointers_needs_no_cast() {
 fn a_pipe_streams_once_its_target_is_known() {
     let mut child = start(&["--quiet"]);
     let early = "define i64 @early(ptr %p) {\n  %v = load i64, ptr %p\n  ret i64 %v\n}\n";
-    let late = module("a", "@a = global ptr null").replace("\"e\"", "\"e-i64:64\"");
+    let late = module("a", "!0 = !{}").replace("\"e\"", "\"e-i64:64\"");
     let text = format!("{early}{late}; ModuleID = 'b'\n");
     child.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
     let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
