@@ -49,6 +49,20 @@ fn a_symbolic_address_space_in_a_type_is_that_of_its_own_module() {
 }
 
 #[test]
+fn so_is_one_in_an_appending_array_or_a_node() {
+    let first = "target datalayout = \"e-G3\"\n@a = global i8 0\n";
+    let array = "@all = appending global [1 x ptr addrspace(\"G\")] [ptr addrspace(\"G\") null]\n";
+    let node = "!n = !{!0}\n!0 = !{ptr addrspace(\"G\") null}\n";
+    for (layout, space) in [("e-G1", 1), ("", 0)] {
+        for body in [array, node] {
+            let output = linked(&Folder::new(), first, layout, body);
+            assert!(output.contains(&format!("ptr addrspace({space}) null")), "{output}");
+            assert_finished(&output);
+        }
+    }
+}
+
+#[test]
 fn a_syntax_error_is_reported_as_one_at_its_own_place() {
     let folder = Folder::new();
     // The attribute is removed before the function is read, which must not move the place.

@@ -34,7 +34,7 @@ pub(crate) fn prepare(
         if debug_info::mend(module, &summary, context)? {
             summary = summarise(module)?;
         }
-        if let Some(layout) = spaces::layout_if_needed(&summary).filter(|_| !is_fragment) {
+        if !is_fragment && let Some(layout) = spaces::layout_if_needed(&summary, module)? {
             let mut source = module.take_source()?;
             source.apply(spaces::numbered(source.text(), &layout));
             module.restore(source, Tolerance::None)?;
