@@ -2,13 +2,13 @@
 //!
 //! The calling thread counts as one of them: while it waits for a result, it runs queued jobs.
 
-use std::collections::VecDeque;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{Receiver, sync_channel};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::thread;
+
+use crossbeam_channel::{Receiver, Sender, bounded, select_biased, unbounded};
 
 /// Less text than this is dealt with sooner than a thread starts.
 const BYTES_WORTH_A_THREAD: usize = 512 << 10;
@@ -19,9 +19,6 @@ const MOST_DEFAULT_THREADS: usize = 8;
 /// More than this only cost memory, whatever the caller asks for.
 const MOST_THREADS: usize = 64;
 const STACK_BYTES: usize = 8 << 20;
-
-/// Most waits are shorter than going to sleep and being woken, which may also cost a thread its core.
-const TURNS_BEFORE_SLEEP: usize = 500;
 
 /// A job's panic is passed on to the caller, so a poisoned lock adds nothing.
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -38,53 +35,9 @@ pub(crate) struct Pool {
     /// The bytes of all work so far. The threads start once there is enough.
     bytes: AtomicUsize,
     workers: OnceLock<Option<rayon::ThreadPool>>,
-    queue: Arc<Queue>,
-}
-
-/// Jobs that no thread has started. They wait here, since the calling thread cannot take from
-/// rayon's own queues.
-#[derive(Default)]
-struct Queue {
-    jobs: Mutex<VecDeque<Job>>,
-    /// Wakes the threads that wait for a result, when a job is added and when one ends.
-    has_changed: Condvar,
-    /// How many of those are asleep. It grows only under the lock.
-    sleepers: AtomicUsize,
-}
-
-impl Queue {
-    fn jobs(&self) -> MutexGuard<'_, VecDeque<Job>> {
-        locked(&self.jobs)
-    }
-
-    /// Runs jobs until none has come for a while. It returns at once if others have taken them all.
-    fn work(&self) {
-        let mut turns_left = 1;
-        while turns_left > 0 {
-            let job = self.jobs().pop_front();
-            turns_left = if job.is_some() { TURNS_BEFORE_SLEEP } else { turns_left - 1 };
-            job.map_or_else(thread::yield_now, |job| self.run(job));
-        }
-    }
-
-    fn run(&self, job: Job) {
-        job();
-        self.change(|_| ());
-    }
-
-    /// Taking the lock keeps this from falling between a waiter's last look and its sleep.
-    fn change(&self, change: impl FnOnce(&mut VecDeque<Job>)) {
-        change(&mut self.jobs());
-        if self.sleepers.load(Ordering::Relaxed) > 0 {
-            self.has_changed.notify_all();
-        }
-    }
-
-    fn sleep(&self, jobs: MutexGuard<'_, VecDeque<Job>>) {
-        self.sleepers.fetch_add(1, Ordering::Relaxed);
-        drop(self.has_changed.wait(jobs));
-        self.sleepers.fetch_sub(1, Ordering::Relaxed);
-    }
+    /// Jobs wait in this channel, since the calling thread cannot take from rayon's own queues.
+    new_jobs: Sender<Job>,
+    jobs: Receiver<Job>,
 }
 
 /// The result of a job, which may still be running.
@@ -107,8 +60,15 @@ impl<T> Task<T> {
 impl Pool {
     /// A pool of `threads`, the caller's among them. With 0, it has one for each core.
     pub(crate) fn new(threads: usize) -> Self {
-        let (bytes, workers, queue) = Default::default();
-        Self { wanted: threads, is_eager: false, bytes, workers, queue }
+        let (new_jobs, jobs) = unbounded();
+        Self {
+            wanted: threads,
+            is_eager: false,
+            bytes: AtomicUsize::new(0),
+            workers: OnceLock::new(),
+            new_jobs,
+            jobs,
+        }
     }
 
     /// The same pool, for work that comes in blocks of `bytes`. Blocks too small to be worth a job
@@ -148,12 +108,17 @@ impl Pool {
         job: impl FnOnce() -> T + Send + 'static,
     ) -> Task<T> {
         let Some(workers) = self.expect(bytes) else { return Task::Done(job()) };
-        let (sender, result) = sync_channel(1);
+        let (sender, result) = bounded(1);
         // Sending fails only if the run has ended, and wants the result no more.
         let job = move || drop(sender.send(catch_unwind(AssertUnwindSafe(job))));
-        self.queue.change(|jobs| jobs.push_back(Box::new(job)));
-        let queue = self.queue.clone();
-        workers.spawn(move || queue.work());
+        self.new_jobs.send(Box::new(job)).expect("the pool holds both ends");
+        let jobs = self.jobs.clone();
+        workers.spawn(move || {
+            while let Ok(job) = jobs.try_recv() {
+                job();
+                linger_until(|| !jobs.is_empty());
+            }
+        });
         Task::Running(result)
     }
 
@@ -165,27 +130,19 @@ impl Pool {
     }
 
     /// Runs queued jobs until `task` is done. A panic in its job goes on from here.
-    pub(crate) fn wait<T>(&self, mut task: Task<T>) -> T {
-        let mut idle_turns = 0;
+    pub(crate) fn wait<T>(&self, task: Task<T>) -> T {
+        let result = match task {
+            Task::Done(result) => return result,
+            Task::Running(result) => result,
+        };
         loop {
-            if let Task::Done(result) = task {
-                return result;
-            }
-            let mut jobs = self.queue.jobs();
-            if task.is_done() {
-                continue;
-            }
-            match jobs.pop_front() {
-                Some(job) => {
-                    drop(jobs);
-                    self.queue.run(job);
+            linger_until(|| !result.is_empty() || !self.jobs.is_empty());
+            select_biased! {
+                recv(result) -> result => {
+                    let result = result.expect("a job sends its result even if it panics");
+                    return result.unwrap_or_else(|panic| resume_unwind(panic));
                 }
-                None if idle_turns < TURNS_BEFORE_SLEEP => {
-                    drop(jobs);
-                    idle_turns += 1;
-                    thread::yield_now();
-                }
-                None => self.queue.sleep(jobs),
+                recv(self.jobs) -> job => job.expect("the pool holds both ends")(),
             }
         }
     }
@@ -217,6 +174,18 @@ impl Pool {
     }
 }
 
+/// Stays awake for a moment, or until `is_ready`. Most waits are shorter than going to sleep and
+/// being woken, which may also cost a thread its core.
+fn linger_until(is_ready: impl Fn() -> bool) {
+    const TURNS: usize = 500;
+    for _ in 0..TURNS {
+        if is_ready() {
+            return;
+        }
+        thread::yield_now();
+    }
+}
+
 /// How many workers fit under the limits that `ulimit -v` and `ulimit -d` set.
 ///
 /// A worker takes address space for its stack, and glibc reserves a heap of 64 MiB for it. To run
@@ -240,7 +209,7 @@ fn affordable_workers() -> usize {
 fn start_workers(count: usize) -> Option<rayon::ThreadPool> {
     #[cfg(target_os = "linux")]
     let parent = rustix::thread::sched_getcpu();
-    let (started, has_started) = sync_channel(count);
+    let (started, has_started) = bounded(count);
     let start = move |_| {
         _ = started.send(());
         #[cfg(target_os = "linux")]
