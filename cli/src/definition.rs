@@ -48,7 +48,8 @@ pub(crate) struct Link {
     local_names: Option<Naming>,
     /// Renumber and merge metadata, and nothing else
     #[arg(long, help_heading = "Linking")]
-    #[arg(conflicts_with_all = ["prune", "export", "only_needed", "internalize", "overriding"])]
+    #[arg(conflicts_with_all = ["prune", "export", "export_if_defined"])]
+    #[arg(conflicts_with_all = ["only_needed", "internalize", "overriding"])]
     metadata_only: bool,
     #[arg(long, help_heading = "Linking", help = WEAK_COMDAT)]
     weak_comdat: bool,
@@ -57,20 +58,23 @@ pub(crate) struct Link {
     #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
     threads: Option<usize>,
 
-    /// Drop what is unused, and write equal metadata once
+    /// Drop what is unused, and repeated metadata
     #[arg(long, help_heading = "Pruning")]
     prune: bool,
-    /// Keep only what the matching definitions reach, and
-    /// internalize the rest; @FILE reads globs from FILE
+    /// Keep only what the matches reach, and make
+    /// the rest internal; @FILE lists globs
     #[arg(long, value_name = "GLOB", help_heading = "Pruning", verbatim_doc_comment)]
     export: Vec<String>,
-    /// Take from later modules only what earlier ones need
+    /// The same, but GLOB need not match anything
+    #[arg(long, value_name = "GLOB", help_heading = "Pruning")]
+    export_if_defined: Vec<String>,
+    /// Of later modules, take only what is needed
     #[arg(long, help_heading = "Pruning")]
     only_needed: bool,
-    /// Internalize what modules after the first define
+    /// Internalize what later modules define
     #[arg(long, help_heading = "Pruning")]
     internalize: bool,
-    /// Link FILE last, and let it replace definitions
+    /// Link FILE last; it replaces definitions
     #[arg(long = "override", value_name = "FILE", help_heading = "Pruning")]
     overriding: Vec<PathBuf>,
 
@@ -150,6 +154,7 @@ impl Link {
         options.threads = self.threads.unwrap_or(0);
         options.prune = self.prune || !self.overriding.is_empty();
         options.export.clone_from(&self.export);
+        options.export_if_defined.clone_from(&self.export_if_defined);
         options.only_needed = self.only_needed;
         options.internalize = self.internalize;
         options.dwarf = self.dwarf;

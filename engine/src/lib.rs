@@ -23,6 +23,8 @@
 pub mod barriers;
 mod blocking;
 mod child;
+mod context;
+mod demangle;
 pub mod generate;
 mod input;
 mod ir;
@@ -33,6 +35,7 @@ mod output;
 mod passes;
 mod pipeline;
 mod pool;
+mod reference;
 mod report;
 pub mod size;
 mod text;

@@ -28,6 +28,8 @@ pub struct Options {
     /// Names or globs of the definitions that stay external. All others become internal, and what
     /// these do not reach is dropped. It implies `prune`.
     pub export: Vec<String>,
+    /// The same, but it is no error if one of them matches nothing.
+    pub export_if_defined: Vec<String>,
     /// Whether pruning makes one of the debug types that have the same `identifier:`.
     pub merge_debug_types: bool,
     /// Mend debug info that LLVM would throw away.
@@ -72,6 +74,7 @@ impl Default for Options {
             only_needed: false,
             internalize: false,
             export: Vec::new(),
+            export_if_defined: Vec::new(),
             merge_debug_types: true,
             repair_debug: false,
             dwarf: false,
@@ -103,7 +106,11 @@ impl Options {
     }
 
     pub(crate) fn prunes(&self) -> bool {
-        self.prune || self.only_needed || self.internalize || !self.export.is_empty()
+        self.prune || self.only_needed || self.internalize || self.exports()
+    }
+
+    pub(crate) fn exports(&self) -> bool {
+        !self.export.is_empty() || !self.export_if_defined.is_empty()
     }
 
     /// The options for linking text again that these have been applied to.

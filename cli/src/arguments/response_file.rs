@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use crate::outcome::{Failure, Outcome};
 
 /// The options that take a list of names from an `@FILE` in the place of their value.
-const LISTS: [&str; 3] = ["--export", "--func", "--glob"];
+const LISTS: [&str; 4] = ["--export", "--export-if-defined", "--func", "--glob"];
 
 /// `words` with each `@FILE` before any `--` replaced by the words in that file.
 pub(super) fn expand(words: impl Iterator<Item = OsString>) -> Outcome<Vec<OsString>> {

@@ -84,3 +84,16 @@ fn a_pipe_streams_once_its_target_is_known() {
     assert!(lines.any(|line| line == "  %v = load i64, ptr %p, align 4"));
     assert!(child.wait_with_output().unwrap().status.success());
 }
+
+#[test]
+fn a_relative_pointer_to_a_function_that_streamed_without_unnamed_addr_is_refused() {
+    let function = "define void @f(ptr %p) unnamed_addr {\n  ret void\n}";
+    let table =
+        "@table = constant i64 sub (i64 ptrtoint (ptr @f to i64), i64 ptrtoint (ptr @table to i64))
+        declare void @f(ptr) unnamed_addr";
+    link(&[], &[function, table]).fails(1, "error[unnamed-addr]").fails(1, "`-o -`");
+    assert_lines(
+        &link(&[], &[table, function, ""]).silent(),
+        &["define void @f(ptr %p) unnamed_addr {"],
+    );
+}

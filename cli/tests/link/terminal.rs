@@ -10,7 +10,7 @@ use crate::support::{IRSTREAM, Run, irstream};
 #[test]
 fn help_fits_a_page_and_the_other_forms_list_the_same_options() {
     let help = irstream(&["--help"], "").silent();
-    assert!(help.lines().count() <= 68 && help.lines().all(|line| line.len() <= 80), "{help}");
+    assert!(help.lines().count() <= 72 && help.lines().all(|line| line.len() <= 80), "{help}");
     let (page, script) =
         (irstream(&["man"], "").silent(), irstream(&["completions", "bash"], "").silent());
     for option in help.split([' ', '[', ',', ';', '=', '\n']).filter(|word| word.starts_with("--"))

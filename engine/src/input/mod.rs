@@ -9,6 +9,7 @@ mod archive;
 mod bitcode;
 mod boundary;
 mod cut;
+mod holding;
 mod module;
 mod origin;
 mod outline;
@@ -19,9 +20,10 @@ mod stamp;
 mod text;
 mod unpack;
 
+pub(crate) use holding::{HeldText, Holding};
 pub(crate) use module::{GIVE_FILES, Module, Naming, undefined_node};
 pub use origin::Input;
-pub(crate) use outline::{Head, Item, Kind, Tolerance, UnlocatedCall, UseKind};
+pub(crate) use outline::{Head, Item, Kind, Tolerance, Trait};
 pub(crate) use pieces::Reading;
 pub(crate) use stamp::Stamps;
 pub(crate) use text::{ItemId, Slice};
@@ -100,13 +102,13 @@ impl<'a> Modules<'a> {
             Some(Arrival::Pause) => return Ok(Some(Event::Pause)),
             Some(Arrival::Input(origin)) => self.splitter.start_input(origin),
             Some(Arrival::EndOfInput) => self.splitter.end_input()?,
-            Some(Arrival::Block { mut block, in_file, fault }) => {
+            Some(Arrival::Block { mut block, fault }) => {
                 // Reading a file again costs less than the fresh pages that would hold its text.
-                let is_cheap = in_file.is_some() && block.outline.suffices_for_summary();
+                let is_cheap = block.in_file.is_some() && block.outline.suffices_for_summary();
                 let budget = if is_cheap { self.budget.min(MOST_CHEAP_BYTES) } else { self.budget };
                 // One block must fit, however large it is.
                 if self.splitter.memory() > budget && fault.is_none() {
-                    block.evict(in_file, &mut self.spill)?;
+                    block.evict(&mut self.spill)?;
                 }
                 self.splitter.push(*block, fault)?;
                 return Ok(Some(Event::Progress(self.splitter.memory())));

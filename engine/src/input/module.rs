@@ -22,6 +22,7 @@ pub(crate) struct Module {
     pub(super) text: Text,
     pub(crate) origin: Arc<Origin>,
     pub(crate) naming: Arc<Naming>,
+    pub(super) is_set_aside: bool,
     /// Its size before any pass.
     pub(crate) input_size: usize,
     /// Whether it is the first module of its input.
@@ -85,6 +86,11 @@ impl Naming {
         self.source.as_ref().is_some_and(Source::is_edited)
     }
 
+    /// Lets go of the text that it was made from, after which its places have no snippets.
+    pub(super) fn forget_text(&mut self) {
+        self.source.iter_mut().for_each(Source::forget_text);
+    }
+
     pub(super) fn rebased(&self, position: Position) -> Position {
         self.own_start.map_or(position, |start| position.counted_from(start))
     }
@@ -106,6 +112,7 @@ impl Module {
             text,
             origin,
             naming,
+            is_set_aside: false,
             input_size,
             starts_input,
             ends_input: false,
@@ -260,7 +267,12 @@ impl Module {
         self.text = Text::default();
         if !outline.items.is_empty() {
             let store = Store::Memory(source.text().to_vec().into());
-            self.text.push(Arc::new(Block { store, outline, start: Position::START }));
+            self.text.push(Arc::new(Block {
+                store: store.into(),
+                in_file: None,
+                outline: outline.into(),
+                start: Position::START,
+            }));
         }
         let (name, pipe) = (source.name().into(), source.pipe.clone());
         self.naming = Arc::new(Naming { name, pipe, own_start: None, source: Some(source) });

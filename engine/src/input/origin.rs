@@ -113,11 +113,6 @@ impl<'a> Input<'a> {
         Origin { name: name.into(), ..Origin::default() }.with_text_file(file)
     }
 
-    pub(crate) fn not_overriding(mut self) -> Self {
-        self.origin.overriding = false;
-        self
-    }
-
     pub(crate) fn origin(&self) -> &Origin {
         &self.origin
     }
@@ -166,12 +161,6 @@ impl Origin {
 
     pub(crate) fn with_text_file<'a>(self, file: File) -> Input<'a> {
         Input { origin: self, bytes: Bytes::File(file) }
-    }
-
-    /// The origin of the whole archive that this is a member of.
-    pub(crate) fn of_archive(&self) -> Self {
-        let name = self.name.rsplit_once('(').map_or(&*self.name, |(archive, _)| archive).into();
-        Self { name, argument: self.argument, overriding: self.overriding, ..Self::default() }
     }
 
     fn pipe<'a>(

@@ -23,7 +23,6 @@ pub(super) enum Arrival {
     /// One with a fault is the last. The fault lies after its items.
     Block {
         block: Box<Block>,
-        in_file: Option<(Arc<SharedFile>, u64)>,
         fault: Option<Finding>,
     },
     EndOfInput,
@@ -188,7 +187,12 @@ impl<'a> Reader<'a> {
         }
         let start = self.position;
         self.position = outline.end.placed_at(start);
-        let block = Box::new(Block { store: Store::Memory(text), outline, start });
-        (end > 0 || fault.is_some()).then_some(Arrival::Block { block, in_file, fault })
+        let block = Box::new(Block {
+            store: Store::Memory(text).into(),
+            in_file,
+            outline: outline.into(),
+            start,
+        });
+        (end > 0 || fault.is_some()).then_some(Arrival::Block { block, fault })
     }
 }

@@ -15,26 +15,24 @@ use crate::text::spill::{Loaded, SharedFile, Spill, Store};
 pub(crate) type ItemId = u32;
 
 /// Whole entities, and their outline.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Block {
-    pub(super) store: Store,
-    pub(super) outline: Outline,
+    pub(super) store: Arc<Store>,
+    /// The file that has its text, and where, if that can be read again.
+    pub(super) in_file: Option<(Arc<SharedFile>, u64)>,
+    pub(super) outline: Arc<Outline>,
     /// Where it starts in its input.
     pub(super) start: Position,
 }
 
 impl Block {
-    /// Frees its text, which is then read again from `in_file`, or else from `spill`.
-    pub(super) fn evict(
-        &mut self,
-        in_file: Option<(Arc<SharedFile>, u64)>,
-        spill: &mut Spill,
-    ) -> Result<()> {
-        if let Store::Memory(text) = &self.store {
-            self.store = match in_file {
+    /// Frees its text, which is then read again from its file, or else from `spill`.
+    pub(super) fn evict(&mut self, spill: &mut Spill) -> Result<()> {
+        if let Store::Memory(text) = &*self.store {
+            self.store = Arc::new(match self.in_file.clone() {
                 Some((file, offset)) => Store::File { file, offset, length: text.len() },
                 None => spill.append(text)?,
-            };
+            });
         }
         Ok(())
     }
@@ -43,7 +41,7 @@ impl Block {
 /// The items of a block that belong to one module. It is the unit of work for emitting.
 #[derive(Clone, Debug)]
 pub(crate) struct Slice {
-    block: Arc<Block>,
+    pub(super) block: Arc<Block>,
     items: Range<usize>,
     /// The id of its first item.
     pub(crate) first: ItemId,

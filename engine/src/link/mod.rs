@@ -13,4 +13,5 @@ mod id;
 mod node_ids;
 pub(crate) mod plan;
 pub(crate) mod resolve;
+mod spelling;
 pub(crate) mod summary;

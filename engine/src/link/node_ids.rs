@@ -41,6 +41,10 @@ impl NodeIds {
         self.runs().map(|run| u64::from(run.new) + u64::from(run.count)).max().unwrap_or(0)
     }
 
+    pub(crate) fn inverse(&self) -> Self {
+        self.runs().map(|Run { old, count, new }| Run { old: new, count, new: old }).collect()
+    }
+
     pub(crate) fn is_identity(&self) -> bool {
         self.runs().all(|run| run.old == run.new)
     }

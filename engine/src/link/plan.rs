@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use irstream_grammar::Span;
 use irstream_grammar::keyword::{Linkage, Selection, UnnamedAddr, Visibility};
 use irstream_grammar::lex::is_name_byte;
@@ -11,6 +11,7 @@ use irstream_grammar::scan::Locals;
 
 use super::id::Id;
 use super::node_ids::NodeIds;
+use super::spelling::{Cast, Respelling};
 use super::summary::{Location, MemberId, Places, Summary};
 use crate::input::ItemId;
 use crate::ir::data_layout::DataLayout;
@@ -62,6 +63,14 @@ impl Plan {
             nodes: NodePlan::default(),
             debug_form: None,
             layout: None,
+        }
+    }
+
+    /// The entry that holds the own text of `member`, if one does.
+    pub(crate) fn entry_of(&self, member: MemberId) -> Option<EntryId> {
+        match self.fates[self.summary.members[member].item()? as usize] {
+            Fate::Hold(entry) => Some(entry),
+            Fate::Drop | Fate::Write => None,
         }
     }
 
@@ -117,6 +126,36 @@ pub(crate) struct HeadEdit {
     pub(crate) comdat: Option<ComdatEdit>,
     /// Whether each `blockaddress` in it becomes the address of a deleted block.
     pub(crate) loses_blocks: bool,
+    /// Whether each call in it that has no debug location gets one.
+    pub(crate) adds_locations: bool,
+}
+
+impl HeadEdit {
+    /// Adds the changes of a `later` edit, which win where both make one.
+    pub(crate) fn then(&mut self, later: Self) {
+        let Self {
+            becomes_declaration,
+            name,
+            linkage,
+            visibility,
+            unnamed_addr,
+            becomes_mutable,
+            align,
+            comdat,
+            loses_blocks,
+            adds_locations,
+        } = later;
+        self.becomes_declaration |= becomes_declaration;
+        self.name = name.or(self.name.take());
+        self.linkage = linkage.or(self.linkage);
+        self.visibility = visibility.or(self.visibility);
+        self.unnamed_addr = unnamed_addr.or(self.unnamed_addr);
+        self.becomes_mutable |= becomes_mutable;
+        self.align = align.or(self.align);
+        self.comdat = comdat.or(self.comdat.take());
+        self.loses_blocks |= loses_blocks;
+        self.adds_locations |= adds_locations;
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -130,13 +169,6 @@ pub(crate) enum ComdatEdit {
     Rename(Vec<u8>),
 }
 
-/// The text around a name that gives it the type which its users expect.
-#[derive(Clone, Debug)]
-pub(crate) struct Cast {
-    pub(crate) before: Vec<u8>,
-    pub(crate) after: Vec<u8>,
-}
-
 /// What the names of a module's members become.
 #[derive(Debug, Default)]
 pub(crate) struct Spellings {
@@ -146,6 +178,8 @@ pub(crate) struct Spellings {
     pub(crate) casts: HashMap<MemberId, Cast>,
     /// The tokens of local copies. An alias or a `blockaddress` refers to the copy.
     pub(crate) copies: HashMap<MemberId, Vec<u8>>,
+    /// The members that are dropped, though debug records name them.
+    pub(crate) dead: HashSet<MemberId>,
 }
 
 impl Spellings {
@@ -163,16 +197,24 @@ impl Spellings {
             .map(|span| &self.text[span.range()])
     }
 
+    #[inline]
+    pub(crate) fn respelling(&self, member: MemberId) -> Respelling<'_> {
+        Respelling {
+            token: self.token(member),
+            copy: self.copies.get(&member).map(Vec::as_slice),
+            cast: self.casts.get(&member),
+        }
+    }
+
     /// Whether some use of `member` may change.
     #[inline]
     pub(crate) fn changes(&self, member: MemberId) -> bool {
-        self.token(member).is_some()
-            || self.casts.contains_key(&member)
-            || self.copies.contains_key(&member)
+        !self.respelling(member).changes_nothing() || self.dead.contains(&member)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.text.is_empty() && self.casts.is_empty() && self.copies.is_empty()
+        let Self { text, tokens: _, casts, copies, dead } = self;
+        text.is_empty() && casts.is_empty() && copies.is_empty() && dead.is_empty()
     }
 }
 
@@ -232,7 +274,7 @@ pub(crate) struct NodePlan {
     pub(crate) ids: NodeIds,
     pub(crate) table: Option<NodeTable>,
     /// By new id.
-    pub(crate) edits: HashMap<u32, NodeEdit>,
+    pub(crate) edits: Arc<HashMap<u32, NodeEdit>>,
     pub(crate) held: HeldNodes,
 }
 
@@ -267,8 +309,8 @@ pub(crate) enum HeldNodes {
 pub(crate) enum NodeEdit {
     /// The operands that hold these of its `@` names, counted from 0, become `null`.
     Null(Vec<usize>),
-    /// It is a tuple, and keeps the operands for which this is `true`.
-    Retain(Vec<bool>),
+    /// It is a compile unit, and the list at each of these labels has just these nodes.
+    Lists(Vec<(&'static str, Vec<u32>)>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -299,7 +341,7 @@ pub(crate) struct Fragment {
 }
 
 /// What one module adds to an appending array.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Elements {
     /// They stand end to end, with no types.
     pub(crate) values: Fragment,
@@ -307,7 +349,7 @@ pub(crate) struct Elements {
 }
 
 /// An entity that no module wrote as it stands. Names have their sigils.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum Line {
     Blank,
     Type {
@@ -360,7 +402,7 @@ pub(crate) struct Ending {
     /// For an id that several modules gave a text, the module whose text stays.
     pub(crate) node_owners: HashMap<u32, u32>,
     pub(crate) node_edits: HashMap<u32, NodeEdit>,
-    pub(crate) late: LateEdits,
+    pub(crate) late: Arc<LateEdits>,
 }
 
 #[derive(Debug)]
@@ -377,10 +419,42 @@ pub(crate) struct LateEdits {
     pub(crate) names: Table<Vec<NameEdit>>,
     pub(crate) header: Option<OutputHeader>,
     pub(crate) layout: Option<LateLayout>,
+    /// The nodes that have come to equal others, and those others. Only held text can name them.
+    pub(crate) nodes: HashMap<u32, u32>,
     /// By module: whether any change may apply to it.
     pub(crate) modules: Vec<bool>,
     /// Whether any change to a name applies to text that was not held.
     pub(crate) touches_draft: bool,
+}
+
+impl LateEdits {
+    pub(crate) fn may_change(&self, module: u32) -> bool {
+        self.modules.get(module as usize) == Some(&true)
+    }
+
+    /// The changes to `name` that apply to the text of `module`, in their order. After a local has
+    /// given the name up, they are meant for another symbol.
+    pub(crate) fn of<'e>(
+        &'e self,
+        name: &Key,
+        module: u32,
+    ) -> impl Iterator<Item = &'e Change> + use<'e> {
+        let edits = self.names.get(name).into_iter().flatten();
+        let changes =
+            edits.filter(move |edit| edit.modules.contains(&module)).map(|edit| &edit.change);
+        changes.scan(false, |is_renamed, change| {
+            (!std::mem::replace(is_renamed, matches!(change, Change::Rename { .. })))
+                .then_some(change)
+        })
+    }
+
+    /// The new token of the local that `module` knows as `name`, if it has given that up.
+    pub(crate) fn new_token(&self, name: &Key, module: u32) -> Option<&[u8]> {
+        match self.of(name, module).last()? {
+            Change::Rename { token, .. } => Some(token),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -391,9 +465,9 @@ pub(crate) struct NameEdit {
 
 #[derive(Debug)]
 pub(crate) enum Change {
-    /// A local symbol gives up its name, and perhaps that of its comdat too. The token has no sigil.
+    /// A local symbol gives up its name, and perhaps that of its comdat too.
     Rename {
-        spelling: Vec<u8>,
+        token: Vec<u8>,
         has_comdat: bool,
     },
     Cast(Cast),

@@ -2,8 +2,9 @@
 
 use super::destination::Destination;
 use super::draft::Draft;
+use crate::context::Context;
 use crate::llvm_tool::LLVM_AS;
-use crate::report::{Context, Result};
+use crate::report::Result;
 
 /// A new draft for `destination`, which holds the bitcode of `text`.
 pub(crate) fn assemble(

@@ -8,8 +8,9 @@ mod summary;
 pub(crate) use debug::strip as strip_debug_info;
 pub(crate) use debug::{add_line_tables, is_trusted_producer, make_linkable};
 
+use crate::context::Context;
 use crate::options::Options;
-use crate::report::{Context, Diagnostic, Result};
+use crate::report::{Diagnostic, Result};
 use crate::text::source::Source;
 use crate::verify;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::link::run;
 use crate::input::Input;
-use crate::link::resolve::{Goal, Patterns};
+use crate::link::resolve::{Extraction, Goal, Patterns};
 use crate::options::Options;
 use crate::output::Destination;
 use crate::report::{Diagnostic, Error, Result, Stats};
@@ -35,14 +35,12 @@ impl Selection {
                 "extraction cannot be combined with pruning or `metadata_only`".into(),
             ));
         }
-        let [functions, globals] =
-            [&self.functions, &self.globals].map(|list| Patterns::new(list).map(Arc::new));
-        Ok(Goal::Extract {
-            functions: functions?,
-            globals: globals?,
+        Ok(Goal::Extract(Arc::new(Extraction {
+            functions: Patterns::new(&self.functions, &[])?,
+            globals: Patterns::new(&self.globals, &[])?,
             is_recursive: self.recursive,
             deletes: self.delete,
-        })
+        })))
     }
 }
 

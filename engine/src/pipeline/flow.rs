@@ -1,31 +1,29 @@
 //! One pass of the linker over its input.
 //!
 //! ```text
-//! read -> outline -> split -> summarise -> resolve -> emit -> write
-//!           pool                 pool                 pool
+//! read -> outline -> cut -> summarise -> resolve -> emit -> write
+//!           pool               pool                 pool
 //! ```
 //!
 //! The calling thread does the other steps, each in the order of the input, and runs jobs while it
-//! waits. Warnings and errors pass through the same queue as the text, so neither they nor the
-//! bytes depend on the number of threads.
+//! waits. In a job on the whole program, every module waits between resolving and emitting.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::emitting::{Due, Emitting};
+use super::preparing::{Prepared, Roles, prepare, tolerance_of_linking};
 use super::saved::SavedStream;
-use crate::input::{Event, Input, Module, Modules, Naming, Reading, Slice, Tolerance};
-use crate::link::emit::{self, Emitted, Finisher, Revision};
-use crate::link::plan::{LateEdits, Plan};
-use crate::link::resolve::{Refusal, Resolver, Settings, Switch};
-use crate::link::summary::{self, Location, Places, Request, Summary};
-use crate::options::Options;
+use crate::input::{Event, HeldText, Holding, Input, Module, Modules, Reading, Stamps, Tolerance};
+use crate::link::emit::{self, Finisher};
+use crate::link::plan::LateEdits;
+use crate::link::resolve::{Conclusion, Refusal, Resolver, Settings, Switch};
+use crate::link::summary::Places;
 use crate::output::Writer;
-use crate::passes;
 use crate::pool::{Pool, Task};
-use crate::report::{Context, Diagnostic, Error, Result, Stats};
+use crate::report::{Diagnostic, Error, Result, Stats};
 use crate::text::buffer::Chunks;
-use crate::text::source::Source;
-use crate::verify::{ProgramGate, Verified};
+use crate::verify::ProgramGate;
 
 /// The unpacked inputs of a pass.
 pub(super) struct Inputs<'a> {
@@ -36,9 +34,8 @@ pub(super) struct Inputs<'a> {
 
 /// What a pass leaves to be done.
 pub(super) struct Outcome {
-    pub(super) late: LateEdits,
-    /// Whether it merged modules, and so made no selection.
-    pub(super) has_merged: bool,
+    /// What the text that was written still needs.
+    pub(super) late: Arc<LateEdits>,
     pub(super) stats: Stats,
     pub(super) gate: ProgramGate,
 }
@@ -57,111 +54,76 @@ pub(super) fn run(
     }
     let tolerance = if options.verify { Tolerance::Faults } else { tolerance_of_linking(options) };
     let reading = Reading::new(tolerance, !options.metadata_only && !options.has_passes(), options);
+    let (chunks, finisher) = (reading.chunks.clone(), Finisher::new(options.held_budget()));
     let mut flow = Flow {
         settings,
         pool,
-        chunks: reading.chunks.clone(),
-
-        writer,
-        report,
+        chunks: chunks.clone(),
         saved: options.dwarf_source.as_deref().map(SavedStream::new),
-        modules: 0,
-        preparing: VecDeque::new(),
         is_pipe: inputs.may_wait,
-
+        roles: Roles::default(),
+        preparing: VecDeque::new(),
+        archive: Vec::new(),
         resolver: Resolver::new(settings.clone()),
-
         gate: ProgramGate::default(),
         has_failed: false,
-        queue: VecDeque::new(),
-        started: 0,
+        holding: Holding::new(options.module_budget()),
+        held: Vec::new(),
         latest_slices: 0,
         latest_memory: 0,
-        finisher: Finisher::new(options.held_budget()),
+        emitting: Emitting::new(options, (pool, chunks), finisher, writer, report),
         pass_stats: Stats::default(),
-        converted: 0,
-        warned_module: 0,
     };
-    let read =
-        flow.read(Modules::new(inputs.texts, inputs.may_wait, reading, options.module_budget()));
-    let outcome = read.and_then(|()| flow.finish());
+    let modules = Modules::new(inputs.texts, inputs.may_wait, reading, options.module_budget());
+    let outcome = flow.read(modules).and_then(|stamps| flow.finish(&stamps));
     if outcome.is_err() {
         writer.poison();
     }
     outcome
 }
 
-fn tolerance_of_linking(options: &Options) -> Tolerance {
-    if options.metadata_only { Tolerance::Fragments } else { Tolerance::None }
-}
-
-/// A module after its passes, with its summary.
-struct Prepared {
-    module: Module,
-
-    summary: Result<Summary>,
-    verified: Verified,
-    diagnostics: Vec<Diagnostic>,
-    stats: Stats,
-}
-
-/// What is due at the output, in order.
-enum Due {
-    Header(Vec<u8>),
-    Switch(Switch),
-    Report(Box<Diagnostic>),
-    Failure(Error),
-    /// A slice that no job has been started for.
-    Slice(Arc<Plan>, Arc<Naming>, Slice),
-    /// The location is the start of the slice's module.
-    Text(Location, Task<Result<Emitted>>),
-}
-
 struct Flow<'f, 'w> {
     settings: &'f Settings,
     pool: &'f Arc<Pool>,
     chunks: Chunks,
-    writer: &'f mut Writer<'w>,
-    report: &'f mut dyn FnMut(Diagnostic),
     saved: Option<SavedStream>,
-
-    modules: u32,
-    /// Each with the bytes that it has in memory.
-    preparing: VecDeque<(usize, Task<Prepared>)>,
     /// Whether some input is no regular file, so that its end may be far off.
     is_pipe: bool,
+
+    roles: Roles,
+    /// Each with the bytes that it has in memory.
+    preparing: VecDeque<(usize, Task<Prepared>)>,
+    /// The members of an archive so far, if all must be seen before it is known what is needed.
+    archive: Vec<Prepared>,
     resolver: Resolver,
     gate: ProgramGate,
-    /// Whether a failure is in the queue, after which nothing is resolved.
+    /// Whether a failure is due, after which nothing is resolved.
     has_failed: bool,
 
-    queue: VecDeque<Due>,
-    /// How many at the front of the queue are no longer a [`Due::Slice`].
-    started: usize,
-    /// How many slices the module that was resolved last has.
+    holding: Holding,
+    /// The modules that wait for the end of the input.
+    held: Vec<HeldText>,
+    /// How many slices the module that became due last has.
     latest_slices: usize,
     /// How many of its bytes are in memory.
     latest_memory: usize,
-    finisher: Finisher,
-
+    emitting: Emitting<'f, 'w>,
     pass_stats: Stats,
-    converted: usize,
-    /// The latest module that was warned of for losing debug records.
-    warned_module: u32,
 }
 
 impl Flow<'_, '_> {
-    fn read(&mut self, mut modules: Modules) -> Result<()> {
+    fn read(&mut self, mut modules: Modules) -> Result<Stamps> {
         let ending = loop {
             self.settings.options.check_not_stopped()?;
             match modules.next(self.pool) {
-                Ok(Some(Event::Module(module))) => match self.prepare(module) {
+                Ok(Some(Event::Module(module))) => match self.start_preparing(module) {
                     Ok(()) => self.advance(0)?,
                     Err(error) => break Err(error),
                 },
                 Ok(Some(Event::Progress(open_bytes))) => self.advance(open_bytes)?,
                 Ok(Some(Event::Pause)) => {
-                    self.advance(usize::MAX).and_then(|()| self.writer.flush())?
+                    self.advance(usize::MAX)?;
+                    self.emitting.writer.flush()?;
                 }
                 Ok(None) => break Ok(()),
                 Err(error) => break Err(error),
@@ -169,64 +131,44 @@ impl Flow<'_, '_> {
         };
         let stamps = modules.into_stamps();
         // A fault in an earlier module is the one to report.
-
-        self.advance(usize::MAX).and(ending)?;
-        stamps.check()
+        self.advance(usize::MAX)?;
+        self.resolve_archive();
+        self.advance(usize::MAX).and(ending).map(|()| stamps)
     }
 
-    /// Starts the job that runs the passes on `module`, and summarises it.
-    fn prepare(&mut self, mut module: Module) -> Result<()> {
-        self.modules += 1;
+    fn start_preparing(&mut self, module: Module) -> Result<()> {
+        let role = self.roles.next(&module, self.settings);
         let (bytes, memory) = (module.size(), module.memory());
-        let source =
-            self.saved.as_mut().map(|saved| saved.source_of(&module)).transpose()?.flatten();
-        let (number, settings, chunks, pool) =
-            (self.modules, self.settings.clone(), self.chunks.clone(), self.pool.clone());
+        let source = match &mut self.saved {
+            Some(saved) => saved.source_of(&module)?,
+            None => None,
+        };
+        let (settings, chunks, pool) =
+            (self.settings.clone(), self.chunks.clone(), self.pool.clone());
+        let job = move || prepare((module, source), role, &settings, &chunks, &pool);
         // A module of a few KiB is mostly flags and heads, so it is worth a job sooner than other text.
-        let task = self.pool.spawn(bytes.saturating_mul(4), move || {
-            let mut diagnostics =
-                Vec::from_iter(module.origin.warning.clone().filter(|_| module.starts_input));
-            let mut report = |diagnostic| diagnostics.push(diagnostic);
-            let mut context = Context::new(&settings.options, &mut report);
-            let request = Request {
-                number,
-                graph: &|is_alone| settings.graph_use(is_alone),
-                chunks: &chunks,
-                pool: &pool,
-            };
-            let passed = run_passes(&mut module, source, &mut context);
-            let mut verified = Verified::default();
-            let summary = passed.and_then(|passed| {
-                verified = passed;
-                summary::prepare(&mut module, &request, &mut context)
-            });
-            Prepared { stats: context.stats, module, summary, verified, diagnostics }
-        });
-        self.preparing.push_back((memory, task));
+        self.preparing.push_back((memory, self.pool.spawn(bytes.saturating_mul(4), job)));
         Ok(())
     }
 
     /// Does what is ready, and waits for more until there is room to read on beside `open_bytes`.
     fn advance(&mut self, open_bytes: usize) -> Result<()> {
         loop {
-            self.start_emitting();
-            let has_room = self.has_room(open_bytes);
-            let is_ready =
-                |due: &mut Due| if let Due::Text(_, task) = due { task.is_done() } else { true };
+            self.emitting.start();
             // One module is written while the next is read, so that there are jobs of both kinds.
-            let is_backed_up = self.queue.len() - self.started > self.latest_slices;
-            if self.queue.front_mut().is_some_and(is_ready) {
-                self.write_next()?;
+            let is_backed_up = self.emitting.unstarted() > self.latest_slices;
+            if self.emitting.is_ready() {
+                self.emitting.write_next(self.resolver.places())?;
             } else if !is_backed_up
                 && self.preparing.front_mut().is_some_and(|(_, task)| task.is_done())
             {
-                self.resolve_next();
-            } else if has_room && !is_backed_up {
+                self.take_prepared()?;
+            } else if !is_backed_up && self.has_room(open_bytes) {
                 return Ok(());
-            } else if !self.queue.is_empty() {
-                self.write_next()?;
+            } else if !self.emitting.is_empty() {
+                self.emitting.write_next(self.resolver.places())?;
             } else if !self.preparing.is_empty() {
-                self.resolve_next();
+                self.take_prepared()?;
             } else {
                 return Ok(());
             }
@@ -234,159 +176,139 @@ impl Flow<'_, '_> {
     }
 
     fn has_room(&self, open_bytes: usize) -> bool {
-        let options = &self.settings.options;
-        let unwritten = if self.started < self.queue.len() { self.latest_memory } else { 0 };
-        let bytes = (self.preparing.iter().map(|(bytes, _)| *bytes).chain([unwritten]))
-            .fold(open_bytes, usize::saturating_add);
+        let (options, threads) = (&self.settings.options, self.pool.threads());
+        let unwritten = if self.emitting.unstarted() > 0 { self.latest_memory } else { 0 };
+        let in_memory = self.preparing.iter().map(|(bytes, _)| *bytes).chain([unwritten]);
+        let bytes = in_memory.fold(open_bytes, usize::saturating_add);
         // A pass takes far longer than reading, so each thread must have a module whatever its size.
-        let are_threads_idle = options.has_passes()
-            && self.preparing.len() < self.pool.threads()
-            && open_bytes < usize::MAX;
-        are_threads_idle
-            || bytes <= options.module_budget() && self.preparing.len() <= 4 * self.pool.threads()
+        let are_threads_idle =
+            options.has_passes() && self.preparing.len() < threads && open_bytes < usize::MAX;
+        are_threads_idle || bytes <= options.module_budget() && self.preparing.len() <= 4 * threads
     }
 
-    fn resolve_next(&mut self) {
-        let Some((_, task)) = self.preparing.pop_front() else { return };
-        let prepared = self.pool.wait(task);
-        self.resolve(prepared);
+    fn take_prepared(&mut self) -> Result<()> {
+        let Some((_, task)) = self.preparing.pop_front() else { return Ok(()) };
+        let mut prepared = self.pool.wait(task);
+        if self.archive.first().is_some_and(|first| first.role.unit != prepared.role.unit) {
+            self.resolve_archive();
+        }
+        let is_in_part = self.settings.options.only_needed && !prepared.role.is_in_first_unit;
+        if is_in_part && prepared.module.origin.is_member {
+            self.holding.set_aside(&mut prepared.module)?;
+            self.archive.push(prepared);
+        } else {
+            self.resolve(prepared);
+        }
+        Ok(())
+    }
+
+    fn resolve_archive(&mut self) {
+        let members = std::mem::take(&mut self.archive);
+        members
+            .iter()
+            .for_each(|member| self.resolver.places().add(&member.module, member.role.number));
+        let summaries =
+            members.iter().map(|it| it.summary.as_ref().ok().map(|(summary, _)| &**summary));
+        // If a member has no summary, its own error is due before anything comes of the others.
+        if let Some(summaries) = summaries.collect::<Option<Vec<_>>>()
+            && !summaries.is_empty()
+            && !self.has_failed
+            && let Err(refusal) = self.resolver.preview(&summaries)
+        {
+            let error = error_of(refusal, self.resolver.places(), None);
+            return self.fail(error);
+        }
+        members.into_iter().for_each(|member| self.resolve(member));
     }
 
     fn resolve(&mut self, prepared: Prepared) {
-        let Prepared { module, summary, verified, diagnostics, stats } = prepared;
-        if self.has_failed {
-            return;
+        if !self.has_failed
+            && let Err(error) = self.try_to_resolve(prepared)
+        {
+            self.fail(error);
         }
+    }
+
+    fn fail(&mut self, error: Error) {
+        self.emitting.push(Due::Failure(error));
+        self.has_failed = true;
+    }
+
+    fn try_to_resolve(&mut self, prepared: Prepared) -> Result<()> {
+        let Prepared { module, role, summary, verified, diagnostics, stats } = prepared;
         self.pass_stats.absorb(stats);
-        self.resolver.places().add(&module);
-        self.queue.extend(diagnostics.into_iter().map(|diagnostic| Due::Report(diagnostic.into())));
+        self.resolver.places().add(&module, role.number);
+        diagnostics.into_iter().for_each(|it| self.emitting.push(Due::Report(it.into())));
         let is_linkable =
             self.gate.admit(verified, module.origin.overriding, &self.settings.options);
-        if !is_linkable && summary.is_ok() {
-            return;
+        let (summary, graph) = summary?;
+        if !is_linkable {
+            return Ok(());
         }
-        let planned = summary.and_then(|summary| {
-            let (in_hand, mut warnings) = (Some((summary.facts.number, &module)), Vec::new());
-            let planned = self.resolver.add(Arc::new(summary), &mut warnings);
-            self.queue.extend(
-                warnings
-                    .into_iter()
-                    .map(|it| Due::Report(self.resolver.places().diagnose(it, in_hand).into())),
-            );
-            planned.map_err(|refusal| error_of(refusal, self.resolver.places(), in_hand))
-        });
-        match planned {
-            Ok(plan) => {
-                (self.latest_slices, self.latest_memory) = (module.slices().len(), module.memory());
-                let (plan, naming) = (Arc::new(plan), module.naming.clone());
-                if !self.settings.is_buffered {
-                    let switch = self.resolver.choose_buffering(&plan.summary, self.is_pipe);
-                    self.queue.extend(switch.map(Due::Switch));
-                }
-                self.queue
-                    .extend(plan.header.as_ref().map(|header| Due::Header(emit::header(header))));
-                self.queue.extend(
-                    module
-                        .into_slices()
-                        .into_iter()
-                        .map(|slice| Due::Slice(plan.clone(), naming.clone(), slice)),
-                );
-            }
-            Err(error) => {
-                self.queue.push_back(Due::Failure(error));
-                self.has_failed = true;
-            }
+        let (in_hand, mut warnings) = (Some((role.number, &module)), Vec::new());
+        let planned = self.resolver.add(summary, graph.as_ref(), &mut warnings);
+
+        for warning in warnings {
+            self.emitting
+                .push(Due::Report(self.resolver.places().diagnose(warning, in_hand).into()));
         }
+        let planned =
+            planned.map_err(|refusal| error_of(refusal, self.resolver.places(), in_hand))?;
+        let Some(plan) = planned else {
+            self.held.push(self.holding.hold(module)?);
+            return Ok(());
+        };
+        if !self.settings.is_buffered
+            && let Some(switch) = self.resolver.choose_buffering(&plan.summary, self.is_pipe)
+        {
+            self.emitting.push(Due::Switch(switch));
+        }
+        self.latest_slices = module.slices().len();
+        self.latest_memory = module.memory();
+        self.emitting.push_module(plan, module.naming.clone(), module.into_slices());
+        Ok(())
     }
 
-    /// Starts as many jobs as keep the threads busy. More would only hold their output in memory.
-    fn start_emitting(&mut self) {
-        while self.started < self.queue.len().min(2 * self.pool.threads()) {
-            let due = &mut self.queue[self.started];
-            self.started += 1;
-            *due = match std::mem::replace(due, Due::Failure(Error::Cancelled)) {
-                Due::Slice(plan, naming, slice) => {
-                    let (start, bytes, chunks) =
-                        (plan.summary.facts.start, slice.span().len(), self.chunks.clone());
-                    Due::Text(
-                        start,
-                        self.pool
-                            .spawn(bytes, move || emit::slice(&plan, &slice, &naming, &chunks)),
-                    )
-                }
-                other => other,
-            };
+    fn finish(mut self, stamps: &Stamps) -> Result<Outcome> {
+        self.gate.pass(self.emitting.report)?;
+        if self.held.is_empty() {
+            self.pool.discard(self.chunks.take_free());
         }
-    }
+        let (mut stats, mut warnings) = (Stats::default(), Vec::new());
+        let conclusion = self.resolver.finish(&mut stats, &mut warnings);
+        let places = std::mem::take(self.resolver.places());
+        self.pool.discard(self.resolver);
+        warnings.into_iter().for_each(|it| (self.emitting.report)(places.diagnose(it, None)));
+        let Conclusion { header, plans, ending } =
+            conclusion.map_err(|it| error_of(it, &places, None))?;
 
-    fn write_next(&mut self) -> Result<()> {
-        self.started -= 1;
-        match self.queue.pop_front() {
-            Some(Due::Header(text)) => self.writer.write_header(&text),
-            Some(Due::Switch(Switch::ToDraft)) => self.writer.start_draft(),
-            Some(Due::Switch(Switch::ToStream(edits))) => self.writer.release(&Revision(&edits)),
-            Some(Due::Report(diagnostic)) => {
-                (self.report)(*diagnostic);
-                Ok(())
-            }
-            Some(Due::Failure(error)) => Err(error),
-            Some(Due::Text(start, task)) => {
-                self.settings.options.check_not_stopped()?;
-                let emitted = self.pool.wait(task)?;
-                self.converted += emitted.conversions.converted;
-                if emitted.conversions.dropped > 0
-                    && std::mem::replace(&mut self.warned_module, start.module) != start.module
-                {
-                    let message =
-                        "debug calls or records that the output's form cannot express were dropped";
-                    (self.report)(Diagnostic::warning(
-                        "debug-form",
-                        self.resolver.places().of(start),
-                        message,
-                    ));
-                }
-                self.finisher.keep(start.module, &emitted)?;
-                self.writer.write_segment(start.module, &emitted.text)
-            }
-            Some(Due::Slice(..)) | None => unreachable!("the front of the queue has been started"),
+        let mut emitting = self.emitting;
+        let mut late = ending.late.clone();
+        if !plans.is_empty() {
+            // Nothing can be refused any more, and no text needs a draft for its late edits.
+            emitting.late = Some(std::mem::take(&mut late));
+            emitting.push(Due::Switch(Switch::ToStream(Box::default())));
         }
-    }
-
-    fn finish(mut self) -> Result<Outcome> {
-        self.gate.pass(self.report)?;
-        self.pool.discard(self.chunks.take_free());
-        let (mut stats, mut warnings, has_merged) =
-            (Stats::default(), Vec::new(), self.resolver.is_merging());
-        let ending = self.resolver.finish(&mut stats, &mut warnings);
-        warnings
-            .into_iter()
-            .for_each(|warning| (self.report)(self.resolver.places().diagnose(warning, None)));
-        let ending = ending.map_err(|refusal| error_of(refusal, self.resolver.places(), None))?;
+        header.iter().for_each(|header| emitting.push(Due::Header(emit::header(header))));
+        for (plan, HeldText { naming, slices }) in plans.into_iter().zip(self.held) {
+            emitting.push_module(plan, naming, slices);
+        }
+        emitting.write_all(&places)?;
+        stamps.check()?;
         if !ending.steps.is_empty() {
-            self.writer.end_line()?;
+            emitting.writer.end_line()?;
         }
-        self.finisher.finish(&ending, &self.chunks, &mut |text| self.writer.write(text))?;
-        self.pool.discard((self.resolver, self.finisher, ending.steps));
+        emitting.finisher.finish(&ending, &self.chunks, &mut |text| emitting.writer.write(text))?;
+        self.pool.discard((emitting.finisher, ending));
         self.saved.map_or(Ok(()), SavedStream::deliver)?;
-        stats.add("debug_records_converted", "debug calls or records converted", self.converted);
+        stats.add(
+            "debug_records_converted",
+            "debug calls or records converted",
+            emitting.converted,
+        );
         stats.absorb(self.pass_stats);
-        Ok(Outcome { late: ending.late, has_merged, stats, gate: self.gate })
+        Ok(Outcome { late, stats, gate: self.gate })
     }
-}
-
-/// `source` is the module's text, if that has been taken from it already.
-fn run_passes(
-    module: &mut Module,
-    source: Option<Source>,
-    context: &mut Context,
-) -> Result<Verified> {
-    if source.is_none() && !context.options.has_passes() {
-        return Ok(Verified::default());
-    }
-    let mut source = source.map_or_else(|| module.take_source(), Ok)?;
-    let verified = passes::run(&mut source, context)?;
-    module.restore(source, tolerance_of_linking(context.options))?;
-    Ok(verified)
 }
 
 fn error_of(refusal: Refusal, places: &Places, in_hand: Option<(u32, &Module)>) -> Error {

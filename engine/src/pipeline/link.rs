@@ -2,13 +2,12 @@
 
 use std::io::Write;
 use std::path::Path;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 
-use super::archives;
 use super::flow::Inputs;
 use super::stages::Run;
 use crate::input::{self, Input};
-use crate::link::resolve::{Goal, Patterns, Settings};
+use crate::link::resolve::{Goal, Patterns, Product, Settings};
 use crate::options::{LocalNames, Options};
 use crate::output::Destination;
 use crate::pool::Pool;
@@ -46,53 +45,64 @@ pub fn link_to_file<'a>(
     run(inputs.into_iter().collect(), destination, goal(options)?, options, &mut report)
 }
 
-fn goal(options: &Options) -> Result<Goal> {
-    Ok(match &options.export[..] {
-        [] if options.prunes() => Goal::Prune,
-        [] => Goal::Link,
-        patterns => Goal::Export(Patterns::new(patterns)?.into()),
-    })
+pub(super) fn goal(options: &Options) -> Result<Goal> {
+    if options.exports() {
+        return Ok(Goal::Export(
+            Patterns::new(&options.export, &options.export_if_defined)?.into(),
+        ));
+    }
+    Ok(if options.prunes() { Goal::Prune } else { Goal::Link })
 }
 
 /// `path` is the one that the user gave for `destination`, if any.
 pub(super) fn run(
-    mut inputs: Vec<Input>,
+    inputs: Vec<Input>,
     (destination, path): (Destination, Option<&Path>),
-    mut goal: Goal,
+    goal: Goal,
     options: &Options,
     report: &mut dyn FnMut(Diagnostic),
 ) -> Result<Stats> {
+    let (inputs, settings, pool) = set_up(inputs, (goal, Product::Module), path, options)?;
+    Run { destination, is_bitcode: options.writes_bitcode(path), settings, pool }
+        .execute(inputs, report)
+}
+
+/// All that a pass needs, for a run that writes to any `path`.
+pub(super) fn set_up<'a>(
+    mut inputs: Vec<Input<'a>>,
+    (mut goal, product): (Goal, Product),
+    path: Option<&Path>,
+    options: &Options,
+) -> Result<(Inputs<'a>, Settings, Arc<Pool>)> {
     // As in llvm-link, the inputs that override come after all others.
     inputs.sort_by_key(|input| input.origin().overriding);
-    let expects_overrides = inputs.iter().any(|input| input.origin().overriding);
-    if expects_overrides && matches!(goal, Goal::Link) {
+    let first_override = inputs.iter().position(|input| input.origin().overriding);
+    if matches!(goal, Goal::Link)
+        && (first_override.is_some() || !matches!(product, Product::Module))
+    {
         goal = Goal::Prune;
     }
     check(options, &goal)?;
-    let wants_buffer = path.is_some()
-        || options.buffered
-        || options.internalize
-        || !matches!(goal, Goal::Link | Goal::Prune);
+    let mut settings = Settings {
+        options: options.clone().into(),
+        goal,
+        product,
+        naming: LocalNames::Suffix,
+        is_buffered: false,
+        first_override,
+    };
+    let wants_buffer = path.is_some() || options.buffered || settings.waits_for_the_end();
     let default_naming = if wants_buffer { LocalNames::Keep } else { LocalNames::Suffix };
-    let naming = options.local_names.unwrap_or(default_naming);
-    let is_buffered = wants_buffer
-        || naming == LocalNames::Keep
+    settings.naming = options.local_names.unwrap_or(default_naming);
+    settings.is_buffered = wants_buffer
+        || settings.naming == LocalNames::Keep
         || options.verify
         || options.writes_bitcode(path);
-    let settings =
-        Settings { options: options.clone().into(), goal, naming, is_buffered, expects_overrides };
 
     let pool = Arc::new(Pool::new(options.threads).for_blocks_of(options.block_bytes()));
     let may_wait = input::may_wait(&inputs);
-    let mut inputs = Inputs { texts: Box::new(input::unpack(inputs, options.threads)), may_wait };
-    let (sender, warnings) = mpsc::channel();
-    if options.only_needed || options.internalize {
-        inputs = archives::as_units(inputs, &settings, pool.clone(), sender);
-    }
-    let outcome = Run { destination, is_bitcode: options.writes_bitcode(path), settings, pool }
-        .execute(inputs, report);
-    warnings.try_iter().for_each(report);
-    outcome
+    let inputs = Inputs { texts: Box::new(input::unpack(inputs, options.threads)), may_wait };
+    Ok((inputs, settings, pool))
 }
 
 fn check(options: &Options, goal: &Goal) -> Result<()> {

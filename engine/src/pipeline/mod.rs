@@ -1,10 +1,11 @@
 //! The jobs that the crate offers: their data flow, and their threads.
 
-mod archives;
+mod emitting;
 pub(crate) mod extract;
 mod flow;
 pub(crate) mod link;
 
+mod preparing;
 mod saved;
 mod stages;
 pub(crate) mod verify;

@@ -1,19 +1,20 @@
 //! The passes over the text that one run takes, and the drafts between them.
 //!
-//! Most runs take one, straight to the destination. A late edit takes a copy of the draft. An export
-//! or an extraction from several modules takes a second pass, over their merge.
+//! Most runs take one, straight to the destination. A late edit takes a copy of the draft. Only
+//! `split_structs` takes a second pass, over what was exported or extracted.
 
 use std::io;
 use std::sync::Arc;
 
 use super::flow::{self, Inputs, Outcome};
+use crate::context::Context;
 use crate::input::Input;
 use crate::link::emit::Revision;
-use crate::link::resolve::{Goal, Settings};
+use crate::link::resolve::Settings;
 use crate::options::Options;
 use crate::output::{Destination, Draft, Writer, assemble};
 use crate::pool::Pool;
-use crate::report::{Context, Diagnostic, Result, Stats};
+use crate::report::{Diagnostic, Result, Stats};
 
 /// What the diagnostics of a later pass call its input.
 const LINKED: &str = "<linked>";
@@ -32,11 +33,15 @@ impl Run<'_> {
         report: &mut dyn FnMut(Diagnostic),
     ) -> Result<Stats> {
         let options = self.settings.options.clone();
-        let selects = matches!(self.settings.goal, Goal::Export(_) | Goal::Extract { .. });
-        let is_read_again = selects || options.verify;
+        // Splitting gains from knowing that the functions of other modules are internal.
+        let splits_last = self.settings.selects() && options.split_structs;
+        let is_read_again = splits_last || options.verify || self.is_bitcode;
         let mut sink = io::sink();
         let direct = match &mut self.destination {
-            Destination::Stream(stream, name) if !self.settings.is_buffered => {
+            Destination::Stream(stream, name)
+                if !self.settings.is_buffered
+                    || self.settings.waits_for_the_end() && !is_read_again =>
+            {
                 Some(Writer::new(stream, name))
             }
             Destination::Null if !is_read_again => Some(Writer::new(&mut sink, "")),
@@ -48,31 +53,18 @@ impl Run<'_> {
             return writer.finish().map(|_| outcome.stats);
         }
 
-        // Splitting gains from knowing that the functions of other modules are internal.
-        let splits_last = selects && options.split_structs;
-        let first = Options {
-            split_structs: options.split_structs && !splits_last,
-            ..Options::clone(&options)
-        };
+        let split_structs = options.split_structs && !splits_last;
+        let first = Options { split_structs, ..Options::clone(&options) };
         let first = Settings { options: first.into(), ..self.settings.clone() };
-        let (mut draft, Outcome { has_merged, mut stats, gate, .. }) =
+        let (mut draft, Outcome { mut stats, gate, late: _ }) =
             to_draft(inputs, &first, &self.destination, &self.pool, report)?;
-        // The pass that splits selects again, as it leaves types and fields unused.
-        let later = [(selects && has_merged, false), (splits_last, true)];
-        for (_, split_structs) in later.into_iter().filter(|&(is_wanted, _)| is_wanted) {
-            let options = Options { split_structs, ..options.for_later_pass() }.into();
-            let settings = Settings { options, ..self.settings.clone() };
-            let inputs = Inputs {
-                texts: Box::new([Ok(Input::of_text_file(LINKED, draft.shared()?))].into_iter()),
-                may_wait: false,
-            };
-            let mut outcome;
-            (draft, outcome) = to_draft(inputs, &settings, &self.destination, &self.pool, report)?;
-            outcome
-                .stats
-                .counters
-                .retain(|counter| !matches!(counter.key, "modules" | "bytes" | "metadata_nodes"));
-            stats.absorb(outcome.stats);
+        if splits_last {
+            // This pass selects again, as splitting leaves types and fields unused.
+            let (inputs, settings) = second_pass(&draft, &self.settings)?;
+            let (split, outcome) =
+                to_draft(inputs, &settings, &self.destination, &self.pool, report)?;
+            draft = split;
+            absorb_second_pass(&mut stats, outcome.stats);
         }
 
         let mut context = Context::new(&options, report);
@@ -86,6 +78,25 @@ impl Run<'_> {
         };
         self.destination.deliver(draft).map(|()| stats)
     }
+}
+
+/// The input and the settings of the pass that splits the structs of `draft`.
+pub(super) fn second_pass(
+    draft: &Draft,
+    settings: &Settings,
+) -> Result<(Inputs<'static>, Settings)> {
+    let options = Options { split_structs: true, ..settings.options.for_later_pass() }.into();
+    let texts = Box::new([Ok(Input::of_text_file(LINKED, draft.shared()?))].into_iter());
+    let settings = Settings { options, first_override: None, ..settings.clone() };
+    Ok((Inputs { texts, may_wait: false }, settings))
+}
+
+/// Adds the counts of the `second` pass, but for those of its input.
+pub(super) fn absorb_second_pass(stats: &mut Stats, mut second: Stats) {
+    second
+        .counters
+        .retain(|counter| !matches!(counter.key, "modules" | "bytes" | "metadata_nodes"));
+    stats.absorb(second);
 }
 
 /// Links `inputs` into a draft for `destination`, and makes the late edits.

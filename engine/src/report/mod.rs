@@ -1,12 +1,10 @@
 //! What a run tells its caller: diagnostics, errors and statistics.
 
-mod context;
 mod diagnostic;
 mod error;
 mod finding;
 mod stats;
 
-pub(crate) use context::Context;
 pub(crate) use diagnostic::quoted;
 pub use diagnostic::{Diagnostic, Note, Place, Severity, Snippet, printable};
 pub use error::Error;

@@ -11,7 +11,6 @@
 //! # Ok::<(), irstream_engine::Error>(())
 //! ```
 
-pub(crate) mod name;
 mod tally;
 
 use std::cmp::Reverse;
@@ -19,9 +18,11 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use self::tally::Tally;
+use crate::demangle;
 use crate::input::{Input, for_each_source};
 use crate::pool::Pool;
 use crate::report::{Diagnostic, Error, Finding};
+use crate::text::key::Key;
 
 /// Bytes of IR text. Each byte is in exactly one of `code`, `data`, `debug_info` and `other`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -103,7 +104,8 @@ pub fn measure<'a>(
         for (symbol, kind, bytes) in tally.definitions {
             *(if kind == Kind::Code { &mut sizes.code } else { &mut sizes.data }) += bytes;
             sizes.other -= bytes;
-            let group = groups.entry((name::of(symbol), kind)).or_default();
+            let group =
+                groups.entry((demangle::generic(&Key::named(symbol).bytes), kind)).or_default();
             *group = (group.0 + bytes, group.1 + 1);
         }
         Ok(())

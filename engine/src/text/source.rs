@@ -68,9 +68,7 @@ impl Source {
     /// Where the byte at `offset` stood in the input.
     pub(crate) fn position(&self, offset: usize) -> Position {
         let offset = self.original_offset(offset);
-        let breaks = self.line_breaks.get_or_init(|| {
-            memchr::memchr_iter(b'\n', &self.original).map(|at| at as u32).collect()
-        });
+        let breaks = self.line_breaks();
         let passed = breaks.partition_point(|&at| (at as usize) < offset);
         let column = match breaks[..passed].last() {
             Some(&at) => (offset - at as usize) as u64,
@@ -79,10 +77,23 @@ impl Source {
         Position { line: self.start.line + passed as u64, column }
     }
 
+    fn line_breaks(&self) -> &[u32] {
+        let find = || memchr::memchr_iter(b'\n', &self.original).map(|at| at as u32).collect();
+        self.line_breaks.get_or_init(find)
+    }
+
+    /// Keeps only what it takes to tell positions.
+    pub(crate) fn forget_text(&mut self) {
+        self.line_breaks();
+        self.original = Vec::new();
+        self.edited = self.edited.take().map(|_| Vec::new());
+    }
+
     pub(crate) fn place(&self, span: Span) -> Place {
         let Position { line, column } = self.position(span.start());
         let original = self.original_offset(span.start())..self.original_offset(span.end());
-        let snippet = Snippet::around(&self.original, original);
+        let has_text = original.end <= self.original.len();
+        let snippet = has_text.then(|| Snippet::around(&self.original, original)).flatten();
         Place { file: self.name.clone(), pipe: self.pipe.clone(), line, column, snippet }
     }
 

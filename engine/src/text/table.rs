@@ -24,7 +24,7 @@ pub(crate) struct List<T> {
 #[derive(Clone, Debug)]
 struct Entry<T> {
     /// Where its name ends in `names`.
-    end: usize,
+    end: u32,
     hash: u32,
     value: T,
 }
@@ -74,8 +74,20 @@ impl<T> Table<T> {
         let (short, id) = (key.hash, entries.len() as u32);
         self.slots.insert_unique(widened(short), (short, id), |&(hash, _)| widened(hash));
         names.extend_from_slice(&key.bytes);
-        entries.push(Entry { end: names.len(), hash: key.hash, value });
+        let end = u32::try_from(names.len()).expect("memory runs out before names fill 4 GiB");
+        entries.push(Entry { end, hash: key.hash, value });
         id
+    }
+
+    /// Gives the name `id` a new number with this `value`. The old number keeps its own value, and
+    /// can still tell its name, but no search finds it any more.
+    pub(crate) fn replace(&mut self, id: u32, value: T) -> u32 {
+        let key = self.key(id);
+        let key = Key { bytes: key.bytes.into_owned().into(), hash: key.hash };
+        if let Ok(slot) = self.slots.find_entry(widened(key.hash), |&(_, other)| other == id) {
+            slot.remove();
+        }
+        self.add(&key, value)
     }
 
     #[inline]
@@ -92,6 +104,11 @@ impl<T> List<T> {
         self.entries.len()
     }
 
+    pub(crate) fn without_values(&self) -> List<()> {
+        let entries = self.entries.iter().map(|it| Entry { end: it.end, hash: it.hash, value: () });
+        List { names: self.names.clone(), entries: entries.collect() }
+    }
+
     /// The length of all names together.
     pub(crate) fn bytes(&self) -> usize {
         self.names.len()
@@ -106,7 +123,7 @@ impl<T> List<T> {
     #[inline]
     pub(crate) fn name(&self, id: u32) -> &[u8] {
         let start = id.checked_sub(1).map_or(0, |previous| self.entries[previous as usize].end);
-        &self.names[start..self.entries[id as usize].end]
+        &self.names[start as usize..self.entries[id as usize].end as usize]
     }
 
     pub(crate) fn ids(&self) -> std::ops::Range<u32> {

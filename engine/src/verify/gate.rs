@@ -6,10 +6,11 @@ use foldhash::HashSet;
 use irstream_grammar::limits::MAX_TEXT_BYTES;
 
 use super::program::{Interface, Precedence, Program};
+use crate::context::Context;
 use crate::ir::rule::without_given_advice;
 use crate::options::Options;
 use crate::pool::Pool;
-use crate::report::{Context, Diagnostic, Error, Result, Severity};
+use crate::report::{Diagnostic, Error, Result, Severity};
 use crate::text::position::Position;
 use crate::text::source::Source;
 use crate::text::spill::temporary_failure;

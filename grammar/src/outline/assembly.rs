@@ -48,6 +48,15 @@ const BRANCHES: &str =
 const SYSTEM_REGISTER_ACCESS: &str =
     "mrs msr csrr csrw csrs csrc csrrw csrrs csrrc csrwi csrsi csrci";
 
+/// Directives that say something of their first operand which holds only within one object.
+const QUALIFY: &str = "set equ equiv eqv thumb_set weakref weak_reference weak_definition symver \
+    comm lcomm private_extern variant_pcs";
+/// Directives that give meaning to words in later assembly.
+const DEFINE_WORDS: &str = "macro include req";
+/// Directives that change how later assembly is read.
+const SET_MODES: &str = "altmacro arch arch_extension cpu fpu option machine code16 code16gcc code32 \
+    intel_syntax";
+
 fn is_listed(word: &[u8], list: &str) -> bool {
     list.split_ascii_whitespace().any(|listed| listed.as_bytes().eq_ignore_ascii_case(word))
 }
@@ -71,6 +80,49 @@ pub fn symbols(code: &[u8]) -> Vec<(&[u8], Certainty)> {
         }
     }
     found
+}
+
+/// What some assembly leaves behind for the rest of its object.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Effects<'a> {
+    /// The symbols that it defines or qualifies, but for plain global labels.
+    pub symbols: Vec<&'a [u8]>,
+    /// Whether it may define macros or the like.
+    pub defines_words: bool,
+    /// Whether it changes the assembler's syntax or instruction set.
+    pub sets_mode: bool,
+}
+
+/// The effects of `code`.
+pub fn effects(code: &[u8]) -> Effects<'_> {
+    let pieces: Vec<_> = iterator(code, piece).filter(|&piece| piece != Piece::Blank).collect();
+    let (mut effects, mut labels, mut globals) = (Effects::default(), Vec::new(), Vec::new());
+    for mut statement in pieces.split(|&piece| piece == Piece::EndOfStatement) {
+        while let [label, Piece::Other(b':'), after @ ..] = statement {
+            labels.extend(name(*label));
+            statement = after;
+        }
+        match *statement {
+            [symbol, Piece::Other(b'='), ..] => effects.symbols.extend(name(symbol)),
+            [_, Piece::Word(b".req"), ..] => effects.defines_words = true,
+            [Piece::Word([b'.', directive @ ..]), ref operands @ ..] => {
+                let mut names = operands.iter().filter_map(|&operand| name(operand));
+                if is_listed(directive, "globl global") {
+                    globals.extend(names);
+                } else if is_listed(directive, "weak local hidden protected internal") {
+                    effects.symbols.extend(names);
+                } else if is_listed(directive, QUALIFY) {
+                    effects.symbols.extend(names.next());
+                }
+                effects.defines_words |= is_listed(directive, DEFINE_WORDS);
+                effects.sets_mode |= is_listed(directive, SET_MODES);
+            }
+            _ => {}
+        }
+    }
+    globals.sort_unstable();
+    effects.symbols.extend(labels.into_iter().filter(|it| globals.binary_search(it).is_err()));
+    effects
 }
 
 fn name(piece: Piece<'_>) -> Option<&[u8]> {

@@ -86,6 +86,8 @@ pub struct IdentifiedType<'a> {
     pub tag: &'a [u8],
     /// The string, as it is spelled.
     pub identifier: &'a [u8],
+    /// Its size in bits, or 0 if it gives no number.
+    pub size: u64,
     /// Whether it has `DIFlagFwdDecl`.
     pub is_declaration: bool,
 }
@@ -94,8 +96,10 @@ pub struct IdentifiedType<'a> {
 pub fn identified_type(node: &[u8]) -> Option<IdentifiedType<'_>> {
     const FORWARD_DECLARATION: u64 = 4;
     let (mut tag, mut identifier, mut is_declaration) = (None, None, false);
+    let mut size = 0;
     for (label, value) in labelled(fields(node, "!DICompositeType")?) {
         match label {
+            b"size:" => size = parts::unsigned(value).unwrap_or(0),
             b"tag:" => tag = Some(value),
             b"identifier:" => identifier = Some(value).filter(|string| string.len() > 2),
             b"flags:" => {
@@ -107,7 +111,7 @@ pub fn identified_type(node: &[u8]) -> Option<IdentifiedType<'_>> {
             _ => {}
         }
     }
-    Some(IdentifiedType { tag: tag?, identifier: identifier?, is_declaration })
+    Some(IdentifiedType { tag: tag?, identifier: identifier?, size, is_declaration })
 }
 
 /// For each `@name` in `node`, in order: the operand that it is a part of, with that operand's type.

@@ -3,6 +3,10 @@
 //! Each answer looks back over a few bytes. Only where a comment may stand between is the entity
 //! lexed, once for all of its marks.
 
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+
 use crate::Span;
 use crate::lex::{self, Kind, Token};
 
@@ -96,6 +100,13 @@ fn without_spaces(mut text: &[u8]) -> &[u8] {
 #[inline]
 fn may_end_in_comment(text: &[u8]) -> bool {
     matches!(text.last(), Some(..b' ' | b'/'))
+}
+
+/// Whether `constants` must be in one object with the globals that they name, since an assembler
+/// can take the difference of two addresses only if it has them.
+pub fn needs_one_object(constants: &[u8]) -> bool {
+    static PTRTO: LazyLock<Finder> = LazyLock::new(|| Finder::new("ptrto"));
+    PTRTO.find(constants).is_some() && super::parts::words(constants, "sub").next().is_some()
 }
 
 /// How a text ends, which decides whether other text may follow it on the same line.

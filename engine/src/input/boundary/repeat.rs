@@ -9,8 +9,9 @@ use irstream_grammar::{Span, outline};
 use super::ids::{Id, IdSet};
 use super::{Runs, Site, Splitter};
 use crate::input::module::GIVE_FILES;
-use crate::input::outline::{Kind, Tolerance, UseKind};
+use crate::input::outline::{Kind, Tolerance};
 use crate::input::text::Slice;
+use crate::reference::RefKind;
 use crate::report::{Diagnostic, Error, Place, Result};
 
 /// What must hold of a module for the cut before it to have been right.
@@ -112,10 +113,13 @@ impl Splitter {
         let Some((ids, first)) = self.open.repeated_groups.take() else { return Ok(()) };
         let (first, last) = (self.id(first), self.id(end));
         let items = (first..last).map(|id| self.text.item(id));
-        let mut uses = items.flat_map(|(slice, item)| slice.outline().uses(item));
-        let repeated = uses.find_map(|used| {
-            let kind = Kind::Attributes { id: used.target, body: Span::default() };
-            ids.lowest_of(Id::defined_by(&kind).filter(|_| used.kind == UseKind::Group)?)
+        let mut groups = items.flat_map(|(slice, item)| {
+            let references = slice.outline().references(item).iter();
+            let numbers = references.filter_map(|(reference, _)| reference.to(RefKind::Group));
+            numbers.map(|number| slice.outline().group_id(number))
+        });
+        let repeated = groups.find_map(|id| {
+            ids.lowest_of(Id::defined_by(&Kind::Attributes { id, body: Span::default() })?)
         });
         repeated.map_or(Ok(()), |id| Err(self.repeat_in_one_run(id, end - 1)?))
     }

@@ -1,18 +1,22 @@
 //! What is in a block, learnt in one pass while its text is in the cache.
 
 mod builder;
+mod head;
 mod recovery;
+mod references;
 
 use std::ops::Range;
 
 use irstream_grammar::Span;
-use irstream_grammar::full::AddressSpace;
-use irstream_grammar::keyword::{DllStorage, Linkage, Selection, UnnamedAddr, Visibility};
+
+use irstream_grammar::keyword::{Linkage, Selection};
 use irstream_grammar::outline::uses::StringRole;
-use irstream_grammar::outline::{GlobalKind, HeaderKind, Nodes};
+use irstream_grammar::outline::{HeaderKind, Nodes};
 
 pub(super) use self::builder::Outliner;
+pub(crate) use self::head::{Head, Trait};
 use super::cut;
+use crate::reference::Reference;
 use crate::text::key::Key;
 use crate::text::position::Position;
 use crate::text::table::List;
@@ -51,8 +55,11 @@ impl Ending {
 pub(crate) struct Outline {
     pub(crate) items: Vec<Item>,
     /// The names of globals and comdats, and the spellings of value types.
-    pub(crate) names: List<u32>,
-    uses: Vec<Use>,
+    pub(crate) names: List<()>,
+    /// Each with its offset.
+    references: Vec<(Reference, u32)>,
+    /// The `N` of each `#N` that is referred to.
+    group_ids: Vec<u32>,
     /// The strings that may name a symbol, in order.
     pub(crate) strings: Vec<(StringRole, Span)>,
     /// The start of each item that has a [value type](Self::value_type), and the name that spells it.
@@ -74,7 +81,9 @@ impl Outline {
         /// Each string takes a read of its own.
         const MOST_READS: usize = 16;
         let is_outlined = |item: &Item| match item.kind {
-            Kind::Global(head) => !head.has_typed_pointers && head.linkage != Linkage::Common,
+            Kind::Global { head, .. } => {
+                !head.has(Trait::TypedPointers) && head.linkage != Linkage::Common
+            }
             kind => matches!(kind, Kind::Nodes(_) | Kind::Comdat { .. } | Kind::Blank),
         };
         self.strings.len() <= MOST_READS && self.items.iter().all(is_outlined)
@@ -90,13 +99,18 @@ impl Outline {
     /// The calls in `item` that have no debug location, though it has a subprogram.
     pub(crate) fn unlocated_calls(&self, item: &Item) -> &[UnlocatedCall] {
         let calls = &self.unlocated_calls;
-        let before = |offset: usize| calls.partition_point(|call| (call.end as usize) < offset);
+        let before = |offset: usize| calls.partition_point(|call| (call.offset as usize) < offset);
         &calls[before(item.span.start())..before(item.span.end())]
     }
 
-    /// What `item` refers to. Each name is listed once, where it first stands.
-    pub(crate) fn uses(&self, item: &Item) -> &[Use] {
-        &self.uses[item.uses.start as usize..item.uses.end as usize]
+    /// What `item` refers to, and where. Each name is listed once, where it first stands.
+    pub(crate) fn references(&self, item: &Item) -> &[(Reference, u32)] {
+        &self.references[item.references.start as usize..item.references.end as usize]
+    }
+
+    /// The `N` of the `#N` that a reference with this `number` leads to.
+    pub(crate) fn group_id(&self, number: u32) -> u32 {
+        self.group_ids[number as usize]
     }
 }
 
@@ -111,7 +125,7 @@ pub(crate) struct Item {
     anchor: u32,
     /// The line and the column of the anchor, as if the block began the input.
     position: (u32, u32),
-    uses: Range<u32>,
+    references: Range<u32>,
 }
 
 impl Item {
@@ -140,7 +154,12 @@ pub(crate) enum Kind {
         name: u32,
         selection: Selection,
     },
-    Global(Head),
+    Global {
+        name: u32,
+        /// It means nothing unless the head has a comdat.
+        comdat: u32,
+        head: Head,
+    },
     /// The span counts from the start of the item.
     Attributes {
         id: u32,
@@ -164,84 +183,10 @@ impl Kind {
     }
 }
 
-/// A function, variable, alias or ifunc.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Head {
-    pub(crate) name: u32,
-    pub(crate) comdat: Option<u32>,
-    pub(crate) address_space: Option<AddressSpace>,
-    pub(crate) kind: GlobalKind,
-    pub(crate) linkage: Linkage,
-    pub(crate) visibility: Visibility,
-    pub(crate) dll_storage: Option<DllStorage>,
-    pub(crate) unnamed_addr: Option<UnnamedAddr>,
-    pub(crate) is_definition: bool,
-    /// Whether it is a variable with a `section`.
-    pub(crate) has_section: bool,
-    pub(crate) is_externally_initialized: bool,
-    /// Whether its comdat is written with no name.
-    pub(crate) has_bare_comdat: bool,
-    pub(crate) has_misplaced_comdat: bool,
-    pub(crate) has_typed_pointers: bool,
-    /// Whether `nocallback` may stand in its text, outside any attribute group.
-    pub(crate) may_say_nocallback: bool,
-    /// A bit for each of the [`DEBUG_KINDS`](Self::DEBUG_KINDS) that it has records of, and a last
-    /// one for any other kind.
-    pub(crate) debug_records: u8,
-}
-
-impl Head {
-    /// The kinds of debug records that have an intrinsic, and the number of its parameters.
-    pub(crate) const DEBUG_KINDS: [(&str, usize); 4] =
-        [("declare", 3), ("value", 3), ("assign", 6), ("label", 1)];
-
-    /// The plainest head: that of a declaration with nothing to say.
-    pub(crate) fn declaration(kind: GlobalKind) -> Self {
-        Self {
-            name: 0,
-            comdat: None,
-            address_space: None,
-            kind,
-            linkage: Linkage::External,
-            visibility: Visibility::Default,
-            dll_storage: None,
-            unnamed_addr: None,
-            is_definition: false,
-            has_section: false,
-            is_externally_initialized: false,
-            has_bare_comdat: false,
-            has_misplaced_comdat: false,
-            has_typed_pointers: false,
-            may_say_nocallback: false,
-            debug_records: 0,
-        }
-    }
-}
-
 /// A call of a global, with no `!dbg`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct UnlocatedCall {
-    /// The offset at which its attachments belong.
-    pub(crate) end: u32,
-    /// The `N` in the `!dbg !N` of its function.
-    pub(crate) subprogram: u32,
-}
-
-/// A reference to a global or to an attribute group.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Use {
-    /// A name, or the `N` of `#N`.
-    pub(crate) target: u32,
-    pub(crate) offset: u32,
-    pub(crate) kind: UseKind,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum UseKind {
-    Address,
-    /// The global is called, here or later in the entity.
-    Call,
-    /// The global is the function of a `blockaddress`.
-    BlockOwner,
-    Group,
+    offset: u32,
+    /// The name of what it calls.
+    pub(crate) callee: u32,
 }

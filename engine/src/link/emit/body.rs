@@ -8,29 +8,26 @@ use irstream_grammar::outline::{self, GlobalKind, parts};
 use irstream_grammar::scan::{self, Locals, Sigils, SiteKind};
 
 use super::debug_form::{self, Conversions};
-use super::head;
 use super::layout::{self, Implied, Unreadable};
+use super::{head, locations};
 use crate::input::Head;
+use crate::input::Trait;
 use crate::link::plan::{DebugForm, HeadEdit, OwnLayout, Plan, Style};
 use crate::link::summary::MemberId;
 use crate::text::edit::Edits;
 use crate::text::key::Key;
 
-/// `text`, which is the member `id`, with the changes that `plan` and `edit` ask for, and in a merge
-/// with the `locations` that its calls lack. It fails if what its data layout implies
-/// cannot be spelled out.
+/// `text`, which is the member `id`, with the changes that `plan` and `edit` ask for. It fails if
+/// what its data layout implies cannot be spelled out.
 pub(super) fn rewritten<'t>(
     text: &'t [u8],
     (id, head): (MemberId, &Head),
-    locations: Edits,
+
     edit: Option<&HeadEdit>,
     plan: &Plan,
     conversions: &mut Conversions,
 ) -> Result<Cow<'t, [u8]>, Unreadable> {
     let mut text = Cow::Borrowed(text);
-    if plan.style == Style::Merged && !locations.is_empty() {
-        text = locations.apply(&text).into();
-    }
     let mut apply = |make: &mut dyn FnMut(&[u8]) -> Result<Edits, Unreadable>| {
         let edits = make(&text)?;
         if !edits.is_empty() {
@@ -40,8 +37,13 @@ pub(super) fn rewritten<'t>(
     };
     let is_declared = edit.is_some_and(|edit| edit.becomes_declaration);
     let has_body = head.kind == GlobalKind::Function && head.is_definition && !is_declared;
+    let body_of = |key: &Key| plan.summary.types.get(key)?.body.as_ref().map(|body| &body.text[..]);
     if is_declared {
-        apply(&mut |text| Ok(replacing(Span::new(0, text.len()), head::declaration(text))))?;
+        let declaration = |text: &[u8]| head::declaration(text, &body_of);
+        apply(&mut |text| Ok(replacing(Span::new(0, text.len()), declaration(text))))?;
+    }
+    if has_body && edit.is_some_and(|edit| edit.adds_locations) {
+        apply(&mut |text| Ok(locations::added(text)))?;
     }
     // These count the uses in one module, so they cannot stay once that changes.
     if has_body && matches!(plan.style, Style::Merged | Style::Selected) {
@@ -50,7 +52,8 @@ pub(super) fn rewritten<'t>(
                 .map_or_else(Edits::default, |span| replacing(span, Some(Vec::new()))))
         })?;
     }
-    if head.may_say_nocallback && plan.style == Style::Merged && !plan.summary.is_intrinsic(id) {
+    if head.has(Trait::NoCallback) && plan.style == Style::Merged && !plan.summary.is_intrinsic(id)
+    {
         apply(&mut |text| {
             let mut edits = Edits::default();
             parts::words(text, "nocallback").for_each(|word| edits.delete_word(text, word));
@@ -67,8 +70,6 @@ pub(super) fn rewritten<'t>(
         apply(&mut |text| Ok(debug_form::convert(text, form, conversions)))?;
     }
     if let Some(OwnLayout { layout, moves_functions }) = &plan.layout {
-        let body_of =
-            |key: &Key| plan.summary.types.get(key)?.body.as_ref().map(|body| &body.text[..]);
         apply(&mut |text| {
             layout::spelled_out(
                 text,

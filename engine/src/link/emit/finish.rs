@@ -5,7 +5,7 @@ use std::ops::Range;
 use irstream_grammar::{Span, lex};
 
 use super::slice::Emitted;
-use super::{head, late, lines, nodes};
+use super::{head, late, lines, locations, nodes};
 use crate::link::plan::{Ending, EntryId, HeadEdit, Step};
 use crate::report::Result;
 use crate::text::buffer::{Buffer, Chunks};
@@ -167,11 +167,17 @@ impl Writer<'_> {
         let Some(edit) = edit else { return (self.write)(&text) };
         let start = text.len() - lex::skip_trivia(&text).len();
         self.scratch.truncate(0);
-        match edit.becomes_declaration.then(|| head::declaration(&text[start..])).flatten() {
-            Some(declaration) => [&text[..start], &declaration, b"\n"]
-                .iter()
-                .for_each(|part| self.scratch.push(part)),
-            None => self.scratch.push(&text),
+        self.scratch.push(&text[..start]);
+        let entity = &text[start..];
+        if edit.becomes_declaration
+            && let Some(declaration) = head::declaration(entity, &|_| None)
+        {
+            self.scratch.push(&declaration);
+            self.scratch.push(b"\n");
+        } else if edit.adds_locations {
+            self.scratch.push(&locations::added(entity).apply(entity));
+        } else {
+            self.scratch.push(entity);
         }
         head::apply(edit, &mut self.scratch, start);
         (self.write)(&self.scratch)

@@ -1,12 +1,13 @@
 //! Changes to the head of a function, variable, alias or ifunc.
 
-use irstream_grammar::Span;
 use irstream_grammar::keyword::{Linkage, Visibility};
 use irstream_grammar::outline::{self, Global, GlobalKind, signature};
+use irstream_grammar::{Span, lex};
 
 use crate::link::plan::{ComdatEdit, HeadEdit};
 use crate::text::buffer::Buffer;
 use crate::text::edit::Edits;
+use crate::text::key::Key;
 
 /// Edits the global that starts at `start` in `out`, and ends `out`. It stays a definition.
 pub(super) fn apply(edit: &HeadEdit, out: &mut Buffer, start: usize) {
@@ -30,18 +31,21 @@ fn edits(text: &[u8], global: &Global, edit: &HeadEdit) -> Edits {
             (false, _) => edits.replace(global.prefix, words),
         }
     }
-    match edit.unnamed_addr.filter(|_| global.unnamed_addr.is_some()) {
-        Some(Some(hint)) => edits.replace(global.unnamed_addr_span, hint.word()),
-        Some(None) => edits.delete_word(text, global.unnamed_addr_span),
-        None => {}
+    match (edit.unnamed_addr, global.unnamed_addr) {
+        (Some(Some(hint)), Some(_)) => edits.replace(global.unnamed_addr_span, hint.word()),
+        (Some(Some(hint)), None) => {
+            edits.replace_tokens(text, global.unnamed_addr_span, format!(" {}", hint.word()));
+        }
+        (Some(None), Some(_)) => edits.delete_word(text, global.unnamed_addr_span),
+        (Some(None), None) | (None, _) => {}
     }
     if edit.becomes_mutable && global.kind == GlobalKind::Constant {
         edits.replace(global.keyword, "global");
     }
-    if let Some(comdat) = &edit.comdat {
+    if let Some(comdat) = edit.comdat.as_ref().filter(|_| !edit.becomes_declaration) {
         change_comdat(text, global, comdat, &mut edits);
     }
-    match edit.align {
+    match edit.align.filter(|_| !edit.becomes_declaration) {
         Some(align) if !global.align.is_empty() => edits.replace(global.align, align.to_string()),
         Some(align) => edits.replace_tokens(
             text,
@@ -95,7 +99,11 @@ fn change_comdat(text: &[u8], global: &Global, change: &ComdatEdit, edits: &mut 
 }
 
 /// A declaration of the global that starts `text`. It keeps what a declaration may have.
-pub(super) fn declaration(text: &[u8]) -> Option<Vec<u8>> {
+/// `body_of` gives the body of a named type.
+pub(super) fn declaration<'b>(
+    text: &[u8],
+    body_of: &dyn Fn(&Key) -> Option<&'b [u8]>,
+) -> Option<Vec<u8>> {
     let (global, end) = outline::head(text)?;
     let (name, mut edits) = (&text[global.name], Edits::default());
     let as_declared = Global { linkage: Linkage::External, value: Span::default(), ..global };
@@ -123,7 +131,7 @@ pub(super) fn declaration(text: &[u8]) -> Option<Vec<u8>> {
         GlobalKind::Alias | GlobalKind::IFunc => {
             let space = signature::address_space(text, &global);
             let space = if space.is_empty() { Vec::new() } else { [b" addrspace", space].concat() };
-            match signature::function_type(&text[global.ty]) {
+            match signature::function_type(without_alias(&text[global.ty], body_of)) {
                 Some((result, parameters)) => {
                     // A function would default to the program's space, and an alias does not.
                     let space = if space.is_empty() { b" addrspace(0)" } else { &space[..] };
@@ -139,4 +147,17 @@ pub(super) fn declaration(text: &[u8]) -> Option<Vec<u8>> {
             }
         }
     })
+}
+
+/// The type that `ty` stands for, if it is a name.
+fn without_alias<'t, 'b: 't>(ty: &'t [u8], body_of: &dyn Fn(&Key) -> Option<&'b [u8]>) -> &'t [u8] {
+    // A chain that is longer than this is a cycle, which LLVM refuses.
+    const MOST_STEPS: usize = 1 << 10;
+    let is_name = |ty: &[u8]| ty.starts_with(b"%") && lex::all_tokens(ty).count() == 1;
+    let bodies =
+        std::iter::successors(
+            Some(ty),
+            |&ty| if is_name(ty) { body_of(&Key::of(ty)) } else { None },
+        );
+    bodies.take(MOST_STEPS).last().unwrap_or(ty)
 }

@@ -11,6 +11,7 @@ use irstream_grammar::{Span, name};
 use super::head;
 use super::layout::{self, Implied};
 use crate::link::plan::{Change, LateEdits, LateLayout, OwnLayout};
+use crate::link::spelling::{Cast, Respelling};
 use crate::link::summary::Location;
 use crate::report::{Error, Place, Result};
 use crate::text::buffer::Buffer;
@@ -18,24 +19,6 @@ use crate::text::edit::Edits;
 use crate::text::key::{Key, fingerprint};
 use crate::text::position::Position;
 use crate::text::source::Source;
-
-impl LateEdits {
-    pub(crate) fn may_change(&self, module: u32) -> bool {
-        self.modules.get(module as usize) == Some(&true)
-    }
-
-    /// The changes to the name in `token` that apply to the text of `module`, in their order. After
-    /// a local has given the name up, they are meant for another symbol.
-    fn of<'e>(&'e self, token: &[u8], module: u32) -> impl Iterator<Item = &'e Change> + use<'e> {
-        let edits = self.names.get(&Key::of(token)).into_iter().flatten();
-        let changes =
-            edits.filter(move |edit| edit.modules.contains(&module)).map(|edit| &edit.change);
-        changes.scan(false, |is_renamed, change| {
-            (!std::mem::replace(is_renamed, matches!(change, Change::Rename { .. })))
-                .then_some(change)
-        })
-    }
-}
 
 /// The late edits, as the text that was written needs them.
 pub(crate) struct Revision<'a>(pub(crate) &'a LateEdits);
@@ -81,7 +64,7 @@ pub(super) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Res
             }
             None => out.push(own),
         }
-        for change in edits.of(&text[global.name], module) {
+        for change in edits.of(&Key::of(&text[global.name]), module) {
             if let Change::Head(edit) = change {
                 head::apply(edit, &mut out, start);
             }
@@ -109,45 +92,45 @@ fn unreadable(function: &[u8], name: &Key, module: u32, late: &LateLayout) -> Er
     source.diagnose(layout::syntax_error(function, 0)).into()
 }
 
-/// `text`, which is a part of an entity of `module`, with the changes to its names made.
+/// `text`, which is a part of an entity of `module`, with the changes to its names and ids made.
 pub(super) fn respelled<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Cow<'t, [u8]> {
+    let mut changes = Edits::default();
     if edits.may_change(module) {
-        name_edits(text, module, edits, &[]).apply(text).into()
-    } else {
-        text.into()
+        changes = name_edits(text, module, edits, &[]);
     }
+    if !edits.nodes.is_empty() {
+        for site in scan::sites(text, Locals::None, &mut Sigils::default()) {
+            if let SiteKind::Metadata(id) = site.kind
+                && let Some(other) = edits.nodes.get(&id)
+            {
+                changes.replace(site.span, format!("!{other}"));
+            }
+        }
+    }
+    if changes.is_empty() { text.into() } else { changes.apply(text).into() }
 }
 
 /// `own_names` are the offsets of the names that are not uses, in order.
 fn name_edits(text: &[u8], module: u32, late: &LateEdits, own_names: &[usize]) -> Edits {
-    let (mut edits, mut around, mut scratch) =
-        (Edits::default(), Surroundings::new(text), Sigils::default());
-    for site in
-        scan::sites(text, Locals::None, &mut scratch).filter(|site| site.kind == SiteKind::Global)
-    {
-        let (at, mut token) = (site.span.start(), None);
-        let (mut before, mut after) = (Vec::new(), Vec::new());
-        for change in late.of(&text[site.span], module) {
+    let (mut edits, mut around) = (Edits::default(), Surroundings::new(text));
+    for site in scan::sites(text, Locals::None, &mut Sigils::default()) {
+        if site.kind != SiteKind::Global {
+            continue;
+        }
+        let (mut respelling, mut casts) = (Respelling::default(), None::<Cast>);
+        let is_use = own_names.binary_search(&site.span.start()).is_err();
+        for change in late.of(&Key::of(&text[site.span]), module) {
             match change {
-                Change::Rename { spelling, .. } => token = Some([b"@", &spelling[..]].concat()),
-                Change::BlockOwner(copy) if around.is_block_owner(at) => token = Some(copy.clone()),
-                Change::Cast(cast)
-                    if own_names.binary_search(&at).is_err() && !around.is_block_owner(at) =>
-                {
-                    before.extend_from_slice(&cast.before);
-                    after.splice(..0, cast.after.iter().copied());
-                }
-                _ => {}
+                Change::Rename { token, has_comdat: _ } => respelling.token = Some(token),
+                Change::BlockOwner(copy) => respelling.copy = Some(copy),
+                Change::Cast(cast) if is_use => casts.get_or_insert_default().nest(cast),
+                Change::Cast(_) | Change::Head(_) => {}
             }
         }
-        if token.is_some() || !before.is_empty() {
-            let (start, token) =
-                (around.constant_start(at), token.as_deref().unwrap_or(&text[site.span]));
-            edits.replace_tokens(
-                text,
-                Span::new(start, site.span.end()),
-                [&before, &text[start..at], token, &after].concat(),
-            );
+        respelling.cast = casts.as_ref();
+        if !respelling.changes_nothing() {
+            let (span, pieces) = respelling.of_use((text, &mut around), site.span, false);
+            edits.replace_tokens(text, span, pieces.concat());
         }
     }
     rename_comdats(text, module, late, &mut edits);
@@ -155,9 +138,9 @@ fn name_edits(text: &[u8], module: u32, late: &LateEdits, own_names: &[usize]) -
 }
 
 fn rename_comdats(text: &[u8], module: u32, late: &LateEdits, edits: &mut Edits) {
-    let renamed = |token: Token| match late.of(token.text, module).last()? {
-        Change::Rename { spelling, has_comdat: true } => {
-            Some((Span::of(text, name::Name::after_sigil(token.text).spelling()), spelling))
+    let renamed = |token: Token| match late.of(&Key::of(token.text), module).last()? {
+        Change::Rename { token: new, has_comdat: true } => {
+            Some((Span::of(text, name::Name::after_sigil(token.text).spelling()), &new[1..]))
         }
         _ => None,
     };

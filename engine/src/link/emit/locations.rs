@@ -1,18 +1,26 @@
-//! Gives a location to each call that linking could make a fault of.
+//! Gives a location to the calls of a function that have none.
 
-use crate::input::UnlocatedCall;
+use irstream_grammar::outline::{self, calls::Calls};
+use irstream_grammar::scan::{self, Locals, Sigils, SiteKind};
+
 use crate::text::edit::Edits;
 
-/// The edits to the function that has these `calls`, and starts at `start` of their block.
+/// The edits to the `function`.
 ///
 /// The node is written in place, so it needs no id. Line 0 marks code that the compiler made up, as
 /// these calls are, and keeps a debugger from ending the prologue at a sanitizer's call.
-pub(super) fn added(calls: &[UnlocatedCall], start: usize) -> Edits {
+pub(super) fn added(function: &[u8]) -> Edits {
     let mut edits = Edits::default();
-    if let Some(UnlocatedCall { subprogram, .. }) = calls.first() {
-        let attachment = format!(", !dbg !DILocation(line: 0, scope: !{subprogram})");
-        for call in calls {
-            edits.insert(call.end as usize - start, &attachment);
+    let Some((global, body)) = outline::head(function) else { return edits };
+    let Some(subprogram) = global.subprogram else { return edits };
+    let attachment = format!(", !dbg !DILocation(line: 0, scope: !{subprogram})");
+    let mut calls = Calls::new(function);
+    for site in scan::sites(function, Locals::None, &mut Sigils::default()) {
+        if site.kind == SiteKind::Global
+            && site.span.start() > body
+            && let Some(end) = calls.missing_location(site.span)
+        {
+            edits.insert(end, &attachment);
         }
     }
     edits

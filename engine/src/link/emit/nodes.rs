@@ -1,12 +1,12 @@
 //! Changes to the operands of one node.
 
 use irstream_grammar::Span;
-use irstream_grammar::outline::{self, nodes, parts};
+use irstream_grammar::outline::{self, nodes};
 
 use crate::link::plan::NodeEdit;
 use crate::text::edit::Edits;
 
-/// `text`, which holds one `!N = node`, with `edit` made.
+/// `text`, which holds one `!N = node`, with `edit` made. Both are in the output's ids.
 pub(super) fn edited(text: &[u8], edit: &NodeEdit) -> Vec<u8> {
     let mut edits = Edits::default();
     match edit {
@@ -17,18 +17,15 @@ pub(super) fn edited(text: &[u8], edit: &NodeEdit) -> Vec<u8> {
             spans.dedup();
             spans.into_iter().for_each(|&span| edits.replace(span, "null"));
         }
-        NodeEdit::Retain(stays) => {
-            let braces = outline::node(text).ok().and_then(|(_, (_, node))| nodes::tuple(node));
-            if let Some(braces) = braces.filter(|_| stays.contains(&false)) {
-                let kept: Vec<_> = parts::items(braces)
-                    .zip(stays)
-                    .filter(|(_, stays)| **stays)
-                    .map(|(item, _)| item)
-                    .collect();
-                edits.replace(
-                    Span::of(text, braces),
-                    [b"{", &kept.join(&b", "[..])[..], b"}"].concat(),
-                );
+        NodeEdit::Lists(lists) => {
+            let unit = outline::node(text)
+                .ok()
+                .and_then(|(_, (_, node))| nodes::fields(node, "!DICompileUnit"));
+            for (label, value) in unit.into_iter().flat_map(nodes::labelled) {
+                if let Some((_, ids)) = lists.iter().find(|(known, _)| known.as_bytes() == label) {
+                    let operands: Vec<_> = ids.iter().map(|id| format!("!{id}")).collect();
+                    edits.replace(Span::of(text, value), format!("!{{{}}}", operands.join(", ")));
+                }
             }
         }
     }

@@ -126,20 +126,14 @@ fn change_names_and_groups(
                 else {
                     continue;
                 };
-                let token = names.token(member).unwrap_or(&text[site.span]);
-                match (names.copies.get(&member), names.casts.get(&member)) {
-                    (Some(copy), _) if is_indirect || around.is_block_owner(at) => {
-                        changes.replace(site.span, &[copy])
-                    }
-                    (_, Some(cast)) if !around.is_block_owner(at) => {
-                        let start = around.constant_start(at);
-                        changes.replace(
-                            Span::new(start, site.span.end()),
-                            &[&cast.before, &text[start..at], token, &cast.after],
-                        );
-                    }
-                    _ => changes.replace(site.span, &[token]),
+                // Only a debug record names what is dropped. In a node it gives way to `null` later.
+                if own.is_some() && names.dead.contains(&member) {
+                    changes.replace(site.span, &[b"poison"]);
+                    continue;
                 }
+                let (span, pieces) =
+                    names.respelling(member).of_use((text, &mut around), site.span, is_indirect);
+                changes.replace(span, &pieces);
             }
             (SiteKind::Attributes(id), _) => {
                 let Some(groups) = &plan.groups else { continue };

@@ -5,30 +5,59 @@
 //! | [`tables`] | What is remembered of the modules so far. |
 //! | [`rules`] | One file for each rule of linking. A rule takes a summary and the tables it needs. |
 //! | [`plans`] | The order in which the rules are applied, for each kind of run. |
+//! | [`selection`] | Which held text the program needs, for each goal. |
 //!
-//! [`liveness`] is the one search for what is needed. No text is read or written here.
+//! [`search`] is the one search for what is needed, of which [`liveness`] makes use for one module.
+//! No text of a module is read or written here.
 
 mod liveness;
+mod patterns;
 mod plans;
 mod rules;
 mod scope;
+mod search;
+mod selection;
 mod settings;
 mod tables;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
-pub(crate) use settings::{Goal, Patterns, Settings};
+pub(crate) use patterns::Patterns;
+pub(crate) use settings::{Extraction, Goal, Product, Settings};
 
-use self::plans::Program;
+use self::plans::merge::Incoming;
+use self::plans::{Program, finish};
+use self::rules::archive::{self, Shares};
+use self::rules::names;
+use self::search::Search;
+use self::selection::Selection;
 use self::tables::late::Late;
-use super::plan::{Ending, LateEdits, Plan};
-use super::summary::{Location, Places, Summary};
+use self::tables::modules::HeldModule;
+use super::plan::{Ending, LateEdits, OutputHeader, Plan};
+use super::summary::{Graph, Location, Places, Summary};
 use crate::report::{Error, Finding, Stats};
 
 /// Why resolving failed.
 pub(crate) enum Refusal {
     Input(Box<Finding<Location>>),
     Usage(Error),
+}
+
+impl From<Box<Finding<Location>>> for Refusal {
+    fn from(finding: Box<Finding<Location>>) -> Self {
+        Self::Input(finding)
+    }
+}
+
+/// What is still to be emitted when the input has ended.
+#[derive(Default)]
+pub(crate) struct Conclusion {
+    /// The header of the output, if that has not been written.
+    pub(crate) header: Option<OutputHeader>,
+    /// The plan of each module that has waited for the end, in order.
+    pub(crate) plans: Vec<Plan>,
+    pub(crate) ending: Ending,
 }
 
 /// A change in where written text goes.
@@ -44,11 +73,13 @@ pub(crate) struct Resolver {
     program: Program,
     /// Whether there are two modules or more, and every rule applies.
     is_merging: bool,
+    /// What is needed of each member of an archive that is still to be added.
+    shares: VecDeque<Shares>,
 }
 
 impl Resolver {
     pub(crate) fn new(settings: Settings) -> Self {
-        Self { program: Program::default(), settings, is_merging: false }
+        Self { program: Program::default(), settings, is_merging: false, shares: VecDeque::new() }
     }
 
     /// The names of the modules so far.
@@ -76,54 +107,90 @@ impl Resolver {
         Some(Switch::ToStream(due.finish(self.program.counts.modules).into()))
     }
 
+    /// Looks at all members of an archive, of which only what is needed is wanted, before their turns.
+    pub(crate) fn preview(&mut self, members: &[&Summary]) -> Result<(), Refusal> {
+        plans::unit::close(&mut self.program);
+        self.shares = archive::shares(members, &self.program.symbols)?.into();
+        Ok(())
+    }
+
+    /// Returns no plan if the module must wait for the end of the input.
     pub(crate) fn add(
         &mut self,
         summary: Arc<Summary>,
+        graph: Option<&Graph>,
         warnings: &mut Vec<Finding<Location>>,
-    ) -> Result<Plan, Refusal> {
+    ) -> Result<Option<Plan>, Refusal> {
         let Self { settings, program, .. } = self;
-        let facts = &summary.facts;
         program.counts.add_module(&summary);
         if settings.options.metadata_only {
-            return plans::in_place::fragment(summary, program, settings, warnings)
-                .map_err(Refusal::Input);
+            return Ok(Some(plans::in_place::fragment(summary, program, settings, warnings)?));
         }
         if let Some(conflict) = &summary.conflict {
             return Err(Refusal::Input(conflict.clone().into()));
         }
-        self.is_merging = facts.number > 1 || !facts.is_last || facts.has_repeats;
-        if self.is_merging {
-            // What is to be extracted may be unused, so the merge that it is taken from keeps all.
-            if matches!(settings.goal, Goal::Extract { .. }) {
-                settings.goal = Goal::Link;
+        self.is_merging = !settings.is_alone(&summary);
+        if !self.is_merging {
+            plans::in_place::check_alone(&summary)?;
+            if !settings.prunes() {
+                return Ok(Some(plans::in_place::copy(summary, program, settings, warnings)));
             }
-            return plans::merge::plan(summary, program, settings, warnings)
-                .map_err(Refusal::Input);
         }
-        plans::in_place::check_alone(&summary, warnings).map_err(Refusal::Input)?;
-        match &settings.goal {
-            Goal::Link => Ok(plans::in_place::copy(summary, program, settings, warnings)),
-            _ => plans::select::plan(summary, program, settings, warnings).map_err(Refusal::Usage),
+        let (waits, shares) = (settings.holds_all(&summary), self.shares.pop_front());
+        let incoming = Incoming { summary, graph, shares: shares.as_ref() };
+        let (plan, numbers) = plans::merge::plan(incoming, program, settings, warnings)?;
+        if !waits {
+            return Ok(Some(plan));
         }
-    }
-
-    /// Whether the output is a merge. A selection can only be made from one whole module, so it
-    /// then takes another pass.
-    pub(crate) fn is_merging(&self) -> bool {
-        self.is_merging
+        program.modules.0.push(HeldModule { plan, numbers });
+        Ok(None)
     }
 
     pub(crate) fn finish(
         &mut self,
         stats: &mut Stats,
         warnings: &mut Vec<Finding<Location>>,
-    ) -> Result<Ending, Refusal> {
-        let ending = match self.is_merging {
-            true => plans::finish::plan(&mut self.program, &self.settings, warnings)
-                .map_err(Refusal::Input)?,
-            false => plans::in_place::finish(&mut self.program),
+    ) -> Result<Conclusion, Refusal> {
+        let conclusion = if self.is_merging || self.settings.prunes() {
+            self.select(warnings)?
+        } else {
+            Conclusion {
+                ending: plans::in_place::finish(&mut self.program),
+                ..Conclusion::default()
+            }
         };
         self.program.record(&self.settings, stats);
-        Ok(ending)
+        Ok(conclusion)
+    }
+
+    fn select(&mut self, warnings: &mut Vec<Finding<Location>>) -> Result<Conclusion, Refusal> {
+        let Self { settings, program, .. } = self;
+        plans::unit::close(program);
+        finish::check_declared(program)?;
+        names::rename_evicted(&mut program.symbols, &mut program.late);
+        let selection =
+            Selection::of(program, settings, Search::default()).map_err(Refusal::Usage)?;
+        let mut globals = finish::globals(&selection, program, settings, warnings)?;
+        let has_waited = !program.modules.0.is_empty();
+        if has_waited && !self.is_merging {
+            let (plan, ending) = plans::alone::plan(globals, &selection, program, settings)?;
+            return Ok(Conclusion { header: None, plans: vec![plan], ending });
+        }
+        let mut conclusion = Conclusion::default();
+        let mut types = finish::type_lines(&selection, program, settings);
+        program.late.edits.layout = program.late_layout();
+        if has_waited {
+            conclusion.header = Some(program.target.header().clone());
+            program.late.edits.header = None;
+            conclusion.plans = plans::whole::plans(&mut globals, &selection, program, settings);
+            conclusion.plans[0].preamble.splice(..0, types.drain(..));
+        }
+        conclusion.ending = finish::ending(types, globals, &selection, program, settings);
+        if has_waited {
+            conclusion.ending.node_edits.clear();
+        }
+        program.late.edits.nodes = selection.merged_nodes;
+        conclusion.ending.late = program.late.finish(program.counts.modules).into();
+        Ok(conclusion)
     }
 }

@@ -36,8 +36,7 @@ impl Scope {
     pub(super) fn new(summary: &Summary, symbols: &mut Symbols) -> Self {
         symbols.reserve(summary);
         let bindings = summary.members.iter().map(|member| Binding {
-            symbol: (!member.is_local())
-                .then(|| symbols.intern(&summary.names.key(member.head.name))),
+            symbol: (!member.is_local()).then(|| symbols.intern(&summary.names.key(member.name))),
             linkage: member.head.linkage,
             comdat: member.comdat,
             is_demoted: false,

@@ -2,13 +2,10 @@
 
 use std::sync::Arc;
 
-use glob::Pattern;
-
-use crate::link::summary::{GraphUse, Location};
+use super::patterns::Patterns;
+use crate::link::summary::{GraphUse, Location, Summary};
 use crate::options::{LocalNames, Options};
-use crate::report::{Error, Finding};
-use crate::text::key::Key;
-use crate::text::table::Table;
+use crate::report::Finding;
 
 /// What a rule returns if it may refuse the input.
 pub(super) type Resolved<T = ()> = Result<T, Box<Finding<Location>>>;
@@ -22,29 +19,16 @@ pub(super) const USE_A_DRAFT: &str =
 pub(crate) struct Settings {
     pub(crate) options: Arc<Options>,
     pub(crate) goal: Goal,
+    pub(crate) product: Product,
     pub(crate) naming: LocalNames,
     /// Whether text that was written can be changed until the end, whatever the input is.
     pub(crate) is_buffered: bool,
-    /// Whether some input overrides, so that no definition is final before the end.
-    pub(crate) expects_overrides: bool,
+    /// The place of the first input that overrides. If there is one, no definition is final before
+    /// the end.
+    pub(crate) first_override: Option<usize>,
 }
 
-impl Settings {
-    pub(crate) fn prunes(&self) -> bool {
-        !matches!(self.goal, Goal::Link)
-    }
-
-    /// What the summary of a module needs a graph for, if it does.
-    pub(crate) fn graph_use(&self, is_alone: bool) -> Option<GraphUse> {
-        match self.goal {
-            Goal::Link => None,
-            Goal::Extract { .. } => is_alone.then_some(GraphUse::Extracting),
-            _ => Some(GraphUse::Pruning { merges_types: self.options.merge_debug_types }),
-        }
-    }
-}
-
-/// Which entities the output must have.
+/// Which entities the program keeps.
 #[derive(Clone)]
 pub(crate) enum Goal {
     /// All that do not lose to another.
@@ -54,41 +38,62 @@ pub(crate) enum Goal {
     /// Those that the matching definitions reach.
     Export(Arc<Patterns>),
     /// The matching definitions, or all others, with declarations of what they use.
-    Extract { functions: Arc<Patterns>, globals: Arc<Patterns>, is_recursive: bool, deletes: bool },
+    Extract(Arc<Extraction>),
 }
 
-/// Names and globs. A list may be long, so plain names are kept in a table.
-#[derive(Debug, Default)]
-pub(crate) struct Patterns {
-    /// Every pattern as a plain name, since a mangled one may hold `?` or `[`.
-    pub(super) names: Table<()>,
-    globs: Vec<(u32, Pattern)>,
+pub(crate) struct Extraction {
+    pub(crate) functions: Patterns,
+    pub(crate) globals: Patterns,
+    pub(crate) is_recursive: bool,
+    pub(crate) deletes: bool,
 }
 
-impl Patterns {
-    pub(crate) fn new(patterns: &[String]) -> Result<Self, Error> {
-        let mut all = Self::default();
-        for pattern in patterns {
-            let id = all.names.intern(&Key::new(pattern.as_bytes()));
-            match Pattern::new(pattern) {
-                Ok(glob) if pattern.contains(['*', '?', '[']) => all.globs.push((id, glob)),
-                Err(error) if pattern.contains('*') => {
-                    return Err(Error::Usage(format!("`{pattern}` is not a glob: {}", error.msg)));
-                }
-                _ => {}
-            }
-        }
-        Ok(all)
+/// What is made of those entities.
+#[derive(Clone)]
+pub(crate) enum Product {
+    Module,
+}
+
+impl Settings {
+    /// Whether the program has a graph, and keeps only the nodes, types and groups that it needs.
+    pub(crate) fn prunes(&self) -> bool {
+        !matches!(self.goal, Goal::Link)
     }
 
-    /// The number of each pattern that matches `name`.
-    pub(super) fn matching(&self, name: &[u8]) -> impl Iterator<Item = u32> {
-        // A leading `\01` only keeps the back end from adding a prefix.
-        let name = name.strip_prefix(b"\x01").unwrap_or(name);
-        let text =
-            if self.globs.is_empty() { Default::default() } else { String::from_utf8_lossy(name) };
-        let globs =
-            self.globs.iter().filter(move |(_, glob)| glob.matches(&text)).map(|(id, _)| *id);
-        self.names.find(&Key::new(name)).into_iter().chain(globs)
+    /// Whether a definition stays as a spare though nothing uses it. What is to be extracted may be
+    /// unused.
+    pub(crate) fn keeps_unused(&self) -> bool {
+        matches!(self.goal, Goal::Link | Goal::Extract(_))
+    }
+
+    /// Whether some of the program is selected by another rule than llvm-link's.
+    pub(crate) fn selects(&self) -> bool {
+        matches!(self.goal, Goal::Export(_) | Goal::Extract(_))
+    }
+
+    /// Whether a module is the whole input, and all that stays of it keeps its place.
+    pub(crate) fn is_alone(&self, summary: &Summary) -> bool {
+        let facts = &summary.facts;
+        // An empty file before it is a module too, where the options spare the first.
+        let is_first =
+            facts.is_in_first_unit || !self.options.only_needed && !self.options.internalize;
+        let is_only = facts.number == 1 && facts.is_last && !facts.has_repeats;
+        is_only && is_first && matches!(self.product, Product::Module)
+    }
+
+    /// Whether no text of any module is emitted before the input has ended.
+    pub(crate) fn waits_for_the_end(&self) -> bool {
+        self.selects() || self.options.internalize || !matches!(self.product, Product::Module)
+    }
+
+    /// The same for one module.
+    pub(crate) fn holds_all(&self, summary: &Summary) -> bool {
+        self.waits_for_the_end() || self.prunes() && self.is_alone(summary)
+    }
+
+    /// What each module needs a graph for, if it does.
+    pub(crate) fn graph_use(&self) -> Option<GraphUse> {
+        let merges_types = self.options.merge_debug_types;
+        self.prunes().then_some(GraphUse { merges_types, selects: self.selects() })
     }
 }

@@ -43,13 +43,13 @@ impl Builder<'_> {
             let message = format!("the appending array {} {what}", quoted(&text[global.name]));
             Diagnostic::error("appending", module.place_in(item, global.name), message)
         };
-        let is_named_variable = global.kind.is_data() && !self.summary.members[id].is_unnamed;
+        let is_named_variable = global.kind.is_data() && !self.summary.members[id].is_unnamed();
         let array_type = parts::array_type(&text[global.ty]).filter(|_| is_named_variable);
         let (length, element_type) =
             array_type.ok_or_else(|| refusal("must be a named variable of a type `[N x T]`"))?;
         self.refuse_references(item, &text, Span::new(global.name.end(), global.ty.end()))?;
         if text.contains(&b'!') {
-            self.check_references(&text, item, 0, self.summary.members[id].location)?;
+            self.check_references(&text, item, 0, self.summary.location(id))?;
         }
         let (mut element_type, value) = (element_type.to_vec(), &text[global.value]);
         let mut values: Vec<Cow<[u8]>> = match parts::byte_string(value) {

@@ -7,9 +7,10 @@ use irstream_grammar::outline::{self, EntityKind, GlobalKind, canonical, parts, 
 use irstream_grammar::scan::{self, Locals, Sigils};
 use irstream_grammar::{Span, lex, name};
 
-use super::Summary;
 use super::model::*;
-use super::template::{Hole, Template};
+use super::template::Template;
+use super::{Request, Role, Summary};
+use crate::input::Trait;
 use crate::input::{GIVE_FILES, Head, Item, ItemId, Kind, Module, Slice};
 use crate::link::node_ids::Run;
 use crate::report::{Diagnostic, Finding, Result, quoted};
@@ -22,6 +23,8 @@ pub(super) struct Builder<'m> {
     pub(super) summary: Summary,
     /// Whether only metadata and heads matter.
     pub(super) is_fragment: bool,
+    /// Whether the words of assembly that are none of its names matter.
+    pub(super) wants_words: bool,
     pub(super) scratch: Sigils,
     /// The items that are lists.
     pub(super) lists: Vec<ItemId>,
@@ -49,10 +52,14 @@ impl BlockNames {
     }
 }
 
-/// The summary of the module with this `number`, without its graph.
-pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Result<Summary> {
+/// The summary of `module`.
+pub(super) fn summarise(module: &Module, request: &Request, is_fragment: bool) -> Result<Summary> {
+    let Role { number, unit, is_in_first_unit } = request.role;
     let facts = Facts {
         number,
+        unit,
+        is_in_first_unit,
+
         name: module.naming.name.clone(),
         start: Location::new(number, module.start()),
         items: module.len(),
@@ -70,6 +77,7 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
         module,
         summary,
         is_fragment,
+        wants_words: request.graph.is_some(),
         scratch,
         lists,
         repeats,
@@ -78,6 +86,7 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
         is_past_header: false,
     };
     let mut names = builder.add_entities()?;
+    builder.summary.node_ids = builder.summary.node_indexes.inverse();
     if !is_fragment {
         builder.refuse_cut_keyword()?;
         builder.find_foreign_types()?;
@@ -92,6 +101,9 @@ pub(super) fn summarise(module: &Module, number: u32, is_fragment: bool) -> Resu
     // Of what a fragment repeats, only a flag matters.
     builder.summary.facts.has_repeats &= !is_fragment;
     builder.add_lists()?;
+    if !is_fragment {
+        builder.add_mentions_of_flags();
+    }
     Ok(builder.summary)
 }
 
@@ -101,11 +113,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn template(&mut self, text: &[u8]) -> Template {
-        let summary = &self.summary;
-        Template::new(text, &mut self.scratch, |token| match token[0] {
-            b'@' => summary.find(&Key::of(token)).map(Hole::Member),
-            _ => summary.types.find(&Key::of(token)).map(Hole::Type),
-        })
+        Template::new(text, &mut self.scratch, &self.summary)
     }
 
     /// Records that one name means two things in what reads as one module.
@@ -138,7 +146,7 @@ impl Builder<'_> {
             &mut self.summary;
         owners.resize(facts.items, None);
         for (id, member) in members.iter_enumerated() {
-            member.item.iter().for_each(|&item| owners[item as usize] = Some(id));
+            member.item().iter().for_each(|&item| owners[item as usize] = Some(id));
         }
         facts.has_guessed_start =
             !self.module.starts_input && header.lines.iter().all(Option::is_none);
@@ -164,10 +172,11 @@ impl Builder<'_> {
         let location =
             |builder: &Self| builder.location(builder.module.naming.position(slice, item));
         match item.kind {
-            Kind::Global(head) => {
-                let name = names.get(head.name, slice, &mut self.summary);
-                let comdat = head.comdat.map(|comdat| names.get(comdat, slice, &mut self.summary));
-                self.add_member(id, Head { name, comdat, ..head }, location(self));
+            Kind::Global { name, comdat, head } => {
+                let name = names.get(name, slice, &mut self.summary);
+                let comdat =
+                    head.has(Trait::Comdat).then(|| names.get(comdat, slice, &mut self.summary));
+                self.add_member(id, (name, comdat), head, location(self));
             }
             Kind::Comdat { name, selection } => {
                 let name = names.get(name, slice, &mut self.summary);
@@ -191,7 +200,15 @@ impl Builder<'_> {
                 let text = slice.read(item.span)?;
                 self.refuse_references(id, &text, body)?;
                 let body = Template::plain(&text[body]);
-                self.summary.groups.push(Group { item: id, id: group, body, nocallback: None });
+                let is_jump_table = parts::words(&body.text, "jumptable").next().is_some();
+                self.summary.groups.push(Group {
+                    item: id,
+                    mentions: Vec::new(),
+                    is_jump_table,
+                    id: group,
+                    body,
+                    nocallback: None,
+                });
             }
             Kind::ModuleId if self.is_past_header => self.summary.facts.inner_module_ids.push(id),
             Kind::ModuleId | Kind::Header(_) => {
@@ -227,45 +244,40 @@ impl Builder<'_> {
         }
     }
 
-    fn add_member(&mut self, item: ItemId, mut head: Head, location: Location) {
+    fn add_member(
+        &mut self,
+        item: ItemId,
+        (mut name, comdat): (u32, Option<u32>),
+        mut head: Head,
+        location: Location,
+    ) {
         let summary = &mut self.summary;
-        summary.facts.has_typed_pointers |= head.has_typed_pointers;
+        summary.facts.has_typed_pointers |= head.has(Trait::TypedPointers);
         // `@""` is an unnamed global, and takes the number after the last one.
-        if summary.names.name(head.name).is_empty() {
-            head.name =
-                summary.names.intern(&Key::of(format!("@{}", self.next_unnamed).as_bytes()));
+        if summary.names.name(name).is_empty() {
+            name = summary.names.intern(&Key::of(format!("@{}", self.next_unnamed).as_bytes()));
         }
-        let is_unnamed = is_numbered(summary.names.name(head.name));
-        if is_unnamed {
-            let number = name::decimal(&summary.names.name(head.name)[1..]);
+        if is_numbered(summary.names.name(name)) {
+            head.set(Trait::Unnamed, true);
+            let number = name::decimal(&summary.names.name(name)[1..]);
             self.next_unnamed = number.unwrap_or(0).saturating_add(1);
         }
-        let comdat = head.comdat.map(|name| self.comdat(name, location));
-        let member = Member {
-            item: Some(item),
-            head,
-            comdat,
-            base: None,
-            is_unnamed,
-            location,
-            references: 0..0,
-        };
+        let mut member = Member::new(Some(item), name, head, location);
+        member.comdat = comdat.map(|comdat| self.comdat(comdat, location));
         let summary = &mut self.summary;
-        let Some(id) = summary.names[head.name].member else {
-            summary.names[head.name].member = Some(summary.members.push(member));
+        let Some(id) = summary.names[name].member else {
+            summary.names[name].member = Some(summary.members.push(member));
             return;
         };
         summary.facts.has_repeats = true;
         let earlier = &mut summary.members[id];
-        if earlier.is_local()
-            || member.is_local()
-            || earlier.head.is_definition && head.is_definition
-        {
-            let (token, first) = (spell(b'@', summary.names.name(head.name)), earlier.location);
+        let are_definitions = earlier.head.is_definition && head.is_definition;
+        if earlier.is_local() || member.is_local() || are_definitions {
+            let (token, first) = (spell(b'@', summary.name(id)), summary.location(id));
             return self.defined_twice(&token, first, location);
         }
         let repeat = if head.is_definition { std::mem::replace(earlier, member) } else { member };
-        self.repeats.extend(repeat.item.map(|item| (item, id)));
+        self.repeats.extend(repeat.item().map(|item| (item, id)));
     }
 
     /// The comdat `name`, which is mentioned at `location`.
@@ -349,8 +361,7 @@ impl Builder<'_> {
         text: &[u8],
         span: Span,
     ) -> Result<()> {
-        let searched =
-            memchr::memchr3(b'!', b'@', b'#', &text[span]).map_or(&[][..], |_| &text[span]);
+        let searched = &text[span];
         let Some(site) = scan::sites(searched, Locals::None, &mut self.scratch).next() else {
             return Ok(());
         };
@@ -373,10 +384,12 @@ impl Builder<'_> {
             item.extent.end() > item.span.end() || id as usize + 1 < self.module.len();
         let text = match item.kind {
             _ if is_alone && is_followed => return Ok(()),
-            Kind::Global(head) if head.kind == GlobalKind::Function && head.is_definition => {
+            Kind::Global { head, .. }
+                if head.kind == GlobalKind::Function && head.is_definition =>
+            {
                 return Ok(());
             }
-            Kind::Global(_) | Kind::Type { .. } => slice.read(item.span)?,
+            Kind::Global { .. } | Kind::Type { .. } => slice.read(item.span)?,
             _ => return Ok(()),
         };
         if !uses::ends_in_word(&text) {

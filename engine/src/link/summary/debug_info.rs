@@ -2,11 +2,12 @@
 
 use super::Summary;
 use super::model::{List, Location};
+use crate::context::Context;
 use crate::input::{Module, Tolerance};
 use crate::ir::rule::without_given_advice;
 use crate::passes;
 use crate::pool::Pool;
-use crate::report::{Context, Diagnostic, Result};
+use crate::report::{Diagnostic, Result};
 use crate::text::source::Source;
 
 /// LLVM drops all debug info of a module if any is invalid, and after merging that is everyone's.

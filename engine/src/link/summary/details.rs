@@ -1,5 +1,6 @@
 //! Reads the types and contents of the few members for which a rule depends on them.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use irstream_grammar::Span;
@@ -11,8 +12,10 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::build::Builder;
 use super::model::{ComdatId, Detail, MemberId, Type};
+use super::template::Template;
 use crate::input::{GIVE_FILES, Item, ItemId, Kind};
-use crate::report::{Error, Finding, Result};
+
+use crate::report::{Diagnostic, Error, Finding, Result};
 use crate::text::key::Key;
 use crate::text::spill::Loaded;
 
@@ -28,7 +31,7 @@ impl<'m> Builder<'m> {
         self.summary.comdats.indices().try_for_each(|comdat| self.add_leader(comdat))?;
         for id in self.summary.members.indices() {
             let member = &self.summary.members[id];
-            let Some(item) = member.item else { continue };
+            let Some(item) = member.item() else { continue };
             if member.head.linkage == Linkage::Appending {
                 self.add_array(id, item)?;
             } else if member.head.linkage == Linkage::Common
@@ -45,7 +48,7 @@ impl<'m> Builder<'m> {
     /// A later module may choose between its comdat and this one by size, or by contents.
     fn add_leader(&mut self, comdat: ComdatId) -> Result<()> {
         let Some(id) = self.summary.leader_of(comdat) else { return Ok(()) };
-        let Some(item) = self.summary.members[id].item else { return Ok(()) };
+        let Some(item) = self.summary.members[id].item() else { return Ok(()) };
         if self.needs_contents(id) {
             let detail = self.detail(id, item)?;
             self.summary.details.insert(id, detail);
@@ -83,7 +86,7 @@ impl<'m> Builder<'m> {
     }
 
     fn detail(&mut self, id: MemberId, item: ItemId) -> Result<Detail> {
-        let ty = self.template(&self.value_type(item)?.bytes);
+        let ty = self.without_aliases(id, &self.value_type(item)?.bytes)?;
         if self.summary.members[id].head.linkage != Linkage::Common && !self.needs_contents(id) {
             return Ok(Detail { ty, ..Detail::default() });
         }
@@ -97,9 +100,32 @@ impl<'m> Builder<'m> {
         })
     }
 
+    /// `ty`, with the body in the place of each name that stands for anything but a struct. LLVM wants
+    /// such a name to be defined before it is used.
+    fn without_aliases(&mut self, id: MemberId, ty: &[u8]) -> Result<Template> {
+        const LONGEST: usize = 1 << 20;
+        let mut template = self.template(ty);
+        // An alias cannot lead back to itself, so each round reaches a type that is new.
+        for _ in 0..self.summary.types.len() {
+            let expanded = template.with_types(|ty| {
+                let body = self.summary.types[ty].body.as_ref()?;
+                (!parts::is_struct(&body.text)).then_some(&body.text)
+            });
+            let Cow::Owned(expanded) = expanded else { break };
+            if expanded.len() > LONGEST {
+                let place = self.module.place_at(self.summary.location(id).position());
+                let message =
+                    format!("spelled out, this type is over the limit of {LONGEST} bytes");
+                return Err(Diagnostic::error("limit", place, message).into());
+            }
+            template = self.template(&expanded);
+        }
+        Ok(template)
+    }
+
     /// Whether some global shows that the module is for LLVM 15 or later. One nearly always does.
     fn has_opaque_pointers(&self) -> Result<bool> {
-        let is_global = |item: &&Item| matches!(item.kind, Kind::Global(_));
+        let is_global = |item: &&Item| matches!(item.kind, Kind::Global { .. });
         for slice in self.module.slices() {
             let mut globals = slice.items().iter().filter(is_global).peekable();
             let Some(text) = globals.peek().map(|_| slice.read(slice.span())).transpose()? else {
@@ -121,7 +147,8 @@ impl<'m> Builder<'m> {
                 continue;
             }
             let (text, global) = self.read_global(item)?;
-            let own = canonical::with_opaque_pointers(&signature::value_type(&text, &global));
+            let own = self.without_aliases(id, &signature::value_type(&text, &global))?;
+            let own = canonical::with_opaque_pointers(&own.text);
             let first = self.summary.details.get(&id).map(|detail| &detail.ty.text);
             if first.is_some_and(|first| canonical::with_opaque_pointers(first) != own) {
                 let name = self.summary.quoted(id);
@@ -130,7 +157,7 @@ impl<'m> Builder<'m> {
                 );
                 let location = self.location(self.module.position_in(item, global.name.start())?);
                 let error = Finding::error("duplicate-symbol", location, message)
-                    .note(self.summary.members[id].location, "it was first declared here");
+                    .note(self.summary.location(id), "it was first declared here");
                 self.summary.conflict.get_or_insert(error.help(GIVE_FILES));
             }
         }

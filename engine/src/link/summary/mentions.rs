@@ -4,11 +4,12 @@ use foldhash::HashMap;
 use irstream_grammar::name;
 use irstream_grammar::outline::assembly::{self, Certainty};
 use irstream_grammar::outline::uses::StringRole;
-use irstream_grammar::outline::{self, EntityKind, attributes};
+use irstream_grammar::outline::{self, EntityKind, attributes, nodes};
 
 use super::build::Builder;
 use super::model::MemberId;
 use crate::input::ItemId;
+use crate::reference::{RefKind, Reference};
 use crate::report::Result;
 use crate::text::key::{Key, unsuffixed};
 
@@ -39,6 +40,10 @@ const NAMING_ATTRIBUTES: [&str; 12] = [
     "vector-function-abi-variant",
 ];
 
+/// Stands for the macros and modes of the assembler. All assembly uses this name, and that which
+/// changes them defines it. No symbol can have it.
+const ASSEMBLER: &[u8] = b"\0assembler";
+
 /// Whether `group` may have one of those. This is many times faster than parsing it.
 fn may_name_symbol(group: &[u8]) -> bool {
     memchr::memchr2_iter(b'"', b'\\', group).any(|at| match &group[at..] {
@@ -48,11 +53,11 @@ fn may_name_symbol(group: &[u8]) -> bool {
 }
 
 impl Builder<'_> {
-    /// Returns the members that the inline assembly of each item names.
-    pub(super) fn add_mentions(&mut self) -> Result<HashMap<ItemId, Vec<MemberId>>> {
+    /// Returns what the inline assembly and the inline attributes of each item name.
+    pub(super) fn add_mentions(&mut self) -> Result<HashMap<ItemId, Vec<Reference>>> {
         let unquoted = |string: &[u8]| name::unescape(&string[1..string.len() - 1]).into_owned();
-        let (mut by_item, mut by_code, mut values) =
-            (HashMap::<_, Vec<_>>::default(), HashMap::default(), Vec::new());
+        let mut by_item = HashMap::<_, Vec<_>>::default();
+        let mut by_code = HashMap::default();
         for slice in self.module.slices() {
             let (strings, span) = (&slice.outline().strings, slice.span());
             let first = strings.partition_point(|(_, string)| string.start() < span.start());
@@ -60,15 +65,20 @@ impl Builder<'_> {
                 strings[first..].iter().take_while(|(_, it)| it.end() <= span.end())
             {
                 let text = unquoted(&slice.read(string)?);
-                if role == StringRole::AttributeValue {
-                    values.push(text);
-                    continue;
-                }
-                let named: &Vec<_> =
-                    by_code.entry(text).or_insert_with_key(|code| self.add_assembly(code));
                 let index = slice.items().partition_point(|item| item.span.end() <= string.start());
-                by_item.entry(slice.first + index as ItemId).or_default().extend(named);
+                let named = by_item.entry(slice.first + index as ItemId).or_default();
+                if role == StringRole::AttributeValue {
+                    self.summary.facts.has_inline_attribute_values = true;
+                    named.extend(self.add_value(&text));
+                } else {
+                    let add = |code: &Vec<u8>| self.add_assembly(code, false);
+                    named.extend_from_slice(by_code.entry(text).or_insert_with_key(add));
+                }
             }
+        }
+        for named in by_item.values_mut() {
+            named.sort_unstable();
+            named.dedup();
         }
         // A comment or a macro may run on from one line of assembly into the next.
         let mut code = Vec::new();
@@ -78,20 +88,42 @@ impl Builder<'_> {
                 code.extend(unquoted(&text[string]).into_iter().chain(*b"\n"));
             }
         }
-        if !code.is_empty() {
-            self.summary.named_roots = self.add_assembly(&code);
-        }
-        self.summary.facts.has_inline_attribute_values = !values.is_empty();
-        let groups = self.summary.groups.iter().map(|group| &group.body.text);
-        let in_groups = groups.filter(|it| may_name_symbol(it)).flat_map(|it| attributes::list(it));
-        let naming = in_groups.filter(|found| NAMING_ATTRIBUTES.iter().any(|key| found.is(key)));
-        values.extend(naming.filter_map(|attribute| attribute.value).map(Vec::from));
-        for word in values.iter().flat_map(|value| value.split(|byte| b",()".contains(byte))) {
-            let named = self.mention(word, Mention::Attribute);
-            let renamed = self.renamed_from(word);
-            self.summary.named_roots.extend(named.into_iter().chain(renamed));
+        self.summary.named_roots = self.add_assembly(&code, true);
+        for index in 0..self.summary.groups.len() {
+            let text = &self.summary.groups[index].body.text;
+            if !may_name_symbol(text) {
+                continue;
+            }
+            let naming = attributes::list(text)
+                .filter(|found| NAMING_ATTRIBUTES.iter().any(|key| found.is(key)));
+            let values: Vec<_> = naming.filter_map(|found| found.value).map(Vec::from).collect();
+            self.summary.groups[index].mentions =
+                values.iter().flat_map(|value| self.add_value(value)).collect();
         }
         Ok(by_item)
+    }
+
+    /// Some of those attributes may also be given for a whole module, as flags.
+    pub(super) fn add_mentions_of_flags(&mut self) {
+        let flags = self.summary.all_flags();
+        let naming =
+            flags.filter(|flag| NAMING_ATTRIBUTES.iter().any(|key| flag.key == key.as_bytes()));
+        let values: Vec<_> =
+            naming.filter_map(|flag| nodes::string(&flag.value.text.text)).collect();
+        for value in values {
+            let named = self.add_value(&value);
+            self.summary.named_roots.extend(named);
+        }
+    }
+
+    /// Returns what the `value` of an attribute or a flag names.
+    fn add_value(&mut self, value: &[u8]) -> Vec<Reference> {
+        let mut named = Vec::new();
+        for word in value.split(|byte| b",()".contains(byte)) {
+            let names = [word.to_vec(), [b"\x01", word].concat()];
+            self.add_symbol(&names, Mention::Attribute, &mut named);
+        }
+        named
     }
 
     /// An author who names a local in assembly must also keep the optimiser from removing it.
@@ -105,22 +137,50 @@ impl Builder<'_> {
         }
     }
 
-    /// Returns the members that `code` names.
-    fn add_assembly(&mut self, code: &[u8]) -> Vec<MemberId> {
+    /// Returns what `code` names, and what it defines.
+    fn add_assembly(&mut self, code: &[u8], is_of_module: bool) -> Vec<Reference> {
         let (mut words, mut named) = (assembly::symbols(code), Vec::new());
         words.sort_unstable();
         words.dedup();
         for (word, certainty) in words {
             let is_certain = certainty == Certainty::Certain;
-            let (known, how) =
-                (named.len(), if is_certain { Mention::Certain } else { Mention::Possible });
-            named.extend(assembly::names_in_ir(word).filter_map(|name| self.mention(&name, how)));
-            if is_certain && named.len() == known {
+            let how = if is_certain { Mention::Certain } else { Mention::Possible };
+            let names: Vec<_> = assembly::names_in_ir(word).collect();
+            if !self.add_symbol(&names, how, &mut named) && is_certain {
                 self.summary.foreign_mentions.push(word.into());
             }
-            named.extend(assembly::names_in_ir(word).flat_map(|name| self.renamed_from(&name)));
+        }
+        if self.wants_words && !code.is_empty() {
+            let effects = assembly::effects(code);
+            for name in effects.symbols.into_iter().flat_map(assembly::names_in_ir) {
+                named.push(self.by_name(RefKind::Label, &name));
+            }
+            let changes_assembler = effects.defines_words || effects.sets_mode && is_of_module;
+            let kind = if changes_assembler { RefKind::Label } else { RefKind::Word };
+            named.push(self.by_name(kind, ASSEMBLER));
         }
         named
+    }
+
+    /// Adds references to a symbol that has one of `names` in IR. Returns whether it is a member.
+    fn add_symbol(&mut self, names: &[Vec<u8>], how: Mention, named: &mut Vec<Reference>) -> bool {
+        let mut is_member = false;
+        for name in names {
+            match self.mention(name, how) {
+                Some(member) => {
+                    is_member = true;
+                    named.push(member.via(RefKind::Mention));
+                }
+                None if self.wants_words => named.push(self.by_name(RefKind::Word, name)),
+                None => {}
+            }
+            named.extend(self.renamed_from(name).iter().map(|it| it.via(RefKind::Mention)));
+        }
+        is_member
+    }
+
+    fn by_name(&mut self, kind: RefKind, name: &[u8]) -> Reference {
+        Reference::new(kind, self.summary.names.intern(&Key::new(name)))
     }
 
     /// The locals that an earlier link renamed from `name`. It kept them for such a mention, so a

@@ -23,13 +23,13 @@ mod units;
 
 pub(crate) use arrays::Array;
 pub(crate) use flags::{Flag, FlagEntry};
-pub(crate) use graph::{Edge, Graph, GraphUse, Identity};
+pub(crate) use graph::{Graph, GraphUse, Identity, Shape};
 pub(crate) use mentions::Mention;
 pub(crate) use model::*;
 pub(crate) use places::Places;
-pub(crate) use prepare::{Request, prepare};
-pub(crate) use template::{Hole, Part, Template};
-pub(crate) use units::UnitVariables;
+pub(crate) use prepare::{Request, Role, prepare};
+pub(crate) use template::{Part, Template};
+pub(crate) use units::{Listed, Unit, UnitList};
 
 use std::collections::BTreeMap;
 
@@ -39,8 +39,9 @@ use irstream_grammar::outline::GlobalKind;
 
 use super::node_ids::NodeIds;
 use crate::input::ItemId;
+use crate::reference::{RefKind, Reference};
 use crate::report::Finding;
-use crate::text::key::{Key, spell};
+use crate::text::key::Key;
 use crate::text::table::Table;
 
 #[derive(Debug, Default)]
@@ -63,8 +64,8 @@ pub(crate) struct Summary {
     pub(crate) arrays: HashMap<MemberId, Array>,
     /// The members that assembly or an attribute refers to by name.
     pub(crate) mentions: HashMap<MemberId, Mention>,
-    /// Those of them that text outside any function names.
-    pub(crate) named_roots: Vec<MemberId>,
+    /// What its module-level assembly and its flags name.
+    pub(crate) named_roots: Vec<Reference>,
     /// The words of its assembly that may name another module's symbol.
     pub(crate) foreign_mentions: Vec<Vec<u8>>,
     pub(crate) assembly: Vec<ItemId>,
@@ -74,15 +75,17 @@ pub(crate) struct Summary {
     pub(crate) nodes: Vec<NodeRun>,
     /// The index of each `!N`: its place among the module's nodes.
     pub(crate) node_indexes: NodeIds,
+    /// The `N` of each index.
+    pub(crate) node_ids: NodeIds,
     /// The nodes that refer to globals.
     pub(crate) global_nodes: Vec<GlobalNode>,
     pub(crate) lists: Vec<List>,
     /// `None` if it has no list of flags.
     pub(crate) flags: Option<Vec<FlagEntry>>,
-    /// The variables of each compile unit. Only extracting asks for them.
-    pub(crate) unit_variables: Vec<UnitVariables>,
-    /// The references among nodes, types and groups. Only pruning asks for them.
-    pub(crate) graph: Option<Graph>,
+    /// The calls that have no debug location, in functions that have debug info: caller and callee.
+    pub(crate) unlocated_calls: Vec<(MemberId, MemberId)>,
+    /// The variable or function that each alias leads to.
+    bases: HashMap<MemberId, MemberId>,
     /// Each `#N` that it uses and does not define, with its first use.
     pub(crate) undefined_groups: BTreeMap<u32, Location>,
     /// Why it cannot be one module. Fragments are linked all the same.
@@ -91,12 +94,12 @@ pub(crate) struct Summary {
 
 impl Summary {
     pub(crate) fn name(&self, member: MemberId) -> &[u8] {
-        self.names.name(self.members[member].head.name)
+        self.names.name(self.members[member].name)
     }
 
     /// The member's name with its sigil, as a message quotes it.
     pub(crate) fn quoted(&self, member: MemberId) -> String {
-        crate::report::quoted(&spell(b'@', self.name(member)))
+        crate::demangle::quoted(self.name(member))
     }
 
     #[inline]
@@ -104,14 +107,36 @@ impl Summary {
         self.names.get(key)?.member
     }
 
-    /// What a member or a node refers to, given its range.
-    pub(crate) fn references(&self, range: &std::ops::Range<u32>) -> &[Reference] {
+    #[inline]
+    pub(crate) fn location(&self, member: MemberId) -> Location {
+        self.members[member].location(self.facts.number)
+    }
+
+    /// The globals and the names that `member` refers to.
+    #[inline]
+    pub(crate) fn references(&self, member: MemberId) -> &[Reference] {
+        self.references_in(&self.members[member].references)
+    }
+
+    #[inline]
+    pub(crate) fn references_in(&self, range: &std::ops::Range<u32>) -> &[Reference] {
         &self.references[range.start as usize..range.end as usize]
     }
 
     /// The members that `member` refers to.
+    #[inline]
     pub(crate) fn targets(&self, member: MemberId) -> impl Iterator<Item = MemberId> {
-        self.references(&self.members[member].references).iter().map(Reference::member)
+        self.references(member).iter().filter_map(|reference| reference.member())
+    }
+
+    /// The members that debug records name, some of them more than once.
+    pub(crate) fn weakly_named(&self) -> impl Iterator<Item = MemberId> {
+        self.references.iter().filter_map(|it| it.to(RefKind::Weak)).map(MemberId::from_raw)
+    }
+
+    /// The members that some alias leads to.
+    pub(crate) fn aliased(&self) -> impl Iterator<Item = MemberId> {
+        self.bases.values().copied()
     }
 
     pub(crate) fn is_intrinsic(&self, member: MemberId) -> bool {
@@ -133,7 +158,7 @@ impl Summary {
     /// The variable that `comdat` is named for, or that the alias of its name leads to.
     pub(crate) fn leader_of(&self, comdat: ComdatId) -> Option<MemberId> {
         let key = self.key_of(comdat)?;
-        Some(self.members[key].base.unwrap_or(key))
+        Some(self.bases.get(&key).copied().unwrap_or(key))
             .filter(|&id| self.members[id].head.kind.is_data())
     }
 
@@ -159,18 +184,11 @@ impl Summary {
     ) -> Self {
         let name = self.names.intern(&Key::new(name.as_bytes()));
         let start = self.references.len() as u32;
-        self.references.extend(
-            uses.iter().map(|&target| Reference::Address(MemberId::from_raw(target as u32))),
-        );
-        let member = Member {
-            item: Some(self.facts.items as ItemId),
-            head: crate::input::Head { name, ..head },
-            comdat: None,
-            base: None,
-            is_unnamed: false,
-            location: Location { module: self.facts.number, line: 1, column: 1 },
-            references: start..self.references.len() as u32,
-        };
+        let address = |&target| Reference::new(RefKind::Address, target as u32);
+        self.references.extend(uses.iter().map(address));
+        let mut member =
+            Member::new(Some(self.facts.items as ItemId), name, head, self.facts.start);
+        member.references = start..self.references.len() as u32;
         self.facts.items += 1;
         self.names[name].member = Some(self.members.push(member));
         self.owners.push(self.names[name].member);

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use irstream_grammar::keyword::{Linkage, Selection};
+use irstream_grammar::keyword::Selection;
 use irstream_grammar::outline::{GlobalKind, HeaderKind};
 
 use super::template::Template;
-use crate::input::{Head, ItemId};
+use crate::input::{Head, ItemId, Trait};
 use crate::link::id::Id;
+use crate::reference::{RefKind, Reference};
 use crate::text::position::Position;
 
 /// A global of one module.
@@ -48,6 +49,11 @@ pub(crate) struct Facts {
     pub(crate) bytes: usize,
     /// Its size before any pass.
     pub(crate) input_bytes: usize,
+    /// The first module of its archive, or else itself. llvm-link takes an archive as one module.
+    pub(crate) unit: u32,
+    /// Whether llvm-link would take its unit first, or first of those that override, and so link
+    /// it whole whatever the options say.
+    pub(crate) is_in_first_unit: bool,
     pub(crate) is_last: bool,
     pub(crate) ends_input: bool,
     /// Whether a pass has changed its text.
@@ -100,33 +106,43 @@ pub(crate) struct Named {
 /// A function, variable, alias or ifunc.
 #[derive(Clone, Debug)]
 pub(crate) struct Member {
-    /// `None` if the module uses the name without declaring it.
-    pub(crate) item: Option<ItemId>,
-    /// Its names are those of the summary.
+    item: Option<Id<'i'>>,
+    /// Its place among the names of the summary.
+    pub(crate) name: u32,
     pub(crate) head: Head,
     /// An alias is in the comdat of its base.
     pub(crate) comdat: Option<ComdatId>,
-    /// The variable or function that an alias leads to.
-    pub(crate) base: Option<MemberId>,
-    pub(crate) is_unnamed: bool,
-    pub(crate) location: Location,
+    line: u32,
+    column: u32,
     pub(super) references: Range<u32>,
 }
 
+const _: () = assert!(size_of::<Member>() == 40);
+
 impl Member {
-    pub(crate) fn references(&self) -> &Range<u32> {
-        &self.references
+    pub(super) fn new(item: Option<ItemId>, name: u32, head: Head, location: Location) -> Self {
+        let Location { module: _, line, column } = location;
+        let item = item.map(Id::from_raw);
+        Self { item, name, head, comdat: None, line, column, references: 0..0 }
+    }
+
+    /// `None` if the module uses the name without declaring it.
+    #[inline]
+    pub(crate) fn item(&self) -> Option<ItemId> {
+        self.item.map(Id::raw)
+    }
+
+    pub(super) fn location(&self, module: u32) -> Location {
+        Location { module, line: self.line, column: self.column }
+    }
+
+    pub(crate) fn is_unnamed(&self) -> bool {
+        self.head.has(Trait::Unnamed)
     }
 
     /// Whether other modules cannot refer to it. An unnamed global is so whatever its linkage.
     pub(crate) fn is_local(&self) -> bool {
-        self.head.linkage.is_local() || self.is_unnamed
-    }
-
-    /// Whether llvm-link links it only once something uses it.
-    pub(crate) fn is_lazy(&self) -> bool {
-        let linkage = self.head.linkage;
-        linkage.is_local() || linkage.is_linkonce() || linkage == Linkage::AvailableExternally
+        self.head.linkage.is_local() || self.is_unnamed()
     }
 
     pub(crate) fn is_function(&self) -> bool {
@@ -134,21 +150,18 @@ impl Member {
     }
 }
 
-/// How a member or a node refers to a member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Reference {
-    Address(MemberId),
-    Call(MemberId),
-    /// The member is the function of a `blockaddress`.
-    Block(MemberId),
-    /// Inline assembly has a word that may be the member's name.
-    Mention(MemberId),
+impl Reference {
+    /// The member that a reference of a summary leads to, if it leads to one.
+    #[inline]
+    pub(crate) fn member(self) -> Option<MemberId> {
+        self.kind().is_global().then(|| MemberId::from_raw(self.number()))
+    }
 }
 
-impl Reference {
-    pub(crate) fn member(&self) -> MemberId {
-        let (Self::Address(id) | Self::Call(id) | Self::Block(id) | Self::Mention(id)) = *self;
-        id
+impl MemberId {
+    #[inline]
+    pub(crate) fn via(self, kind: RefKind) -> Reference {
+        Reference::new(kind, self.raw())
     }
 }
 
@@ -166,7 +179,8 @@ pub(crate) struct Comdat {
 /// What some rules must know of a member's type and contents.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Detail {
-    /// The type of its value, which for a function is a function type.
+    /// The type of its value, which for a function is a function type. Of the named types it has only
+    /// structs, since a cast may put it before their definitions.
     pub(crate) ty: Template,
     pub(crate) align: Option<u64>,
     /// A hash of its initialiser, if an `exactmatch` comdat needs one and it refers to no symbol.
@@ -186,6 +200,9 @@ pub(crate) struct Type {
 #[derive(Debug)]
 pub(crate) struct Group {
     pub(crate) item: ItemId,
+    /// What its attributes name.
+    pub(super) mentions: Vec<Reference>,
+    pub(super) is_jump_table: bool,
     pub(crate) id: u32,
     pub(crate) body: Template,
     pub(crate) nocallback: Option<NoCallback>,

@@ -9,8 +9,11 @@ use crate::report::{Diagnostic, Finding, Place};
 pub(crate) struct Places(Vec<(String, Option<String>)>);
 
 impl Places {
-    pub(crate) fn add(&mut self, module: &Module) {
-        self.0.push((module.naming.name.clone(), module.naming.pipe.clone()));
+    /// Adds the module with this `number`, unless it is here already.
+    pub(crate) fn add(&mut self, module: &Module, number: u32) {
+        if self.0.len() < number as usize {
+            self.0.push((module.naming.name.clone(), module.naming.pipe.clone()));
+        }
     }
 
     pub(crate) fn of(&self, Location { module, line, column }: Location) -> Place {

@@ -5,31 +5,38 @@ use std::sync::Arc;
 use super::arm::Protection;
 use super::graph::{Graph, GraphUse};
 use super::{Summary, build, debug_info, spaces, units};
+use crate::context::Context;
 use crate::input::{Module, Tolerance};
 use crate::pool::Pool;
-use crate::report::{Context, Result};
+use crate::report::Result;
 use crate::text::buffer::Chunks;
+
+/// Where a module stands among the others. [`Facts`](super::Facts) explains each field.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Role {
+    pub(crate) number: u32,
+    pub(crate) unit: u32,
+    pub(crate) is_in_first_unit: bool,
+}
 
 /// What a summary is wanted for.
 pub(crate) struct Request<'a> {
-    /// The module's place among the others, from 1.
-    pub(crate) number: u32,
-    /// What a graph is needed for, given whether the module is the whole program.
-    pub(crate) graph: &'a dyn Fn(bool) -> Option<GraphUse>,
+    pub(crate) role: Role,
+    pub(crate) graph: Option<GraphUse>,
     pub(crate) chunks: &'a Chunks,
     pub(crate) pool: &'a Pool,
 }
 
-/// The summary of `module`, whose text may be replaced first.
+/// The summary of `module`, whose text may be replaced first, and its graph if that is wanted.
 pub(crate) fn prepare(
     module: &mut Module,
     request: &Request,
     context: &mut Context,
-) -> Result<Summary> {
+) -> Result<(Arc<Summary>, Option<Graph>)> {
     let is_fragment = context.options.metadata_only;
-    let summarise = |module: &Module| build::summarise(module, request.number, is_fragment);
+    let summarise = |module: &Module| build::summarise(module, request, is_fragment);
     let mut summary = summarise(module)?;
-    let is_alone = request.number == 1 && module.is_last;
+    let is_alone = request.role.number == 1 && module.is_last;
     if !is_alone && summary.conflict.is_none() {
         if debug_info::mend(module, &summary, context)? {
             summary = summarise(module)?;
@@ -47,14 +54,11 @@ pub(crate) fn prepare(
             summary = summarise(module)?;
         }
     }
-    let Some(purpose) = (request.graph)(is_alone && !summary.facts.has_repeats) else {
-        return Ok(summary);
-    };
-    if purpose == GraphUse::Extracting {
-        summary.unit_variables = units::variables(module, &summary)?;
+    let summary = Arc::new(summary);
+    let Some(purpose) = request.graph else { return Ok((summary, None)) };
+    let mut graph = Graph::of(module.slices(), &summary, purpose, request.chunks, request.pool)?;
+    if purpose.selects {
+        graph.units = units::read(module, &summary, &graph)?;
     }
-    let shared = Arc::new(summary);
-    let graph = Graph::of(module.slices(), &shared, purpose, request.chunks, request.pool)?;
-    let summary = Arc::into_inner(shared).expect("each job drops its share before it is done");
-    Ok(Summary { graph: Some(graph), ..summary })
+    Ok((summary, Some(graph)))
 }

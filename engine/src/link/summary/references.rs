@@ -6,8 +6,9 @@ use irstream_grammar::outline::GlobalKind;
 
 use super::Summary;
 use super::build::{BlockNames, Builder};
-use super::model::{Comdat, GlobalNode, Location, Member, MemberId, Reference};
-use crate::input::{Head, ItemId, Kind, Slice, UseKind};
+use super::model::{Comdat, GlobalNode, Location, Member, MemberId};
+use crate::input::{Head, ItemId, Kind, Slice, Trait};
+use crate::reference::{RefKind, Reference};
 use crate::report::Result;
 use crate::text::position::Position;
 
@@ -15,50 +16,52 @@ impl Builder<'_> {
     pub(super) fn add_references(
         &mut self,
         names: &mut [BlockNames],
-        mentions: &HashMap<ItemId, Vec<MemberId>>,
+        mentions: &HashMap<ItemId, Vec<Reference>>,
     ) -> Result<()> {
-        let groups: HashMap<u32, usize> = self
-            .summary
-            .groups
-            .iter()
-            .enumerate()
-            .map(|(index, group)| (group.id, index))
-            .collect();
+        let places = self.summary.groups.iter().enumerate();
+        let groups: HashMap<u32, usize> = places.map(|(index, group)| (group.id, index)).collect();
         for (slice, names) in self.module.slices().iter().zip(names) {
             for (id, item) in slice.numbered() {
                 let start = self.summary.references.len() as u32;
                 // Asking for places in the order of the text keeps this linear.
                 let mut latest = (item.anchor(), None);
-                for used in slice.outline().uses(item) {
-                    let mut location =
-                        |builder: &Self| builder.walk_to(slice, used.offset, &mut latest);
-                    if used.kind == UseKind::Group {
-                        match groups.get(&used.target) {
-                            Some(&group) => self.note_group_use(group, id),
-                            None if self.summary.undefined_groups.contains_key(&used.target) => {}
-                            None => {
-                                let location = location(self)?;
-                                self.summary.undefined_groups.insert(used.target, location);
-                            }
+                let is_constant =
+                    matches!(item.kind, Kind::Global { head, .. } if head.kind.is_data());
+                for &(reference, offset) in slice.outline().references(item) {
+                    if let Some(number) = reference.to(RefKind::Group) {
+                        let group = slice.outline().group_id(number);
+                        if let Some(&index) = groups.get(&group) {
+                            self.add_group_use(index, id);
+                        } else if !self.summary.undefined_groups.contains_key(&group) {
+                            let location = self.walk_to(slice, offset, &mut latest)?;
+                            self.summary.undefined_groups.insert(group, location);
                         }
                         continue;
                     }
-                    let name = names.get(used.target, slice, &mut self.summary);
+                    let name = names.get(reference.number(), slice, &mut self.summary);
                     let member = match self.summary.names[name].member {
                         Some(member) => member,
-                        None => self.add_undeclared(name, location(self)?),
+                        None => {
+                            self.add_undeclared(name, self.walk_to(slice, offset, &mut latest)?)
+                        }
                     };
-                    self.summary.references.push(match used.kind {
-                        UseKind::Call => Reference::Call(member),
-                        UseKind::BlockOwner => Reference::Block(member),
-                        _ => Reference::Address(member),
-                    });
+                    if reference.kind() == RefKind::Tie && is_constant {
+                        let head = &mut self.summary.members[member].head;
+                        head.set(Trait::RelativeTarget, head.kind == GlobalKind::Function);
+                    }
+                    self.summary.references.push(member.via(reference.kind()));
                 }
-                let mentioned = mentions.get(&id).into_iter().flatten();
-                self.summary.references.extend(mentioned.map(|&member| Reference::Mention(member)));
+                self.summary.references.extend(mentions.get(&id).into_iter().flatten());
                 let references = start..self.summary.references.len() as u32;
                 match (self.summary.owners[id as usize], item.kind) {
-                    (Some(owner), _) => self.summary.members[owner].references = references,
+                    (Some(owner), _) => {
+                        self.summary.members[owner].references = references;
+                        for call in slice.outline().unlocated_calls(item) {
+                            let name = names.get(call.callee, slice, &mut self.summary);
+                            let callee = self.summary.names[name].member;
+                            self.summary.unlocated_calls.extend(callee.map(|it| (owner, it)));
+                        }
+                    }
                     (None, Kind::Nodes(_)) if !references.is_empty() => {
                         self.summary.global_nodes.push(GlobalNode { item: id, references });
                     }
@@ -69,14 +72,19 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn note_group_use(&mut self, group: usize, user: ItemId) {
-        if self.summary.groups[group].nocallback.is_some() {
-            let is_intrinsic =
-                self.summary.owners[user as usize].is_some_and(|id| self.summary.is_intrinsic(id));
-            self.summary.groups[group].nocallback.iter_mut().for_each(|uses| {
-                uses.is_used_by_intrinsics |= is_intrinsic;
-                uses.is_used_otherwise |= !is_intrinsic;
-            });
+    /// What a group names is kept by the text that uses the group, and by no other.
+    fn add_group_use(&mut self, index: usize, user: ItemId) {
+        let summary = &mut self.summary;
+        let Some(user) = summary.owners[user as usize] else { return };
+        let group = &summary.groups[index];
+        summary.references.extend(&group.mentions);
+        if group.is_jump_table {
+            summary.members[user].head.set(Trait::JumpTable, true);
+        }
+        let is_intrinsic = group.nocallback.is_some() && summary.is_intrinsic(user);
+        if let Some(uses) = &mut summary.groups[index].nocallback {
+            uses.is_used_by_intrinsics |= is_intrinsic;
+            uses.is_used_otherwise |= !is_intrinsic;
         }
     }
 
@@ -99,16 +107,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn add_undeclared(&mut self, name: u32, location: Location) -> MemberId {
-        let head = Head { name, ..Head::declaration(GlobalKind::Function) };
-        let member = Member {
-            item: None,
-            head,
-            comdat: None,
-            base: None,
-            is_unnamed: false,
-            location,
-            references: 0..0,
-        };
+        let member = Member::new(None, name, Head::declaration(GlobalKind::Function), location);
         *self.summary.names[name].member.insert(self.summary.members.push(member))
     }
 
@@ -128,9 +127,9 @@ impl Builder<'_> {
             chain
                 .extend(std::iter::successors(targets.remove(&alias), |step| targets.remove(step)));
             let last = chain.pop().unwrap_or(alias);
-            let base = summary.members[last].base.unwrap_or(last);
+            let base = summary.bases.get(&last).copied().unwrap_or(last);
             for step in chain {
-                summary.members[step].base = Some(base);
+                summary.bases.insert(step, base);
                 summary.members[step].comdat = summary.members[base].comdat;
             }
         }

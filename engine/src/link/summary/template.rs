@@ -7,27 +7,18 @@ use irstream_grammar::Span;
 use irstream_grammar::outline::uses::Surroundings;
 use irstream_grammar::scan::{self, Locals, Sigils, SiteKind};
 
+use super::Summary;
 use super::model::MemberId;
-use crate::text::edit::gap_before;
-
-/// A reference in a [`Template`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Hole {
-    /// The `N` of `!N`.
-    Node(u32),
-    Member(MemberId),
-    /// The member is the function of a `blockaddress`.
-    Block(MemberId),
-    /// A place among the module's types.
-    Type(u32),
-}
+use crate::reference::{RefKind, Reference};
+use crate::text::edit::Edits;
+use crate::text::key::Key;
 
 /// A type, a constant or an operand of metadata. In these, every `%name` is a type, but for the
 /// label of a `blockaddress`.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Template {
     pub(crate) text: Vec<u8>,
-    holes: Vec<(Span, Hole)>,
+    holes: Vec<(Span, Reference)>,
 }
 
 /// A stretch of a template.
@@ -38,29 +29,23 @@ pub(crate) struct Part {
 }
 
 impl Template {
-    /// `resolve` says what a `@name` or a `%name` is. One that it does not know stays as it is.
-    pub(super) fn new(
-        text: &[u8],
-        scratch: &mut Sigils,
-        resolve: impl Fn(&[u8]) -> Option<Hole>,
-    ) -> Self {
-        let searched = memchr::memchr3(b'%', b'@', b'!', text).map_or(&[][..], |_| text);
+    /// A name or an id that `summary` does not know stays as it is.
+    pub(super) fn new(text: &[u8], scratch: &mut Sigils, summary: &Summary) -> Self {
         let (mut around, mut is_label) = (Surroundings::new(text), false);
-        let holes = scan::sites(searched, Locals::All, scratch).filter_map(|site| {
-            let hole = match site.kind {
-                SiteKind::Metadata(id) => Hole::Node(id),
+        let holes = scan::sites(text, Locals::All, scratch).filter_map(|site| {
+            let key = || Key::of(&text[site.span]);
+            let reference = match site.kind {
+                SiteKind::Metadata(id) => Reference::node(summary.node_indexes.get(id)?),
                 SiteKind::Local if std::mem::take(&mut is_label) => return None,
-                SiteKind::Local => resolve(&text[site.span])?,
+                SiteKind::Local => Reference::new(RefKind::Type, summary.types.find(&key())?),
                 SiteKind::Global => {
                     is_label = around.is_block_owner(site.span.start());
-                    match resolve(&text[site.span])? {
-                        Hole::Member(id) if is_label => Hole::Block(id),
-                        hole => hole,
-                    }
+                    let kind = if is_label { RefKind::Block } else { RefKind::Address };
+                    summary.find(&key())?.via(kind)
                 }
                 _ => return None,
             };
-            Some((site.span, hole))
+            Some((site.span, reference))
         });
         Self { text: text.into(), holes: holes.collect() }
     }
@@ -70,40 +55,27 @@ impl Template {
         Self { text: text.into(), holes: Vec::new() }
     }
 
-    pub(crate) fn holes(&self) -> impl Iterator<Item = Hole> {
+    pub(crate) fn references(&self) -> impl Iterator<Item = Reference> {
         self.holes.iter().map(|&(_, hole)| hole)
     }
 
-    /// The text with each reference for which `spelling` has an answer replaced by that.
-    pub(crate) fn fill<S: AsRef<[u8]>>(
+    /// The text with each type for which `spelling` has an answer replaced by that.
+    pub(crate) fn with_types<S: AsRef<[u8]>>(
         &self,
-        mut spelling: impl FnMut(Hole) -> Option<S>,
+        spelling: impl Fn(u32) -> Option<S>,
     ) -> Cow<'_, [u8]> {
-        if self.holes().all(|hole| spelling(hole).is_none()) {
-            return self.text[..].into();
+        let mut edits = Edits::default();
+        for &(span, reference) in &self.holes {
+            if let Some(new) = reference.to(RefKind::Type).and_then(&spelling) {
+                edits.replace_tokens(&self.text, span, new);
+            }
         }
-        let mut text = Vec::with_capacity(self.text.len() + 16);
-        self.fill_part(&self.whole(), spelling, &mut text);
-        text.into()
+        if edits.is_empty() { self.text[..].into() } else { edits.apply(&self.text).into() }
     }
 
-    /// Appends the text at `part`, [filled](Self::fill), to `out`.
-    pub(crate) fn fill_part<S: AsRef<[u8]>>(
-        &self,
-        part: &Part,
-        mut spelling: impl FnMut(Hole) -> Option<S>,
-        out: &mut Vec<u8>,
-    ) {
-        let mut copied = part.span.start();
-        for (span, new) in
-            self.within(part).filter_map(|&(span, hole)| Some((span, spelling(hole)?)))
-        {
-            out.extend_from_slice(&self.text[copied..span.start()]);
-            out.extend_from_slice(new.as_ref());
-            out.extend_from_slice(gap_before(&self.text[span.end()..part.span.end()]));
-            copied = span.end();
-        }
-        out.extend_from_slice(&self.text[copied..part.span.end()]);
+    /// The types that it names.
+    pub(crate) fn types(&self) -> impl Iterator<Item = u32> {
+        self.references().filter_map(|reference| reference.to(RefKind::Type))
     }
 
     pub(crate) fn whole(&self) -> Part {
@@ -123,19 +95,18 @@ impl Template {
         })
     }
 
-    pub(crate) fn holes_in(&self, part: &Part) -> impl Iterator<Item = Hole> {
-        self.within(part).map(|&(_, hole)| hole)
+    pub(crate) fn references_in(&self, part: &Part) -> impl Iterator<Item = Reference> {
+        self.sites(part).map(|&(_, hole)| hole)
     }
 
     /// The first member that is named in `part`, within `span`.
     pub(super) fn member_in(&self, part: &Part, span: Span) -> Option<MemberId> {
-        self.within(part).find_map(|&(at, hole)| match hole {
-            Hole::Member(id) if span.range().contains(&at.start()) => Some(id),
-            _ => None,
-        })
+        let mut inside = self.sites(part).filter(|(at, _)| span.range().contains(&at.start()));
+        inside.find_map(|(_, reference)| reference.to(RefKind::Address)).map(MemberId::from_raw)
     }
 
-    fn within(&self, part: &Part) -> impl Iterator<Item = &(Span, Hole)> {
+    /// Each reference in `part`, with its place in the text.
+    pub(crate) fn sites(&self, part: &Part) -> impl Iterator<Item = &(Span, Reference)> {
         self.holes[part.holes.start as usize..part.holes.end as usize].iter()
     }
 }

@@ -14,8 +14,9 @@ use memchr::memmem;
 
 pub(crate) use self::linkable::make_linkable;
 pub(crate) use self::producer::is_trusted_producer;
+use crate::context::Context;
 use crate::ir::WholeModule;
-use crate::report::{Context, Diagnostic, Finding, Severity};
+use crate::report::{Diagnostic, Finding, Severity};
 use crate::text::edit::Edits;
 use crate::text::source::Source;
 use crate::verify;

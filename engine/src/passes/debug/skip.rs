@@ -6,9 +6,9 @@ use irstream_grammar::outline;
 
 use super::additions::{Additions, quoted};
 use super::query::string;
+use crate::context::Context;
 use crate::ir::Module;
 use crate::ir::metadata::{Item, Node};
-use crate::report::Context;
 use crate::text::source::Source;
 
 /// Named metadata with the patterns of the run that a module has been through. Linking loses the

@@ -19,8 +19,9 @@ use self::plan::Plan;
 use self::program::Program;
 use self::shape::Catalog;
 use self::trace::{Graph, Storage};
+use crate::context::Context;
 use crate::ir::WholeModule;
-use crate::report::{Context, Diagnostic, Finding, KeptObject, Stats};
+use crate::report::{Diagnostic, Finding, KeptObject, Stats};
 use crate::text::edit::Edits;
 use crate::text::source::Source;
 

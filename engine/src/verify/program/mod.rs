@@ -7,14 +7,13 @@ mod interface;
 mod shape;
 
 use foldhash::{HashMap, HashSet};
-use irstream_grammar::Name;
 use irstream_grammar::keyword::{Linkage, Selection};
 
 pub(crate) use self::interface::Interface;
 use self::interface::{Role, Symbol};
+use crate::demangle;
 use crate::ir::rule::Rule;
-use crate::report::{Diagnostic, Finding, quoted};
-use crate::text::key::spell;
+use crate::report::{Diagnostic, Finding};
 
 /// How a module is linked to those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +56,7 @@ impl Program {
                     self.symbols.push(symbol);
                 }
                 (Verdict::Clashes, Some(rival)) => {
-                    let message = format!("{} is defined twice", shown(&symbol.name));
+                    let message = format!("{} is defined twice", demangle::quoted(&symbol.name));
                     let note = "it was first defined here";
                     duplicates.push(diagnose(Rule::DuplicateSymbol, &symbol, message, rival, note));
                 }
@@ -75,7 +74,7 @@ impl Program {
         self.symbols.iter().filter(|symbol| symbol.is_used).filter_map(|symbol| {
             let definition = &self.symbols[*self.prevailing.get(&symbol.name)?];
             let (rule, complaint) = shape::mismatch(&symbol.shape, &definition.shape)?;
-            let message = format!("{} {complaint}", shown(&symbol.name));
+            let message = format!("{} {complaint}", demangle::quoted(&symbol.name));
             Some(diagnose(rule, symbol, message, definition, "this definition prevails"))
         })
     }
@@ -124,15 +123,4 @@ impl Verdict {
 fn diagnose(rule: Rule, at: &Symbol, message: String, other: &Symbol, note: &str) -> Diagnostic {
     let finding = Finding::new(rule.severity(), rule.name(), at, message).note(other, note);
     finding.locate(|symbol| symbol.site.place())
-}
-
-/// The name as the IR has it, and then as its source does if that differs.
-fn shown(name: &[u8]) -> String {
-    let token = spell(b'@', name);
-    let demangled = crate::size::name::of(Name::after_sigil(&token));
-    if name.strip_prefix(b"\x01").unwrap_or(name).starts_with(demangled.as_bytes()) {
-        quoted(&token)
-    } else {
-        format!("{} ({})", quoted(&token), quoted(demangled.as_bytes()))
-    }
 }

@@ -10,7 +10,7 @@ use irstream_grammar::scan::{self, Locals, Sigils, Site, SiteKind};
 
 use super::debug_form::Conversions;
 use super::patch::{Job, Patcher};
-use super::{body, head, lines, locations};
+use super::{body, head, lines};
 use crate::input::{Head, Item, ItemId, Kind, Naming, Slice, undefined_node};
 use crate::link::plan::{Edit, EntryId, Fate, HeadEdit, LateEdits, Plan, Style};
 use crate::report::{Error, Result};
@@ -57,6 +57,7 @@ pub(crate) fn slice(
         held: None,
         held_nodes: None,
         run: None,
+        latest: 0,
     };
     if slice.first == 0 {
         plan.preamble
@@ -82,6 +83,8 @@ struct Emitter<'a> {
     held_nodes: Option<Buffer>,
     /// Neighbours that are written with no edit. They are patched as one, once they end.
     run: Option<Span>,
+    /// Where the text that was emitted last starts in its buffer.
+    latest: usize,
 }
 
 /// Where a text goes.
@@ -118,10 +121,10 @@ impl<'a> Emitter<'a> {
                     lines::write(line, &LateEdits::default(), &mut self.emitted.text)
                 });
             }
-            (Kind::Global(head), Some(sink), Some(Edit::Head(edit))) => {
+            (Kind::Global { head, .. }, Some(sink), Some(Edit::Head(edit))) => {
                 self.global(id, item, head, sink, Some(edit))?
             }
-            (Kind::Global(head), Some(sink), None) if !keeps_all_text => {
+            (Kind::Global { head, .. }, Some(sink), None) if !keeps_all_text => {
                 self.global(id, item, head, sink, None)?
             }
             (Kind::Nodes(nodes), Some(Sink::Output), _) => self.nodes(nodes, item, extent)?,
@@ -131,7 +134,8 @@ impl<'a> Emitter<'a> {
             }
             (_, Some(sink), _) => self.plain(extent, sink)?,
         }
-        if let (Kind::Global(head), Some((fate, edit))) = (&item.kind, plan.copies.get(&id)) {
+        if let (Kind::Global { head, .. }, Some((fate, edit))) = (&item.kind, plan.copies.get(&id))
+        {
             Sink::of(*fate).map_or(Ok(()), |sink| self.global(id, item, head, sink, Some(edit)))?;
         }
         if !self.text[extent].ends_with(b"\n") && self.could_join_what_follows(id, extent) {
@@ -233,7 +237,6 @@ impl<'a> Emitter<'a> {
         let rewritten = body::rewritten(
             &text[item.span],
             (member, head),
-            locations::added(self.slice.outline().unlocated_calls(item), item.span.start()),
             edit,
             self.plan,
             &mut self.emitted.conversions,
@@ -281,6 +284,7 @@ impl<'a> Emitter<'a> {
             Sink::Node(_) => self.held_nodes.get_or_insert_with(buffer),
         };
         let start = out.len();
+        self.latest = start;
         if let Err(site) = self.patcher.patch(job, out) {
             return Err(self.bad_id(site, &job.onward[..job.length], span));
         }

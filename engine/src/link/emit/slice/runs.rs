@@ -6,8 +6,8 @@ use irstream_grammar::outline::{Nodes, nodes};
 use super::{Emitter, Sink};
 use crate::input::Item;
 use crate::link::emit::nodes::edited;
-use crate::link::emit::patch::Job;
-use crate::link::plan::HeldNodes;
+
+use crate::link::plan::{HeldNodes, NodeEdit};
 use crate::report::Result;
 
 impl Emitter<'_> {
@@ -46,14 +46,28 @@ impl Emitter<'_> {
                 if plan.held == HeldNodes::All { Sink::Node(ids[index]) } else { Sink::Output };
             match edit {
                 Some(edit) => {
-                    let edited = edited(&text[line], edit);
-                    self.emit(line, Job::plain(&edited), sink, None)?
+                    self.emit(line, self.job(line), sink, None)?;
+                    self.edit_latest(edit, sink);
                 }
                 None if kept[index] => self.plain(line, sink)?,
                 None => {}
             }
         }
         Ok(())
+    }
+
+    /// Edits the node that has just gone to `sink`.
+    fn edit_latest(&mut self, edit: &NodeEdit, sink: Sink) {
+        let out = match sink {
+            Sink::Node(_) => self.held_nodes.get_or_insert_default(),
+            _ => &mut self.emitted.text,
+        };
+        let text = edited(&out[self.latest..], edit);
+        out.splice(self.latest..out.len(), &text);
+        if let Some((_, length)) = self.emitted.nodes.1.last_mut().filter(|_| sink != Sink::Output)
+        {
+            *length = text.len() as u32;
+        }
     }
 
     /// Holds the nodes `ids`, which are the lines at `span`. Patching them as one is much faster.

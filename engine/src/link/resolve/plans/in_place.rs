@@ -2,23 +2,25 @@
 
 use std::sync::Arc;
 
-use index_vec::IndexVec;
 use irstream_grammar::keyword::Selection;
 use irstream_grammar::outline::HeaderKind;
 
 use super::program::Program;
+use crate::demangle;
+use crate::input::Trait;
 use crate::link::node_ids::Run;
 use crate::link::plan::{ComdatEdit, Ending, Fate, Fragment, Line, Plan, Step, Style};
 use crate::link::resolve::rules::relocation::Relocation;
 use crate::link::resolve::rules::weak_comdat;
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
+use crate::link::resolve::tables::numbers::Numbers;
 use crate::link::summary::{Location, MemberId, Summary};
-use crate::report::{Finding, quoted};
+use crate::report::Finding;
 use crate::text::key::spell;
 
 pub(super) fn undeclared(name: &[u8], location: Location) -> Box<Finding<Location>> {
     let message =
-        format!("{} is used, and no module declares or defines it", quoted(&spell(b'@', name)));
+        format!("{} is used, and no module declares or defines it", demangle::quoted(name));
     Finding::error("undefined-symbol", location, message)
         .help("declare it, or check whether the input is cut off")
         .into()
@@ -35,15 +37,14 @@ pub(super) fn undefined_group(summary: &Summary) -> Option<Finding<Location>> {
 }
 
 /// A module on its own must declare all that it uses, but for intrinsics.
-pub(crate) fn check_alone(summary: &Summary, warnings: &mut Warnings) -> Resolved {
-    warnings.extend(undefined_group(summary));
+pub(crate) fn check_alone(summary: &Summary) -> Resolved {
     let is_missing =
-        |&id: &MemberId| summary.members[id].item.is_none() && !summary.is_intrinsic(id);
+        |&id: &MemberId| summary.members[id].item().is_none() && !summary.is_intrinsic(id);
     summary
         .members
         .indices()
         .find(is_missing)
-        .map_or(Ok(()), |id| Err(undeclared(summary.name(id), summary.members[id].location)))
+        .map_or(Ok(()), |id| Err(undeclared(summary.name(id), summary.location(id))))
 }
 
 /// A module stays byte for byte, but for comdats that must be moved or are asked for.
@@ -53,6 +54,7 @@ pub(crate) fn copy(
     settings: &Settings,
     warnings: &mut Warnings,
 ) -> Plan {
+    warnings.extend(undefined_group(&summary));
     let mut plan = Plan::new(summary.clone(), Style::Verbatim, Fate::Write);
     plan.nodes.ids = summary
         .nodes
@@ -62,7 +64,7 @@ pub(crate) fn copy(
     for &item in summary.facts.inner_module_ids.iter().filter(|_| summary.facts.is_edited) {
         plan.fates[item as usize] = Fate::Drop;
     }
-    mend_comdats(&mut plan, |_| true, program, settings, warnings);
+    mend_comdats(&mut plan, program, settings, warnings);
     plan
 }
 
@@ -83,7 +85,11 @@ pub(crate) fn fragment(
     {
         summary.lists.iter().for_each(|list| plan.fates[list.item as usize] = Fate::Drop);
         program.lists.add(
-            &Relocation { plan: &plan, members: &IndexVec::new(), types: &[] },
+            (
+                &Relocation { plan: &plan, spelling: &plan, numbers: &Numbers::default() },
+                &program.nodes,
+            ),
+            false,
             settings,
             warnings,
         )?;
@@ -99,16 +105,15 @@ pub(crate) fn fragment(
             .for_each(|&item| plan.fates[item as usize] = Fate::Drop);
     }
     if settings.options.weak_comdat {
-        mend_comdats(&mut plan, |_| true, program, settings, warnings);
+        mend_comdats(&mut plan, program, settings, warnings);
     }
     Ok(plan)
 }
 
-/// Moves each misplaced comdat, and adds those that `weak_comdat` asks for, in each member that
-/// `keeps_its_head`.
-pub(super) fn mend_comdats(
+/// Moves each misplaced comdat, and adds those that `weak_comdat` asks for.
+fn mend_comdats(
     plan: &mut Plan,
-    keeps_its_head: impl Fn(MemberId) -> bool,
+
     program: &mut Program,
     settings: &Settings,
     warnings: &mut Warnings,
@@ -126,16 +131,15 @@ pub(super) fn mend_comdats(
             program.comdats_in_place[id] = true;
         }
     }
-    for (id, member) in summary.members.iter_enumerated() {
-        let gets_one = adds && !member.is_unnamed && weak_comdat::applies_to(&member.head);
-        let Some(item) = member
-            .item
-            .filter(|_| (gets_one || member.head.has_misplaced_comdat) && keeps_its_head(id))
+    for member in &summary.members {
+        let gets_one = adds && !member.is_unnamed() && weak_comdat::applies_to(&member.head);
+        let Some(item) =
+            member.item().filter(|_| gets_one || member.head.has(Trait::MisplacedComdat))
         else {
             continue;
         };
         if gets_one {
-            program.comdats_in_place.intern(&summary.names.key(member.head.name));
+            program.comdats_in_place.intern(&summary.names.key(member.name));
         }
         *(if gets_one {
             &mut program.counts.added_comdats
@@ -153,6 +157,6 @@ pub(crate) fn finish(program: &mut Program) -> Ending {
         name: Fragment { module: 0, text: spell(b'$', comdats.name(id)) },
         selection: Selection::Any,
     });
-    let lines = added.chain(program.lists.lines(&mut program.nodes));
+    let lines = added.chain(program.lists.lines(&mut || program.nodes.take_id(), |_, _| true));
     Ending { steps: lines.map(|line| Step::Line(line.into())).collect(), ..Ending::default() }
 }

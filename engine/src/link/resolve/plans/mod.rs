@@ -2,14 +2,19 @@
 //!
 //! | plan | is for |
 //! |---|---|
-//! | [`merge`], and then [`finish`] | Two modules or more. |
-//! | [`select`] | One module that is pruned, or that something is exported or extracted from. |
+//! | [`merge`] | Each module that joins others, or that something is selected from. |
+//! | [`unit`] | The end of a module or an archive, under `internalize`. |
+//! | [`finish`] | All that had to wait for the last module. |
+//! | [`whole`] | The modules that have waited too, once the selection is known. |
+//! | [`alone`] | The same for one module, in which all that stays keeps its place. |
 //! | [`in_place`] | One module that stays as it is, and the fragments of `--metadata-only`. |
 
+pub(super) mod alone;
 pub(super) mod finish;
 pub(super) mod in_place;
 pub(super) mod merge;
 mod program;
-pub(super) mod select;
+pub(super) mod unit;
+pub(super) mod whole;
 
 pub(super) use program::Program;

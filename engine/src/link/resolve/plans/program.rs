@@ -3,12 +3,13 @@
 use crate::link::plan::LateLayout;
 use crate::link::resolve::rules::{
     aliases, arrays, boundary, casts, comdats, commons, debug_form, draft, groups, intrinsics,
-    lists, nodes, target, types,
+    lists, locations, nodes, sections, target, types,
 };
 use crate::link::resolve::settings::Settings;
 use crate::link::resolve::tables::counts::Counts;
 use crate::link::resolve::tables::held::Held;
 use crate::link::resolve::tables::late::Late;
+use crate::link::resolve::tables::modules::HeldModules;
 use crate::link::resolve::tables::symbols::Symbols;
 use crate::link::summary::Places;
 use crate::report::Stats;
@@ -16,36 +17,42 @@ use crate::text::table::Table;
 
 #[derive(Default)]
 pub(crate) struct Program {
-    pub(super) symbols: Symbols,
-    pub(super) held: Held,
+    pub(crate) symbols: Symbols,
+    pub(crate) held: Held,
     pub(crate) late: Late,
+    pub(crate) modules: HeldModules,
     pub(crate) counts: Counts,
     pub(crate) places: Places,
 
     pub(crate) outlook: draft::Outlook,
-    pub(super) previous: boundary::Previous,
+    pub(crate) previous: boundary::Previous,
     pub(crate) target: target::Target,
-    pub(super) types: types::Types,
-    pub(super) groups: groups::Groups,
-    pub(super) nodes: nodes::Nodes,
-    pub(super) comdats: comdats::Comdats,
-    pub(super) aliases: aliases::Aliases,
-    pub(super) commons: commons::Commons,
-    pub(super) casts: casts::Casts,
-    pub(super) intrinsics: intrinsics::Intrinsics,
-    pub(super) arrays: arrays::Arrays,
-    pub(super) lists: lists::Lists,
-    pub(super) debug_form: debug_form::Form,
+    pub(crate) types: types::Types,
+    pub(crate) groups: groups::Groups,
+    pub(crate) nodes: nodes::Nodes,
+    pub(crate) comdats: comdats::Comdats,
+    pub(crate) aliases: aliases::Aliases,
+    pub(crate) commons: commons::Commons,
+    pub(crate) casts: casts::Casts,
+    pub(crate) intrinsics: intrinsics::Intrinsics,
+    pub(crate) arrays: arrays::Arrays,
+    pub(crate) sections: sections::Sections,
+    pub(crate) locations: locations::Locations,
+    pub(crate) lists: lists::Lists,
+    pub(crate) debug_form: debug_form::Form,
 
     /// How many unnamed globals the output has.
-    pub(super) unnamed: u32,
-    pub(super) has_seen_override: bool,
+    pub(crate) unnamed: u32,
+    /// The latest unit, if what it defines is still to be made internal.
+    pub(crate) open_unit: Option<super::unit::OpenUnit>,
+    /// The length of each entry's text, where the program is cut into parts.
+    pub(crate) sizes: Vec<u32>,
     /// Whether the text so far ends in a node or an attribute group.
-    pub(super) ends_in_ids: bool,
+    pub(crate) ends_in_ids: bool,
     /// Whether text that stays in place gets comdats, once the first module has settled that.
-    pub(super) adds_comdats: Option<bool>,
+    pub(crate) adds_comdats: Option<bool>,
     /// The comdats that such text has or was given, and whether each is declared.
-    pub(super) comdats_in_place: Table<bool>,
+    pub(crate) comdats_in_place: Table<bool>,
 }
 
 impl Program {

@@ -37,8 +37,9 @@ impl Previous {
             std::mem::replace(&mut self.module, next).filter(|_| summary.facts.has_guessed_start);
         let Some((previous, renamed_before)) = previous else { return Ok(()) };
         // A global above the module's types may be the tail of the module before, and mean its types.
-        let first = summary.members.first().filter(|_| summary.header.module_id.is_none());
-        if let Some((item, location)) = first.and_then(|it| Some((it.item?, it.location)))
+        let first = summary.members.indices().next().filter(|_| summary.header.module_id.is_none());
+        if let Some((item, location)) =
+            first.and_then(|id| Some((summary.members[id].item()?, summary.location(id))))
             && let Some(ty) = summary
                 .types
                 .ids()
@@ -59,19 +60,17 @@ impl Previous {
                     format!("{name} is defined only across it"),
                 ));
             }
-            for (id, member) in
-                one.members.iter_enumerated().filter(|(_, member)| member.item.is_none())
-            {
+            for id in one.members.indices().filter(|&id| one.members[id].item().is_none()) {
                 let across = other
                     .find(&Key::new(one.name(id)))
-                    .filter(|&it| other.members[it].item.is_some());
+                    .filter(|&it| other.members[it].item().is_some());
                 let is_later = Arc::ptr_eq(other, summary);
                 if across.is_some_and(|it| {
                     other.members[it].is_local()
                         || is_later && may_be_misread(it, other, one, renamed)
                 }) {
                     return Err(refusal(
-                        member.location,
+                        one.location(id),
                         format!("{} is declared only across it", one.quoted(id)),
                     ));
                 }

@@ -4,12 +4,15 @@
 use irstream_grammar::full::AddressSpace;
 use irstream_grammar::outline::{GlobalKind, HeaderKind, canonical};
 
+use foldhash::HashMap;
+
 use super::types::renamed;
 use crate::ir::data_layout::DataLayout;
-use crate::link::plan::{Cast, Change, TypeNames};
+use crate::link::plan::{Change, TypeNames};
 use crate::link::resolve::settings::{Resolved, USE_A_DRAFT};
 use crate::link::resolve::tables::late::Late;
 use crate::link::resolve::tables::symbols::{Strength, SymbolId, Symbols};
+use crate::link::spelling::Cast;
 use crate::link::summary::{MemberId, Summary};
 use crate::report::Finding;
 use crate::text::key::Key;
@@ -17,8 +20,10 @@ use crate::text::table::Table;
 
 #[derive(Debug, Default)]
 pub(crate) struct Casts {
-    /// The value types of symbols, as they are spelled.
-    types: Table<()>,
+    /// The value types of symbols, as they are spelled, and the named types in each.
+    types: Table<Vec<u32>>,
+    /// The named types that casts of a symbol have, and perhaps neither it nor its users any more.
+    pub(crate) former_types: HashMap<SymbolId, Vec<u32>>,
     has_typed_pointers: bool,
     has_opaque_pointers: bool,
     /// The data layout of the latest module, after its text.
@@ -48,7 +53,7 @@ impl Casts {
         &mut self,
         id: MemberId,
         summary: &Summary,
-        names: &TypeNames,
+        (names, type_ids): (&TypeNames, &[u32]),
     ) -> Pointer {
         let head = &summary.members[id].head;
         let default = if head.kind == GlobalKind::Function {
@@ -58,9 +63,12 @@ impl Casts {
         };
         let may_be_typed = !summary.facts.has_opaque_pointers && !summary.is_intrinsic(id);
         let detail = may_be_typed.then(|| summary.details.get(&id)).flatten();
-        let ty =
-            detail.map(|detail| self.types.intern(&Key::new(renamed(&detail.ty, summary, names))));
-        Pointer { space: self.layout.1.address_space(head.address_space.unwrap_or(default)), ty }
+        let ty = detail.map(|detail| {
+            let key = Key::new(renamed(&detail.ty, summary, names));
+            let named = || detail.ty.types().map(|ty| type_ids[ty as usize]).collect();
+            self.types.find(&key).unwrap_or_else(|| self.types.add(&key, named()))
+        });
+        Pointer { space: self.layout.1.address_space(head.address_space().unwrap_or(default)), ty }
     }
 
     /// The cast that the uses of a member need, if the text of its symbol stays another's.
@@ -75,7 +83,7 @@ impl Casts {
 
     /// Makes `new` the type of `symbol`, whose text is now that of `member`, and casts earlier uses.
     pub(crate) fn retype(
-        &self,
+        &mut self,
         (summary, member, new): (&Summary, MemberId, Pointer),
         id: SymbolId,
         symbols: &mut Symbols,
@@ -88,6 +96,9 @@ impl Casts {
         let Some(cast) = has_typed_uses.then(|| self.between(new, old)).flatten() else {
             return Ok(());
         };
+        if let Some(ty) = old.ty {
+            self.former_types.entry(id).or_default().extend(&self.types[ty]);
+        }
         // A draft begins after streamed text only if no cast can apply to that.
         let first = if late.is_streaming { 1 } else { late.last_streamed + 1 };
         if late.add(
@@ -108,7 +119,7 @@ impl Casts {
         };
         let message = format!("{} {difference}", symbols.quoted(id));
         let earlier = if symbol.strength == Strength::Declaration { "declared" } else { "defined" };
-        Err(Finding::error(rule, summary.members[member].location, message)
+        Err(Finding::error(rule, summary.location(member), message)
             .note(symbol.location, format!("it was first {earlier} here"))
             .help(format!("{USE_A_DRAFT}, or link the module that defines it first"))
             .into())
@@ -120,15 +131,6 @@ impl Casts {
         if from.space == to.space && types.is_none_or(|(from, to)| canonical::are_equal(from, to)) {
             return None;
         }
-        let pointer = |ty: Option<&[u8]>, space: u32| match ty {
-            Some(ty) if space == 0 => [ty, b"*"].concat(),
-            Some(ty) => [ty, format!(" addrspace({space})*").as_bytes()].concat(),
-            None => format!("ptr addrspace({space})").into(),
-        };
-        let opcode: &[u8] = if from.space == to.space { b"bitcast (" } else { b"addrspacecast (" };
-        Some(Cast {
-            before: [opcode, &pointer(types.map(|it| it.0), from.space), b" "].concat(),
-            after: [&b" to "[..], &pointer(types.map(|it| it.1), to.space), b")"].concat(),
-        })
+        Some(Cast::new((from.space, types.map(|it| it.0)), (to.space, types.map(|it| it.1))))
     }
 }

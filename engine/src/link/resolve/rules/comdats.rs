@@ -13,7 +13,7 @@ use crate::link::resolve::settings::Resolved;
 use crate::link::resolve::tables::held::{Held, Standing};
 use crate::link::resolve::tables::late::Late;
 use crate::link::resolve::tables::symbols::{
-    GroupId, Local, Owner, Presence, Strength, SymbolId, Symbols,
+    Local, OutputComdatId, Owner, Presence, Strength, SymbolId, Symbols,
 };
 use crate::link::summary::{ComdatId, Location, Summary};
 use crate::report::{Finding, quoted};
@@ -23,13 +23,13 @@ use crate::text::table::Table;
 /// The comdats of the output.
 #[derive(Debug, Default)]
 pub(crate) struct Comdats {
-    pub(crate) groups: IndexVec<GroupId, Group>,
+    pub(crate) all: IndexVec<OutputComdatId, OutputComdat>,
     /// The types of their leaders, as they are spelled.
     types: Table<()>,
 }
 
 #[derive(Debug)]
-pub(crate) struct Group {
+pub(crate) struct OutputComdat {
     pub(crate) name: SymbolId,
     /// Its token, if it belongs to one module alone.
     pub(crate) own_token: Option<Fragment>,
@@ -62,7 +62,7 @@ pub(crate) enum Verdict {
 }
 
 /// The verdict on each comdat of a module, and which of the output's it is.
-pub(crate) type Verdicts = IndexVec<ComdatId, (Verdict, GroupId)>;
+pub(crate) type Verdicts = IndexVec<ComdatId, (Verdict, OutputComdatId)>;
 
 /// What choosing needs besides the tables that it changes.
 pub(crate) struct Choice<'a> {
@@ -95,8 +95,8 @@ impl Comdats {
     /// Whether the output has a comdat of this name that modules share.
     pub(crate) fn is_taken(&self, name: SymbolId, symbols: &Symbols) -> bool {
         symbols[name]
-            .group
-            .is_some_and(|id| self.groups[id].is_linked || self.groups[id].last_member.is_some())
+            .comdat
+            .is_some_and(|id| self.all[id].is_linked || self.all[id].last_member.is_some())
     }
 
     /// Judges each comdat of a module. One that replaces another takes that one's definitions away.
@@ -114,10 +114,10 @@ impl Comdats {
             let name = key.and_then(|key| scope[key].symbol);
             let name = name.unwrap_or_else(|| symbols.intern(&summary.names.key(comdat.name)));
             let selection = comdat.declaration.map(|(_, selection)| selection);
-            let mut new_group = |own_token| {
+            let mut new_comdat = |own_token| {
                 let (selection, location) = (selection.unwrap_or(Selection::Any), comdat.location);
                 let (is_linked, is_in_written_text, last_member, leader) = Default::default();
-                self.groups.push(Group {
+                self.all.push(OutputComdat {
                     name,
                     own_token,
                     selection,
@@ -129,7 +129,7 @@ impl Comdats {
                 })
             };
             let is_local = selection.is_some()
-                && symbols[name].group.is_none()
+                && symbols[name].comdat.is_none()
                 && key.is_some_and(|key| summary.members[key].comdat == Some(id))
                 && summary
                     .members_of(id)
@@ -138,22 +138,22 @@ impl Comdats {
                 let text = spell(b'$', summary.names.name(comdat.name));
                 verdicts.push((
                     Verdict::Local,
-                    new_group(Some(Fragment { module: summary.facts.number, text })),
+                    new_comdat(Some(Fragment { module: summary.facts.number, text })),
                 ));
                 continue;
             }
-            let group = *symbols[name].group.get_or_insert_with(|| new_group(None));
+            let output = *symbols[name].comdat.get_or_insert_with(|| new_comdat(None));
             let verdict = match selection {
-                _ if self.groups[group].is_linked => self.compare(choice, id, group, selection)?,
-                None if self.groups[group].last_member.is_none() => {
+                _ if self.all[output].is_linked => self.compare(choice, id, output, selection)?,
+                None if self.all[output].last_member.is_none() => {
                     return Err(choice.error(id, "is not declared").into());
                 }
                 _ => Verdict::Wins,
             };
-            if verdict == Verdict::Wins && self.groups[group].is_linked {
-                self.dissolve(group, symbols, held);
+            if verdict == Verdict::Wins && self.all[output].is_linked {
+                self.dissolve(output, symbols, held);
             }
-            verdicts.push((verdict, group));
+            verdicts.push((verdict, output));
         }
         Ok(verdicts)
     }
@@ -162,14 +162,14 @@ impl Comdats {
         &mut self,
         choice: &Choice,
         comdat: ComdatId,
-        group: GroupId,
+        output: OutputComdatId,
         new: Option<Selection>,
     ) -> Resolved<Verdict> {
         use Selection::{Any, ExactMatch, Largest, NoDeduplicate, SameSize};
-        let group = &self.groups[group];
-        let (old, new) = (group.selection, new.unwrap_or(group.selection));
+        let output = &self.all[output];
+        let (old, new) = (output.selection, new.unwrap_or(output.selection));
         let conflict = |what: &str| {
-            Err(choice.error(comdat, what).note(group.location, "the earlier one is here").into())
+            Err(choice.error(comdat, what).note(output.location, "the earlier one is here").into())
         };
         let selection = match (old, new) {
             (Any, Any) => return Ok(Verdict::Loses),
@@ -178,7 +178,8 @@ impl Comdats {
             _ if old == new => new,
             _ => return conflict(&format!("is `{}` here and `{}` before", new.word(), old.word())),
         };
-        let (Some(old), Some(new)) = (&group.leader, choice.leader(comdat, &mut self.types)) else {
+        let (Some(old), Some(new)) = (&output.leader, choice.leader(comdat, &mut self.types))
+        else {
             return conflict(&format!(
                 "is `{}`, which needs a variable of that name",
                 selection.word()
@@ -201,38 +202,36 @@ impl Comdats {
     pub(crate) fn admit(
         &mut self,
         choice: &Choice,
-        (comdat, id): (ComdatId, GroupId),
+        (comdat, id): (ComdatId, OutputComdatId),
         links: bool,
         (symbols, held, late): (&mut Symbols, &mut Held, &mut Late),
     ) -> Resolved {
-        let (own, group) = (&choice.summary.comdats[comdat], &self.groups[id]);
-        if !links && (group.is_linked || group.last_member.is_some()) {
+        let (own, output) = (&choice.summary.comdats[comdat], &self.all[id]);
+        if !links && (output.is_linked || output.last_member.is_some()) {
             return Ok(());
         }
-        let name = group.name;
+        let name = output.name;
         if matches!(symbols[name].owner, Owner::Local(Local { has_comdat: true, .. }))
             || symbols.was_made(symbols.name(name))
         {
             names::reserve(name, own.location, symbols, late)?;
         }
         self.dissolve(id, symbols, held);
-        let group = &mut self.groups[id];
-        group.selection = own.declaration.map_or(group.selection, |(_, selection)| selection);
-        (group.is_linked, group.leader, group.location) =
+        let output = &mut self.all[id];
+        output.selection = own.declaration.map_or(output.selection, |(_, selection)| selection);
+        (output.is_linked, output.leader, output.location) =
             (links, choice.leader(comdat, &mut self.types), own.location);
         Ok(())
     }
 
     /// Takes the definitions out of a comdat that has lost after all.
-    fn dissolve(&mut self, id: GroupId, symbols: &mut Symbols, held: &mut Held) {
-        let mut next = self.groups[id].last_member.take();
+    fn dissolve(&mut self, id: OutputComdatId, symbols: &mut Symbols, held: &mut Held) {
+        let mut next = self.all[id].last_member.take();
         while let Some(entry) = next.map(|member| &mut held[member]) {
-            next = entry.previous_in_group;
+            next = entry.previous_in_comdat;
             match entry.symbol.map(|symbol| &mut symbols[symbol]) {
-                _ if !matches!(entry.standing, Standing::Kept | Standing::Optional) => {}
-                Some(symbol)
-                    if self.groups[id].is_linked && symbol.presence == Presence::Defined =>
-                {
+                _ if !entry.standing.is_current() => {}
+                Some(symbol) if self.all[id].is_linked && symbol.presence == Presence::Defined => {
                     (symbol.presence, symbol.strength) =
                         (Presence::Declared, Strength::Declaration);
                     entry.standing = Standing::Declaration;
@@ -255,7 +254,7 @@ pub(crate) fn demote_private_losers(
     let mut aliased: Option<HashSet<_>> = None;
     for id in losers.flat_map(|comdat| summary.members_of(comdat)) {
         let member = &summary.members[id];
-        let bases = || summary.members.iter().filter_map(|member| member.base).collect();
+        let bases = || summary.aliased().collect();
         if member.head.linkage != Linkage::Private
             || member.head.kind.is_indirect()
             || aliased.get_or_insert_with(bases).contains(&id)
@@ -265,11 +264,11 @@ pub(crate) fn demote_private_losers(
         (scope[id].is_demoted, scope[id].comdat, scope[id].linkage) =
             (true, None, Linkage::AvailableExternally);
         // It now answers to its name across modules, unless that cannot be had.
-        let key = summary.names.key(member.head.name);
+        let key = summary.names.key(member.name);
         let is_pinned = |symbol: SymbolId| {
             matches!(symbols[symbol].owner, Owner::Local(Local { is_pinned: true, .. }))
         };
-        if !member.is_unnamed
+        if !member.is_unnamed()
             && !symbols.was_made(&key.bytes)
             && !symbols.find(&key).is_some_and(is_pinned)
         {

@@ -3,13 +3,13 @@
 use foldhash::{HashMap, HashSet};
 use irstream_grammar::name;
 
-use super::nodes::Nodes;
 use super::relocation::{Relocated, Relocation};
 use crate::ir::flags::Behaviour;
 use crate::link::plan::{Fragment, Line};
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
-use crate::link::resolve::tables::held::Link;
+
 use crate::link::summary::{Flag, FlagEntry, Location, Operand};
+use crate::reference::Reference;
 use crate::report::{Finding, Severity, quoted};
 
 #[derive(Debug, Default)]
@@ -129,7 +129,7 @@ impl Flags {
         Ok(())
     }
 
-    pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
+    pub(crate) fn references(&self) -> impl Iterator<Item = Reference> {
         let merged = self
             .slots
             .iter()
@@ -139,16 +139,20 @@ impl Flags {
             None if merged.appends() => &merged.operands[..],
             None => std::slice::from_ref(&merged.value),
         });
-        parts.flat_map(|part| part.links.iter().copied())
+        parts.flat_map(|part| part.references.iter().copied())
     }
 
     /// The operands of the list. The nodes that they need are added to `lines`.
-    pub(crate) fn operands(&mut self, nodes: &mut Nodes, lines: &mut Vec<Line>) -> Vec<Fragment> {
-        let operand = |slot| match slot {
-            Slot::Foreign(node) => node,
-            Slot::Flag(merged) => merged.into_operand(nodes, lines),
+    pub(crate) fn operands(
+        &self,
+        take_id: &mut dyn FnMut() -> u32,
+        lines: &mut Vec<Line>,
+    ) -> Vec<Fragment> {
+        let operand = |slot: &Slot| match slot {
+            Slot::Foreign(node) => node.clone(),
+            Slot::Flag(merged) => merged.operand(take_id, lines),
         };
-        self.slots.drain(..).map(operand).collect()
+        self.slots.iter().map(operand).collect()
     }
 }
 
@@ -232,19 +236,20 @@ impl Merged {
         (self.flag.value.content, self.node) = (u128::MAX, None);
     }
 
-    fn into_operand(self, nodes: &mut Nodes, lines: &mut Vec<Line>) -> Fragment {
+    fn operand(&self, take_id: &mut dyn FnMut() -> u32, lines: &mut Vec<Line>) -> Fragment {
         let is_distinct = self.appends();
         let plain = |text: Vec<u8>| Fragment { module: 0, text };
         let mut tuple = |operands| {
-            let id = nodes.take_id();
+            let id = take_id();
             lines.push(Line::Tuple { id, is_distinct, operands });
             plain(format!("!{id}").into())
         };
-        if let Some(node) = self.node {
-            return node.fragment;
+        if let Some(node) = &self.node {
+            return node.fragment.clone();
         }
-        let operands = self.operands.into_iter().map(|operand| operand.fragment);
-        let value = if is_distinct { tuple(operands.collect()) } else { self.value.fragment };
+        let operands = self.operands.iter().map(|operand| operand.fragment.clone());
+        let value =
+            if is_distinct { tuple(operands.collect()) } else { self.value.fragment.clone() };
         let mut key = b"!".to_vec();
         name::write_string(&mut key, &self.flag.key);
         tuple(vec![

@@ -8,7 +8,7 @@ use irstream_grammar::outline::canonical;
 
 use super::types::{TypeMap, renamed};
 use crate::link::plan::{GroupIds, Line};
-use crate::link::summary::{Hole, Summary, Template};
+use crate::link::summary::{Summary, Template};
 use crate::text::key::Key;
 use crate::text::table::Table;
 
@@ -44,6 +44,22 @@ impl Groups {
         ids
     }
 
+    /// The same for a module on its own, each of whose groups stays as it is.
+    pub(crate) fn add_unmerged(
+        &mut self,
+        summary: &Summary,
+        types: &TypeMap,
+    ) -> HashMap<u32, GroupIds> {
+        let mut ids = HashMap::default();
+        for group in &summary.groups {
+            let id = Some(self.len());
+            let parts = group.body.types().map(|ty| types.ids[ty as usize]);
+            self.bodies.push((Vec::new(), parts.collect()));
+            ids.insert(group.id, GroupIds { for_intrinsics: id, for_others: id });
+        }
+        ids
+    }
+
     fn id_of(&mut self, template: &Template, summary: &Summary, types: &TypeMap) -> u32 {
         let (body, known) = (renamed(template, summary, &types.names), self.len());
         let spelled = Key::new(&*body);
@@ -51,9 +67,7 @@ impl Groups {
             let canonical = Key::new(canonical::of(&body));
             let id = self.ids.get(&canonical).copied().unwrap_or(known);
             if id == known {
-                let parts = template.holes().filter_map(|hole| {
-                    if let Hole::Type(ty) = hole { Some(types.ids[ty as usize]) } else { None }
-                });
+                let parts = template.types().map(|ty| types.ids[ty as usize]);
                 self.bodies.push((body.to_vec(), parts.collect()));
                 self.ids.add(&canonical, id);
             }

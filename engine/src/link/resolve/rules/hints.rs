@@ -1,20 +1,20 @@
 //! A symbol gets the narrowest visibility and the weakest promises that any module gives it.
 
-use irstream_grammar::keyword::UnnamedAddr;
+use irstream_grammar::keyword::{UnnamedAddr, Visibility};
 use irstream_grammar::outline::GlobalKind;
 
-use crate::input::Head;
+use crate::input::{Head, Trait};
 use crate::link::plan::{Change, HeadEdit};
 use crate::link::resolve::settings::{Resolved, USE_A_DRAFT};
 use crate::link::resolve::tables::late::Late;
 use crate::link::resolve::tables::symbols::{Hints, Presence, SymbolId, Symbols, Text};
-use crate::link::summary::Member;
+use crate::link::summary::{Location, Member};
 use crate::report::Finding;
 
 /// Merges the head of `member` into a symbol that llvm-link has already.
 pub(crate) fn merge(
     id: SymbolId,
-    member: &Member,
+    (member, location): (&Member, Location),
     symbols: &mut Symbols,
     late: &mut Late,
 ) -> Resolved {
@@ -41,12 +41,16 @@ pub(crate) fn merge(
         if edit != HeadEdit::default()
             && !late.add(&symbols.key(id), module..=module, Change::Head(edit), true)
         {
-            let message = format!(
-                "{} is {} here, so its definition must be too",
-                symbols.quoted(id),
-                new.visibility.word()
-            );
-            let error = Finding::error("visibility", member.location, message)
+            let name = symbols.quoted(id);
+            let message = match new.visibility {
+                _ if !narrows => {
+                    format!("{name} is not `unnamed_addr` here, so its definition cannot be")
+                }
+                visibility => {
+                    format!("{name} is {} here, so its definition must be too", visibility.word())
+                }
+            };
+            let error = Finding::error("visibility", location, message)
                 .note(symbol.location, "the definition was already written here");
             return Err(error
                 .help(format!("{USE_A_DRAFT}, or link this module before that one"))
@@ -54,7 +58,44 @@ pub(crate) fn merge(
         }
     }
     symbols[id].hints = Some(new);
+    symbols[id].lacks_unnamed_addr &= own.unnamed_addr == Some(UnnamedAddr::Global);
+    if member.head.has(Trait::RelativeTarget) {
+        restore_unnamed_addr(id, location, symbols, late)?;
+    }
     Ok(())
+}
+
+/// Whether a relative pointer to `head` needs its `unnamed_addr`. A function that another library may
+/// replace is reached through the PLT, which LLVM allows only if its address means nothing.
+pub(crate) fn serves_relative_pointers(head: &Head) -> bool {
+    head.kind == GlobalKind::Function
+        && head.unnamed_addr == Some(UnnamedAddr::Global)
+        && head.visibility == Visibility::Default
+        && !head.has(Trait::DsoLocal)
+}
+
+/// Gives back the `unnamed_addr` that `id` was written without, for a relative pointer at `location`.
+fn restore_unnamed_addr(
+    id: SymbolId,
+    location: Location,
+    symbols: &mut Symbols,
+    late: &mut Late,
+) -> Resolved {
+    if !std::mem::take(&mut symbols[id].lacks_unnamed_addr) {
+        return Ok(());
+    }
+    let (unnamed_addr, definition) = (Some(UnnamedAddr::Global), symbols[id].location);
+    symbols[id].hints.iter_mut().for_each(|hints| hints.unnamed_addr = unnamed_addr);
+    let edit = HeadEdit { unnamed_addr: Some(unnamed_addr), ..HeadEdit::default() };
+    if late.add(&symbols.key(id), definition.module..=definition.module, Change::Head(edit), true) {
+        return Ok(());
+    }
+    let message =
+        format!("a relative pointer needs {} to keep its `unnamed_addr`", symbols.quoted(id));
+    Err(Finding::error("unnamed-addr", location, message)
+        .note(definition, "the definition was written without it here")
+        .help(format!("{USE_A_DRAFT}, or link this module before that one"))
+        .into())
 }
 
 /// The hints that a definition can be written with at once.
@@ -72,9 +113,10 @@ pub(crate) fn when_written(mut hints: Hints, is_last_module: bool, is_buffered: 
 pub(crate) fn edit(head: &Head, hints: Hints) -> HeadEdit {
     // LLVM refuses a narrow symbol that crosses the edge of a DLL.
     let narrows = hints.visibility < head.visibility && head.dll_storage.is_none();
+    let weakens = hints.unnamed_addr < head.unnamed_addr && !head.has(Trait::JumpTable);
     HeadEdit {
         visibility: narrows.then_some(hints.visibility),
-        unnamed_addr: (hints.unnamed_addr < head.unnamed_addr).then_some(hints.unnamed_addr),
+        unnamed_addr: weakens.then_some(hints.unnamed_addr),
         becomes_mutable: !head.is_definition
             && (head.kind, hints.kind) == (GlobalKind::Constant, GlobalKind::Variable),
         ..HeadEdit::default()

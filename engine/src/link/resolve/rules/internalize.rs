@@ -1,76 +1,83 @@
 //! Which definitions become internal, and what that does to their comdats. This follows LLVM's
 //! `internalize` pass.
 
-use foldhash::HashMap;
-use index_vec::IndexVec;
-use irstream_grammar::keyword::{DllStorage, Linkage};
-use irstream_grammar::outline::HeaderKind;
+use foldhash::HashSet;
+use irstream_grammar::keyword::{DllStorage, Linkage, Selection};
 
-use crate::link::summary::{ComdatId, MemberId, Summary};
+use super::comdats::Comdats;
+use crate::input::Trait;
+use crate::link::plan::EntryId;
+use crate::link::resolve::tables::held::{Entry, Held};
+use crate::link::resolve::tables::symbols::Symbols;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ComdatChange {
-    /// It has one member, which now needs no comdat.
-    Remove,
-    /// It still ties its members together, and must no longer lose to another object's.
-    NoDeduplicate,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Internalized {
-    /// It is empty if nothing was asked for.
-    members: IndexVec<MemberId, bool>,
-    pub(crate) comdats: HashMap<ComdatId, ComdatChange>,
-}
-
-/// Whether `id` stays external whatever is asked.
-pub(crate) fn is_preserved(id: MemberId, summary: &Summary) -> bool {
-    let (head, name) = (&summary.members[id].head, summary.name(id));
-    !head.is_definition
-        || head.linkage == Linkage::AvailableExternally
-        || head.dll_storage == Some(DllStorage::Export)
-        || head.is_externally_initialized
+/// Whether the visible definition `entry` stays external whatever is asked.
+pub(crate) fn is_preserved(entry: &Entry, symbols: &Symbols) -> bool {
+    let Some(symbol) = entry.symbol else { return false };
+    let name = symbols.name(symbol);
+    let is_stack_guard =
+        matches!(name, b"__stack_chk_fail" | b"__stack_chk_guard" | b"__ssp_canary_word");
+    entry.head.linkage == Linkage::AvailableExternally
+        || entry.head.dll_storage == Some(DllStorage::Export)
+        || entry.head.has(Trait::ExternallyInitialized)
+        || symbols[symbol].is_in_llvm_used
         || name.starts_with(b"llvm.")
-        || matches!(
-            name,
-            b"__stack_chk_fail"
-                | b"__stack_chk_guard"
-                | b"__ssp_canary_word"
-                | b"__llvm_rpc_client"
-        )
+        || name == b"__llvm_rpc_client"
+        || is_stack_guard
 }
 
-impl Internalized {
-    /// Of the members that `stay`, makes those internal that are `wanted` so. A comdat stays
-    /// external as a whole if one of its members does, or if it `is_shared` with another module.
-    pub(crate) fn new(
-        summary: &Summary,
-        stays: impl Fn(MemberId) -> bool,
-        is_wanted: impl Fn(MemberId) -> bool,
-        is_shared: impl Fn(ComdatId) -> bool,
-    ) -> Self {
-        let is_external = |id: MemberId| stays(id) && !summary.members[id].head.linkage.is_local();
-        let goes = |id| is_external(id) && is_wanted(id) && !is_preserved(id, summary);
-        let mut all = Self {
-            members: summary.members.indices().map(goes).collect(),
-            comdats: HashMap::default(),
-        };
-        let is_wasm = summary.header.value(HeaderKind::Triple).starts_with(b"wasm");
-        for id in summary.comdats.indices() {
-            let members = || summary.members_of(id).filter(|&member| stays(member));
-            if is_shared(id) || members().any(|member| is_external(member) && !all.members[member])
-            {
-                members().for_each(|member| all.members[member] = false);
-            } else if members().count() == 1 {
-                all.comdats.insert(id, ComdatChange::Remove);
+/// The tables that internalizing changes.
+pub(crate) struct Internalizer<'a> {
+    pub(crate) held: &'a mut Held,
+    pub(crate) comdats: &'a mut Comdats,
+    pub(crate) symbols: &'a Symbols,
+    pub(crate) is_wasm: bool,
+}
+
+impl Internalizer<'_> {
+    /// Of the definitions from `first` on that `stay`, makes those internal that are `wanted` so,
+    /// and returns them. A comdat stays external as a whole if one of its members does.
+    pub(crate) fn run(
+        self,
+        first: usize,
+        stays: impl Fn(EntryId, &Entry) -> bool,
+        is_wanted: impl Fn(EntryId, &Entry) -> bool,
+    ) -> Vec<EntryId> {
+        let Self { held, comdats, symbols, is_wasm } = self;
+        let counts = |held: &Held, id| held[id].is_definition() && stays(id, &held[id]);
+        let goes = |held: &Held, id| is_wanted(id, &held[id]) && !is_preserved(&held[id], symbols);
+        let (mut internalized, mut seen) = (Vec::new(), HashSet::default());
+        for id in held.entries.indices().skip(first) {
+            if !counts(held, id) {
+                continue;
+            }
+            let mut members = vec![id];
+            if let Some(comdat) = held[id].comdat {
+                if !seen.insert(comdat) {
+                    continue;
+                }
+                let all = held.members(comdats.all[comdat].last_member);
+                members = all.filter(|&member| counts(held, member)).collect();
+            }
+            let is_external = |id: EntryId| !held[id].linkage().is_local();
+            if members.iter().any(|&member| is_external(member) && !goes(held, member)) {
+                continue;
+            }
+            let known = internalized.len();
+            internalized.extend(members.iter().copied().filter(|&member| is_external(member)));
+            for &member in &internalized[known..] {
+                held[member].new_linkage = Some(Linkage::Internal);
+            }
+            let Some(comdat) = held[id].comdat.map(|comdat| &mut comdats.all[comdat]) else {
+                continue;
+            };
+            if let [only] = members[..] {
+                held[only].comdat = None;
+                comdat.last_member = None;
             } else if !is_wasm {
-                all.comdats.insert(id, ComdatChange::NoDeduplicate);
+                // It still ties its members together, and must no longer lose to another object's.
+                comdat.selection = Selection::NoDeduplicate;
             }
         }
-        all
-    }
-
-    pub(crate) fn has(&self, member: MemberId) -> bool {
-        self.members.get(member).is_some_and(|&is_internal| is_internal)
+        internalized
     }
 }

@@ -1,7 +1,5 @@
 //! Named metadata: one list for each name, in which equal operands stand once.
 
-use std::hash::Hash;
-
 use foldhash::HashSet;
 
 use super::flags::Flags;
@@ -9,8 +7,8 @@ use super::nodes::Nodes;
 use super::relocation::{Relocated, Relocation};
 use crate::link::plan::Line;
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
-use crate::link::resolve::tables::held::Link;
 use crate::link::summary::List;
+use crate::reference::Reference;
 use crate::text::key::Key;
 use crate::text::table::Table;
 
@@ -34,9 +32,11 @@ impl Lists {
         self.lists.len() == 0
     }
 
+    /// A module that `is_alone` keeps its flags as they are, like any other list.
     pub(crate) fn add(
         &mut self,
-        relocation: &Relocation,
+        (relocation, nodes): (&Relocation, &Nodes),
+        is_alone: bool,
         settings: &Settings,
         warnings: &mut Warnings,
     ) -> Resolved {
@@ -47,48 +47,60 @@ impl Lists {
             if joined.token.is_empty() {
                 joined.token.clone_from(&list.token);
             }
-            for operand in list.operands.iter().filter(|_| list.name != List::FLAGS) {
-                if joined.contents.insert(operand.content) {
-                    joined.operands.push(relocation.of(&operand.text));
+            if list.name == List::FLAGS && !is_alone {
+                continue;
+            }
+            for operand in &list.operands {
+                let relocated = relocation.of(&operand.text);
+                // Contents know a global by its name, which two symbols may have had. Ids do not.
+                let by_id = relocated.node().filter(|&node| nodes.first_global(node).is_some());
+                if is_alone || joined.contents.insert(by_id.map_or(operand.content, u128::from)) {
+                    joined.operands.push(relocated);
                 } else {
                     self.merged += 1;
                 }
             }
         }
-        summary
-            .flags
-            .as_ref()
-            .map_or(Ok(()), |flags| self.flags.merge(flags, relocation, settings, warnings))
-    }
-
-    /// Drops each operand that is a node, and has the same `meaning` as an earlier one of its list.
-    pub(crate) fn drop_repeats<K: Hash + Eq>(&mut self, meaning: impl Fn(u32) -> Option<K>) {
-        for id in self.lists.ids() {
-            let mut seen = HashSet::default();
-            self.lists[id].operands.retain(|operand| match operand.links[..] {
-                [Link::Node(node)] => meaning(node).is_none_or(|meaning| seen.insert(meaning)),
-                _ => true,
-            });
+        match &summary.flags {
+            Some(flags) if !is_alone => self.flags.merge(flags, relocation, settings, warnings),
+            _ => Ok(()),
         }
     }
 
-    /// What the lists refer to at the end.
-    pub(crate) fn links(&self) -> impl Iterator<Item = Link> {
-        let operands = self.lists.ids().flat_map(|id| &self.lists[id].operands);
-        operands.flat_map(|operand| operand.links.iter().copied()).chain(self.flags.links())
+    /// The operands of each list but that of merged flags, with its name.
+    pub(crate) fn operands(&self) -> impl Iterator<Item = (&[u8], &Relocated)> {
+        let of_list =
+            move |id| self.lists[id].operands.iter().map(move |it| (self.lists.name(id), it));
+        self.lists.ids().flat_map(of_list)
     }
 
-    /// The nodes that merging flags has made, and then every list.
-    pub(crate) fn lines(&mut self, nodes: &mut Nodes) -> Vec<Line> {
+    /// What the lists and the flags refer to, but for the list of compile units.
+    pub(crate) fn references(&self) -> impl Iterator<Item = Reference> {
+        let operands = self.operands().filter(|&(name, _)| name != List::COMPILE_UNITS);
+        let references = operands.flat_map(|(_, operand)| operand.references.iter().copied());
+        references.chain(self.flags.references())
+    }
+
+    /// Every list with the operands that `stay`, after the nodes that merging flags has made. Those
+    /// get their ids from `take_id`. A list that loses all of its operands is left out.
+    pub(crate) fn lines(
+        &self,
+        take_id: &mut dyn FnMut() -> u32,
+        mut stays: impl FnMut(&[u8], &Relocated) -> bool,
+    ) -> Vec<Line> {
         let mut lines = Vec::new();
-        let mut flags = self.flags.operands(nodes, &mut lines);
+        let mut flags = self.flags.operands(take_id, &mut lines);
         for id in self.lists.ids() {
-            let Joined { token, operands, .. } = std::mem::take(&mut self.lists[id]);
-            let operands = match self.lists.name(id) {
-                List::FLAGS => std::mem::take(&mut flags),
-                _ => operands.into_iter().map(|operand| operand.fragment).collect(),
-            };
-            lines.push(Line::List { name: token, operands });
+            let (name, Joined { token, operands: all, contents: _ }) =
+                (self.lists.name(id), &self.lists[id]);
+            let kept = all.iter().filter(|operand| stays(name, operand));
+            let mut operands: Vec<_> = kept.map(|operand| operand.fragment.clone()).collect();
+            if name == List::FLAGS {
+                operands.append(&mut flags);
+            }
+            if !operands.is_empty() || all.is_empty() {
+                lines.push(Line::List { name: token.clone(), operands });
+            }
         }
         lines
     }

@@ -37,7 +37,7 @@ pub(crate) fn claims(
 ) -> IndexVec<MemberId, Claim> {
     let mut claims = index_vec![Claim::None; summary.members.len()];
     for (id, member) in summary.members.iter_enumerated() {
-        if scope[id].symbol.is_some() || member.is_unnamed || !live.is_defined(id) {
+        if scope[id].symbol.is_some() || member.is_unnamed() || !live.is_defined(id) {
             continue;
         }
         // COFF needs a symbol with the name of a comdat that other modules share.
@@ -96,14 +96,14 @@ impl Naming<'_> {
     /// Returns the symbol whose name the local `id` has in the output, if it may have to give that up.
     pub(crate) fn name(&mut self, id: MemberId, claim: Claim) -> Resolved<Option<SymbolId>> {
         let (summary, member) = (self.summary, &self.summary.members[id]);
-        let key = summary.names.key(member.head.name);
+        let key = summary.names.key(member.name);
         let has_comdat =
             keyed_comdat(id, summary, self.scope, self.verdicts) == Some(Verdict::Local);
         if claim == Claim::Pinned {
             self.clear_for_pinned(id, &key, has_comdat)?;
         }
         let wants_own =
-            claim > Claim::None || self.policy == LocalNames::Keep && !member.is_unnamed;
+            claim > Claim::None || self.policy == LocalNames::Keep && !member.is_unnamed();
         if claim == Claim::Pinned || wants_own && self.is_free(&key, has_comdat) {
             return Ok(Some(self.occupy(&key, id, claim == Claim::Pinned, has_comdat)));
         }
@@ -136,7 +136,7 @@ impl Naming<'_> {
     }
 
     fn clear_for_pinned(&mut self, id: MemberId, key: &Key, has_comdat: bool) -> Resolved {
-        let (symbol, location) = (self.symbols.intern(key), self.summary.members[id].location);
+        let (symbol, location) = (self.symbols.intern(key), self.summary.location(id));
         names::vacate(symbol, location, self.symbols, self.late)?;
         let is_taken = self.symbols[symbol].owner == Owner::External;
         if !(is_taken || has_comdat && self.comdats.is_taken(symbol, self.symbols)) {
@@ -162,7 +162,7 @@ impl Naming<'_> {
         is_pinned: bool,
         has_comdat: bool,
     ) -> SymbolId {
-        let (id, location) = (self.symbols.intern(key), self.summary.members[member].location);
+        let (id, location) = (self.symbols.intern(key), self.summary.location(member));
         let owner = Owner::Local(Local { first_module: location.module, is_pinned, has_comdat });
         (self.symbols[id].owner, self.symbols[id].location) = (owner, location);
         id

@@ -3,7 +3,7 @@
 use crate::link::plan::Change;
 use crate::link::resolve::settings::{Resolved, USE_A_DRAFT};
 use crate::link::resolve::tables::late::Late;
-use crate::link::resolve::tables::symbols::{Owner, SymbolId, Symbols};
+use crate::link::resolve::tables::symbols::{Owner, Symbol, SymbolId, Symbols};
 use crate::link::summary::Location;
 use crate::report::Finding;
 use crate::text::key::spell;
@@ -28,7 +28,7 @@ pub(crate) fn vacate(
         Owner::Local(local) => {
             let symbol = symbols[id];
             // The new name is chosen at the end, when no module can want it.
-            let change = Change::Rename { spelling: Vec::new(), has_comdat: local.has_comdat };
+            let change = Change::Rename { token: Vec::new(), has_comdat: local.has_comdat };
             let modules = local.first_module..=symbol.location.module;
             if local.is_pinned
                 || !late.add(&symbols.key(id), modules, change, symbol.is_in_written_text)
@@ -42,9 +42,7 @@ pub(crate) fn vacate(
                 }
                 .into());
             }
-            let (group, was_internalized) = (symbol.group, symbol.was_internalized);
-            symbols[id] = Default::default();
-            (symbols[id].group, symbols[id].was_internalized) = (group, was_internalized);
+            symbols[id] = Symbol { comdat: symbol.comdat, ..Symbol::default() };
             Ok(())
         }
         _ => Ok(()),
@@ -71,9 +69,8 @@ pub(crate) fn rename_evicted(symbols: &mut Symbols, late: &mut Late) {
     for id in names.ids() {
         let name = names.name(id).to_vec();
         for edit in &mut names[id] {
-            if let Change::Rename { spelling, .. } = &mut edit.change {
-                *spelling =
-                    spell(b'@', &symbols.make_name(&name, *edit.modules.end()).bytes).split_off(1);
+            if let Change::Rename { token, .. } = &mut edit.change {
+                *token = spell(b'@', &symbols.make_name(&name, *edit.modules.end()).bytes);
                 symbols.renamed += 1;
             }
         }

@@ -7,8 +7,9 @@ use index_vec::{IndexVec, index_vec};
 use irstream_grammar::keyword::{DllStorage, Linkage};
 use irstream_grammar::outline::GlobalKind;
 
+use super::archive::{Share, Shares};
 use super::comdats::{Verdict, Verdicts};
-use crate::link::resolve::liveness::{Need, Policy};
+use crate::link::resolve::liveness::Need;
 use crate::link::resolve::scope::Scope;
 use crate::link::resolve::settings::Resolved;
 use crate::link::resolve::tables::symbols::{Presence, Strength, Symbol, Symbols, Text};
@@ -17,11 +18,13 @@ use crate::report::Finding;
 
 /// How one module is linked.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Mode {
+pub(crate) struct Mode<'a> {
     /// Only what earlier modules have declared is wanted of it.
     pub(crate) is_only_needed: bool,
-    /// Its definitions replace earlier ones.
+    /// Its definitions replace those of earlier units.
     pub(crate) is_overriding: bool,
+    /// If only what is needed is wanted of its archive: what that makes of each member.
+    pub(crate) shares: Option<&'a Shares>,
 }
 
 /// A module beside the symbols so far.
@@ -31,7 +34,7 @@ pub(crate) struct Contest<'a> {
     pub(crate) scope: &'a Scope,
     pub(crate) verdicts: &'a Verdicts,
     pub(crate) symbols: &'a Symbols,
-    pub(crate) mode: Mode,
+    pub(crate) mode: Mode<'a>,
 }
 
 /// The members that are linked whether or not anything uses them.
@@ -50,9 +53,16 @@ impl<'a> Contest<'a> {
 
     /// Whether llvm-link looks at the member at all before something uses it.
     pub(crate) fn considers(&self, id: MemberId) -> bool {
-        !self.mode.is_only_needed
-            || self.scope[id].linkage == Linkage::Appending
-            || self.rival(id).is_some_and(|rival| rival.presence == Presence::Declared)
+        if !self.mode.is_only_needed || self.scope[id].linkage == Linkage::Appending {
+            return true;
+        }
+        match self.mode.shares.map(|shares| shares[id]) {
+            Some(Share::Needed) => true,
+            Some(Share::Outranked) => false,
+            Some(Share::Unneeded) | None => {
+                self.rival(id).is_some_and(|rival| rival.presence == Presence::Declared)
+            }
+        }
     }
 
     /// `is_larger` says whether a common member is larger than the common symbol of its name.
@@ -109,7 +119,7 @@ impl<'a> Contest<'a> {
         let (old, new) = (rival.linkage, self.scope[id].linkage);
         Ok(match (old, new) {
             (_, Linkage::Appending) => true,
-            _ if self.mode.is_overriding => true,
+            _ if self.mode.is_overriding && rival.location.module < self.summary.facts.unit => true,
             (_, Linkage::AvailableExternally) => {
                 let is_imported =
                     self.summary.members[id].head.dll_storage == Some(DllStorage::Import);
@@ -129,14 +139,15 @@ impl<'a> Contest<'a> {
     fn conflict(&self, rule: &'static str, id: MemberId, what: &str) -> Box<Finding<Location>> {
         let error = Finding::error(
             rule,
-            self.summary.members[id].location,
+            self.summary.location(id),
             format!("{} {what}", self.summary.quoted(id)),
         );
         let first = self.rival(id).map(|rival| rival.location).unwrap_or_default();
         error.note(first, "it was first defined here").into()
     }
 
-    fn comdat(&self, id: MemberId) -> Option<ComdatId> {
+    /// The comdat whose linkonce members come along with the definition of `id`.
+    pub(crate) fn comdat(&self, id: MemberId) -> Option<ComdatId> {
         self.scope[id].comdat.filter(|_| self.scope[id].symbol.is_some())
     }
 }
@@ -160,8 +171,8 @@ pub(crate) struct Linking<'a> {
     pub(crate) is_spare: bool,
 }
 
-impl Policy for Linking<'_> {
-    fn need(&self, id: MemberId) -> Need {
+impl Linking<'_> {
+    pub(crate) fn need(&self, id: MemberId) -> Need {
         let Contest { summary, scope, symbols, mode, .. } = self.contest;
         let (member, binding) = (&summary.members[id], &scope[id]);
         let Some(symbol) = binding.symbol.map(|symbol| &symbols[symbol]) else {
@@ -170,11 +181,13 @@ impl Policy for Linking<'_> {
         if self.eager.members[id] {
             return Need::Definition;
         }
-        if member.item.is_none() || symbol.is_defined() {
+        if member.item().is_none() || symbol.is_defined() {
             return Need::Name;
         }
-        let is_linked_on_use =
-            member.head.is_definition && (binding.is_lazy() || mode.is_only_needed);
+        let is_outranked = mode.shares.is_some_and(|shares| shares[id] == Share::Outranked);
+        let is_linked_on_use = member.head.is_definition
+            && !is_outranked
+            && (binding.is_lazy() || mode.is_only_needed);
         match self.is_spare {
             true if is_linked_on_use
                 && !mode.is_only_needed
@@ -191,16 +204,8 @@ impl Policy for Linking<'_> {
         }
     }
 
-    fn comdat(&self, id: MemberId) -> Option<ComdatId> {
-        self.contest.comdat(id)
-    }
-
-    fn comes_along(&self, id: MemberId) -> bool {
-        self.contest.scope[id].linkage.is_linkonce()
-    }
-
     /// A demoted member is never emitted, so it must not bring a loser back with it.
-    fn keeps_blocks(&self, id: MemberId) -> bool {
+    pub(crate) fn keeps_blocks(&self, id: MemberId) -> bool {
         !self.contest.scope[id].is_demoted
     }
 }
@@ -211,11 +216,16 @@ mod tests {
 
     use super::*;
     use crate::input::Head;
-    use crate::link::resolve::liveness::{Liveness, Visit};
+    use crate::link::resolve::liveness::Liveness;
+    use crate::link::resolve::search::Search;
+    use crate::reference::RefKind;
     use crate::text::key::Key;
 
     fn defined(linkage: Linkage) -> Head {
-        Head { linkage, is_definition: true, ..Head::declaration(GlobalKind::Variable) }
+        let mut head = Head::declaration(GlobalKind::Variable);
+        head.linkage = linkage;
+        head.is_definition = true;
+        head
     }
 
     /// The members whose definitions are linked, if `@a` is so far defined with the linkage `old`.
@@ -228,9 +238,11 @@ mod tests {
         let scope = Scope::new(summary, &mut symbols);
         let contest =
             Contest { summary, scope: &scope, verdicts: &Verdicts::new(), symbols: &symbols, mode };
-        let (eager, mut live) = (contest.eager(|_| false)?, Liveness::new(summary));
-        let roots = summary.members.indices().filter(|&id| eager.members[id]).map(Visit::Name);
-        live.search(summary, &Linking { contest, eager: &eager, is_spare: false }, roots);
+        let eager = contest.eager(|_| false)?;
+        let roots = summary.members.indices().filter(|&id| eager.members[id]);
+        let roots = roots.map(|id| id.via(RefKind::Address));
+        let linking = Linking { contest, eager: &eager, is_spare: false };
+        let live = Liveness::none(summary).and(&mut Search::default(), &linking, None, roots);
         Ok(summary
             .members
             .indices()
@@ -260,7 +272,8 @@ mod tests {
 
     #[test]
     fn two_strong_definitions_are_refused_unless_the_second_overrides() {
-        let summary = Summary::default().with_member("a", defined(External), &[]);
+        let mut summary = Summary::default().with_member("a", defined(External), &[]);
+        summary.facts.unit = 1;
         assert_eq!(
             linked(&summary, Some(External), Mode::default()).unwrap_err().rule,
             "duplicate-symbol"

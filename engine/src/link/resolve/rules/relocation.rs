@@ -1,28 +1,32 @@
-//! How a module's references are spelled in the output, and what they keep alive there.
-
-use std::borrow::Cow;
-
-use index_vec::IndexVec;
+//! Short texts of a module that move to the end of the output, and what they keep alive there.
 
 use crate::link::plan::{Fragment, Plan};
-use crate::link::resolve::tables::held::Link;
-use crate::link::summary::{Hole, MemberId, Part, Template};
-use crate::text::key::spell;
+use crate::link::resolve::tables::numbers::Numbers;
+use crate::link::summary::{Part, Template};
+use crate::reference::{RefKind, Reference};
 
 /// Text for the end of the output, with what it refers to.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Relocated {
     pub(crate) fragment: Fragment,
-    pub(crate) links: Vec<Link>,
+    pub(crate) references: Vec<Reference>,
+}
+
+impl Relocated {
+    /// The node that it is a reference to, if it is no more than that and the program has a graph.
+    pub(crate) fn node(&self) -> Option<u32> {
+        let is_id = self.fragment.text.get(1).is_some_and(u8::is_ascii_digit);
+        self.references.first().filter(|_| is_id)?.to(RefKind::Node)
+    }
 }
 
 /// A module whose names and ids have all been decided.
 pub(crate) struct Relocation<'a> {
+    /// The plan that merged it.
     pub(crate) plan: &'a Plan,
-    /// What a use of each member leads to. It is empty for a fragment.
-    pub(crate) members: &'a IndexVec<MemberId, Link>,
-    /// The output's number for each type.
-    pub(crate) types: &'a [u32],
+    /// The plan that it is emitted by, which is another one if it stays in place.
+    pub(crate) spelling: &'a Plan,
+    pub(crate) numbers: &'a Numbers,
 }
 
 impl Relocation<'_> {
@@ -35,38 +39,13 @@ impl Relocation<'_> {
     /// An empty text of this module.
     pub(crate) fn nothing(&self) -> Relocated {
         let fragment = Fragment { module: self.plan.summary.facts.number, text: Vec::new() };
-        Relocated { fragment, links: Vec::new() }
+        Relocated { fragment, references: Vec::new() }
     }
 
     /// Appends the `part` of `template` to `out`.
     pub(crate) fn append(&self, template: &Template, part: &Part, out: &mut Relocated) {
-        template.fill_part(part, |hole| self.spelling(hole), &mut out.fragment.text);
-        out.links.extend(template.holes_in(part).filter_map(|hole| self.link(hole)));
-    }
-
-    fn spelling(&self, hole: Hole) -> Option<Cow<'_, [u8]>> {
-        let Plan { summary, names, types, nodes, .. } = self.plan;
-        let token = |id| names.token(id).map(Cow::from);
-        match hole {
-            Hole::Node(id) => {
-                Some([b"!", itoa::Buffer::new().format(nodes.get(id)?).as_bytes()].concat().into())
-            }
-            Hole::Type(ty) => types.get(&summary.types.key(ty)).map(Cow::from),
-            Hole::Member(id) => {
-                let Some(cast) = names.casts.get(&id) else { return token(id) };
-                let token = token(id).unwrap_or_else(|| spell(b'@', summary.name(id)).into());
-                Some([&cast.before[..], &token, &cast.after].concat().into())
-            }
-            Hole::Block(id) => names.copies.get(&id).map(Cow::from).or_else(|| token(id)),
-        }
-    }
-
-    fn link(&self, hole: Hole) -> Option<Link> {
-        match hole {
-            Hole::Member(id) | Hole::Block(id) => self.members.get(id).copied(),
-            _ if self.plan.summary.graph.is_none() => None,
-            Hole::Node(id) => self.plan.nodes.get(id).map(Link::Node),
-            Hole::Type(ty) => Some(Link::Type(self.types[ty as usize])),
-        }
+        self.spelling.spell(template, part, &mut out.fragment.text);
+        let references = template.references_in(part);
+        out.references.extend(references.filter_map(|it| self.numbers.relocate(it, self.plan)));
     }
 }

@@ -42,6 +42,14 @@ impl Target {
         (self.value(Triple), self.locations[Triple as usize])
     }
 
+    pub(crate) fn header(&self) -> &OutputHeader {
+        &self.header
+    }
+
+    pub(crate) fn is_wasm(&self) -> bool {
+        self.value(Triple).starts_with(b"wasm")
+    }
+
     pub(crate) fn data_layout(&self) -> DataLayout {
         DataLayout::parse(self.value(Layout)).unwrap_or_default()
     }
@@ -115,9 +123,9 @@ impl Target {
         }
         for (id, member) in plan.summary.members.iter_enumerated() {
             if member.is_function() && member.head.is_definition {
-                let own = plan.summary.names.key(member.head.name);
+                let own = plan.summary.names.key(member.name);
                 let name = plan.names.token(id).map_or(own, Key::of);
-                self.early_functions.push((fingerprint(&name.bytes), member.location));
+                self.early_functions.push((fingerprint(&name.bytes), plan.summary.location(id)));
             }
         }
     }

@@ -12,7 +12,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use crate::ir::data_layout::DataLayout;
 use crate::ir::layout::Layouts;
 use crate::link::plan::{Line, TypeNames};
-use crate::link::summary::{Hole, Summary, Template};
+use crate::link::summary::{Summary, Template};
 use crate::text::key::{Key, is_numbered, spell, suffixed};
 use crate::text::table::Table;
 
@@ -54,14 +54,11 @@ pub(crate) fn renamed<'t>(
     summary: &Summary,
     names: &TypeNames,
 ) -> Cow<'t, [u8]> {
-    text.fill(
-        |hole| if let Hole::Type(ty) = hole { names.get(&summary.types.key(ty)) } else { None },
-    )
+    text.with_types(|ty| names.get(&summary.types.key(ty)))
 }
 
 fn parts_of(summary: &Summary, ty: u32) -> impl Iterator<Item = u32> {
-    let holes = summary.types[ty].body.iter().flat_map(Template::holes);
-    holes.filter_map(|hole| if let Hole::Type(part) = hole { Some(part) } else { None })
+    summary.types[ty].body.iter().flat_map(Template::types)
 }
 
 impl Types {
@@ -276,34 +273,48 @@ impl Types {
 
     /// The line of the type `id`, unless it is written already or may still get a body.
     pub(crate) fn line(&mut self, id: u32, is_last_chance: bool) -> Option<Line> {
-        let (name, is_numbered) =
-            (spell(b'%', self.table.name(id)), is_numbered(self.table.name(id)));
+        let is_numbered = is_numbered(self.table.name(id));
         let ty = &mut self.table[id];
         ty.is_needed = true;
         let is_final = ty.body.is_some() || is_numbered || is_last_chance;
-        (is_final && !std::mem::replace(&mut ty.is_written, true))
-            .then(|| Line::Type { name, body: ty.body.clone() })
+        (is_final && !std::mem::replace(&mut ty.is_written, true)).then(|| self.definition(id))
     }
 
-    /// The lines of `roots` and of their parts that are not written yet. Parts come first.
+    /// The lines of `roots` and of their parts that are not written yet.
     pub(crate) fn lines_for(
         &mut self,
         roots: impl IntoIterator<Item = u32>,
         is_last_chance: bool,
     ) -> Vec<Line> {
-        let (mut lines, mut entered, mut stack) = (Vec::new(), HashSet::default(), Vec::new());
+        let ids = self.with_parts(roots);
+        ids.into_iter().filter_map(|id| self.line(id, is_last_chance)).collect()
+    }
+
+    /// `roots` and their parts, as far as they are not written yet. Parts come first, since LLVM wants
+    /// a name that stands for anything but a struct to be defined before it is used.
+    pub(crate) fn with_parts(&self, roots: impl IntoIterator<Item = u32>) -> Vec<u32> {
+        let (mut ids, mut entered, mut stack) = (Vec::new(), HashSet::default(), Vec::new());
         for root in roots {
             stack.push((root, false));
             while let Some((id, has_parts)) = stack.pop() {
                 if has_parts {
-                    lines.extend(self.line(id, is_last_chance));
+                    ids.push(id);
                 } else if !self.table[id].is_written && entered.insert(id) {
                     stack.push((id, true));
                     stack.extend(self.table[id].parts.iter().rev().map(|&part| (part, false)));
                 }
             }
         }
-        lines
+        ids
+    }
+
+    pub(crate) fn name(&self, id: u32) -> Key<'_> {
+        self.table.key(id)
+    }
+
+    /// The line of the type `id`, which may be written any number of times.
+    pub(crate) fn definition(&self, id: u32) -> Line {
+        Line::Type { name: spell(b'%', self.table.name(id)), body: self.table[id].body.clone() }
     }
 
     pub(crate) fn unwritten(&self) -> usize {

@@ -1,6 +1,7 @@
 //! `weak_comdat`: on COFF, two objects that define one weak symbol collide unless it has a comdat.
 
 use crate::input::Head;
+use crate::input::Trait;
 use crate::link::resolve::settings::{Settings, Warnings};
 use crate::link::summary::Location;
 use crate::report::Finding;
@@ -42,5 +43,5 @@ pub(crate) fn applies_to(head: &Head) -> bool {
     (head.linkage.is_weak() || head.linkage.is_linkonce())
         && head.is_definition
         && !head.kind.is_indirect()
-        && head.comdat.is_none()
+        && !head.has(Trait::Comdat)
 }

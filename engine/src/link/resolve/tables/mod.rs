@@ -3,4 +3,6 @@
 pub(super) mod counts;
 pub(super) mod held;
 pub(super) mod late;
+pub(super) mod modules;
+pub(super) mod numbers;
 pub(super) mod symbols;

@@ -11,19 +11,19 @@ use foldhash::HashSet;
 use irstream_grammar::keyword::{Linkage, UnnamedAddr, Visibility};
 use irstream_grammar::outline::GlobalKind;
 
+use crate::demangle;
 use crate::input::Head;
 use crate::link::id::Id;
 use crate::link::plan::EntryId;
 use crate::link::summary::{Location, Summary};
-use crate::report::quoted;
-use crate::text::key::{Key, fingerprint, spell, suffixed};
+use crate::text::key::{Key, fingerprint, suffixed};
 use crate::text::table::Table;
 
-/// A global name of the program.
+/// A symbol of the program, or a name that none has.
 pub(crate) type SymbolId = Id<'s'>;
 
 /// A comdat of the program.
-pub(crate) type GroupId = Id<'g'>;
+pub(crate) type OutputComdatId = Id<'g'>;
 
 /// Who has a name in the output.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -108,7 +108,7 @@ pub(crate) struct Symbol {
     /// Where its text is from, or else its first use.
     pub(crate) location: Location,
     /// The comdat of this name. Nearly every comdat has a symbol's name, which is then kept once.
-    pub(crate) group: Option<GroupId>,
+    pub(crate) comdat: Option<OutputComdatId>,
     /// The place of a variable among all variables.
     pub(crate) rank: u32,
     pub(crate) address_space: u32,
@@ -120,7 +120,12 @@ pub(crate) struct Symbol {
     pub(crate) is_in_written_text: bool,
     pub(crate) is_dll_visible: bool,
     pub(crate) is_in_llvm_used: bool,
-    pub(crate) was_internalized: bool,
+    /// Whether its text is a function with debug info.
+    pub(crate) has_subprogram: bool,
+    /// Whether a relative pointer of some module leads to it.
+    pub(crate) is_relative_target: bool,
+    /// Whether it was written without the `unnamed_addr` that such a pointer would need.
+    pub(crate) lacks_unnamed_addr: bool,
 }
 
 impl Default for Symbol {
@@ -133,7 +138,7 @@ impl Default for Symbol {
             text: Text::None,
             strength: Strength::Nothing,
             location: Location::default(),
-            group: None,
+            comdat: None,
             rank: 0,
             address_space: 0,
             ty: None,
@@ -141,26 +146,14 @@ impl Default for Symbol {
             is_in_written_text: false,
             is_dll_visible: false,
             is_in_llvm_used: false,
-            was_internalized: false,
+            has_subprogram: false,
+            is_relative_target: false,
+            lacks_unnamed_addr: false,
         }
     }
 }
 
 impl Symbol {
-    /// Makes it local. Earlier modules mean its definition by the name, and later ones do not.
-    pub(crate) fn internalize(&mut self) {
-        let owner = Owner::Local(Local { first_module: 1, is_pinned: false, has_comdat: false });
-        let (location, group) = (self.location, self.group);
-        *self = Self {
-            owner,
-            location,
-            group,
-            is_in_written_text: true,
-            was_internalized: true,
-            ..Self::default()
-        };
-    }
-
     /// Whether llvm-link has a definition that will be emitted.
     pub(crate) fn is_defined(&self) -> bool {
         self.presence == Presence::Defined && self.linkage != Linkage::AvailableExternally
@@ -194,6 +187,22 @@ impl Symbols {
         self.table.find(key).map(SymbolId::from_raw)
     }
 
+    /// Makes `id` local after the module `last`. It stays the symbol that earlier text means, and its
+    /// name gets a new one for later modules.
+    pub(crate) fn retire(&mut self, id: SymbolId, last: u32) {
+        let name = Symbol {
+            owner: Owner::Local(Local { first_module: 1, is_pinned: false, has_comdat: false }),
+            location: Location { module: last, ..self[id].location },
+            comdat: self[id].comdat,
+            ..Symbol::default()
+        };
+        self.table.replace(id.raw(), name);
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.table.len()
+    }
+
     pub(crate) fn ids(&self) -> impl Iterator<Item = SymbolId> + use<> {
         self.table.ids().map(SymbolId::from_raw)
     }
@@ -207,7 +216,7 @@ impl Symbols {
     }
 
     pub(crate) fn quoted(&self, id: SymbolId) -> String {
-        quoted(&spell(b'@', self.name(id)))
+        demangle::quoted(self.name(id))
     }
 
     pub(crate) fn next_rank(&mut self) -> u32 {

@@ -1,36 +1,36 @@
 //! Enters the members that stay into the tables, and gives each its name, its fate and its edits.
 
-use foldhash::HashMap;
 use index_vec::{IndexVec, index_vec};
-use irstream_grammar::keyword::{Linkage, Selection};
+use irstream_grammar::keyword::Linkage;
 
 use super::decide::{Decision, has_member};
 use crate::input::Head;
+use crate::input::Trait;
 use crate::link::plan::{ComdatEdit, Edit, EntryId, Fate, HeadEdit, Plan};
 use crate::link::resolve::liveness::Need;
 use crate::link::resolve::plans::in_place::undeclared;
 use crate::link::resolve::plans::program::Program;
 use crate::link::resolve::rules::comdats::{Choice, Verdict};
-use crate::link::resolve::rules::internalize::ComdatChange;
+
 use crate::link::resolve::rules::locals::{self, Claim, Naming};
 use crate::link::resolve::rules::placement::{self, Decided, Placement};
 use crate::link::resolve::rules::{hints, names, prevailing};
 use crate::link::resolve::settings::{Resolved, Settings};
-use crate::link::resolve::tables::held::{Entry, Link, Standing};
+use crate::link::resolve::tables::held::{Entry, Global, Standing};
+use crate::link::resolve::tables::numbers::Numbers;
 use crate::link::resolve::tables::symbols::{
     Hints, Owner, Presence, Strength, Symbol, SymbolId, Text,
 };
 use crate::link::summary::{MemberId, Summary};
+use crate::reference::RefKind;
 use crate::text::key::{is_numbered, spell};
 
 /// Where the members of a module have gone.
 pub(super) struct Placed {
     pub(super) placement: Placement,
-    /// What a use of each member leads to.
-    pub(super) links: IndexVec<MemberId, Link>,
+    pub(super) numbers: Numbers,
     /// The name that each has in the table of symbols, if a later module may want it.
     pub(super) names: IndexVec<MemberId, Option<SymbolId>>,
-    pub(super) copies: HashMap<MemberId, EntryId>,
 }
 
 struct Commit<'a> {
@@ -42,26 +42,36 @@ struct Commit<'a> {
     placed: Placed,
 }
 
+/// `types` has the program's number for each type of the module.
 pub(super) fn commit(
     decision: &Decision,
+    types: Vec<u32>,
     plan: &mut Plan,
     program: &mut Program,
     settings: &Settings,
 ) -> Resolved<Placed> {
-    let (summary, Decision { scope, verdicts, live, internalized, .. }) =
-        (plan.summary.clone(), decision);
+    let summary = plan.summary.clone();
+    let Decision { scope, verdicts, live, .. } = decision;
+    for &(id, symbol) in &decision.rivals {
+        let member = (&summary.members[id], summary.location(id));
+        hints::merge(symbol, member, &mut program.symbols, &mut program.late)?;
+    }
+    for symbol in summary.listed_in("llvm.used").filter_map(|id| scope[id].symbol) {
+        program.symbols[symbol].is_in_llvm_used = true;
+    }
     let claims = locals::claims(&summary, scope, verdicts, live);
-    let placement = placement::held(
-        &Decided { summary: &summary, scope, verdicts, live, claims: &claims, internalized },
-        settings,
-    );
-    let links = summary
-        .members
-        .indices()
-        .map(|id| scope[id].symbol.map_or(Link::Dropped, Link::Symbol))
-        .collect();
-    let names = summary.members.indices().map(|id| scope[id].symbol).collect();
-    let placed = Placed { placement, links, names, copies: HashMap::default() };
+    let symbols = &program.symbols;
+    let decided = Decided { summary: &summary, scope, verdicts, live, claims: &claims, symbols };
+    let placement = placement::held(&decided, settings);
+    let names: IndexVec<_, _> = summary.members.indices().map(|id| scope[id].symbol).collect();
+    let globals = names.iter().map(|symbol| symbol.map_or(Global::Dropped, Global::Symbol));
+    let numbers = Numbers {
+        globals: globals.map(|global| global.via(RefKind::Address)).collect(),
+        copies: Default::default(),
+        comdats: verdicts.iter().map(|&(_, comdat)| comdat).collect(),
+        types,
+    };
+    let placed = Placed { placement, numbers, names };
     let mut commit = Commit { summary: &summary, decision, plan, program, settings, placed };
 
     commit.admit_comdats()?;
@@ -85,13 +95,10 @@ impl Commit<'_> {
         let (Program { comdats, symbols, held, late, types, target, .. }, decision) =
             (&mut *self.program, self.decision);
         let choice = Choice { summary: self.summary, type_names: &self.plan.types, types, target };
-        for (id, &(verdict, group)) in decision.verdicts.iter_enumerated() {
+        for (id, &(verdict, output)) in decision.verdicts.iter_enumerated() {
             if verdict == Verdict::Wins && has_member(id, &decision.live, self.summary) {
                 let links = has_member(id, &decision.linked, self.summary);
-                comdats.admit(&choice, (id, group), links, (symbols, held, late))?;
-            }
-            if decision.internalized.comdats.get(&id) == Some(&ComdatChange::NoDeduplicate) {
-                comdats.groups[group].selection = Selection::NoDeduplicate;
+                comdats.admit(&choice, (id, output), links, (symbols, held, late))?;
             }
         }
         Ok(())
@@ -105,7 +112,7 @@ impl Commit<'_> {
             (self.summary, &self.summary.members[id], decision.scope[id].linkage);
         let Some(need) = decision.live.members[id].need else { return Ok(false) };
         let is_linked = decision.linked.members[id].need.is_some();
-        names::vacate(symbol, member.location, symbols, late)?;
+        names::vacate(symbol, summary.location(id), symbols, late)?;
         let old = symbols[symbol];
         let strength = prevailing::strength(need, linkage);
         let replaces = match is_linked {
@@ -116,14 +123,15 @@ impl Commit<'_> {
             false => strength > old.strength,
         };
         let replaces = replaces && old.text != Text::Array;
-        if member.item.is_none() && old.text == Text::None {
+        if member.item().is_none() && old.text == Text::None {
             if is_numbered(summary.name(id)) || summary.facts.is_last && !summary.is_intrinsic(id) {
-                return Err(undeclared(summary.name(id), member.location));
+                return Err(undeclared(summary.name(id), summary.location(id)));
             }
             symbols[symbol].location =
-                if old.owner == Owner::External { old.location } else { member.location };
-        } else if member.item.is_some() {
-            let pointer = casts.pointer(id, summary, &self.plan.types);
+                if old.owner == Owner::External { old.location } else { summary.location(id) };
+        } else if member.item().is_some() {
+            let pointer =
+                casts.pointer(id, summary, (&self.plan.types, &self.placed.numbers.types));
             if replaces {
                 casts.retype((summary, id, pointer), symbol, symbols, late)?;
             } else if linkage != Linkage::Appending {
@@ -135,12 +143,14 @@ impl Commit<'_> {
         }
         let new = &mut symbols[symbol];
         new.owner = Owner::External;
+        new.is_relative_target |= member.head.has(Trait::RelativeTarget);
         if is_linked {
-            link(new, member.item.map(|_| &member.head), need, linkage);
+            link(new, member.item().map(|_| &member.head), need, linkage);
         }
         if replaces {
             (new.strength, new.location, new.is_dll_visible) =
-                (strength, member.location, member.head.dll_storage.is_some());
+                (strength, summary.location(id), member.head.dll_storage.is_some());
+            new.has_subprogram = member.head.has(Trait::Subprogram);
             counts.duplicates += usize::from(old.strength > Strength::Declaration);
             if let Text::Held(entry) = old.text {
                 let is_cloned = old.presence == Presence::Defined
@@ -178,7 +188,7 @@ impl Commit<'_> {
         locals.sort_by_key(|&id| std::cmp::Reverse(claims[id]));
         for id in locals {
             // LLVM wants numbers in the order of the text, so only what is written at once has one.
-            if summary.members[id].is_unnamed && !self.placed.placement.members[id] {
+            if summary.members[id].is_unnamed() && !self.placed.placement.members[id] {
                 naming.spellings.set(id, format!("@{unnamed}").as_bytes());
                 *unnamed += 1;
             } else {
@@ -190,9 +200,9 @@ impl Commit<'_> {
             symbol.iter().for_each(|&symbol| naming.symbols[symbol].is_in_written_text = true);
             naming.spellings.copies.insert(id, token);
         }
-        for (id, &(_, group)) in own_comdats() {
+        for (id, &(_, output)) in own_comdats() {
             let token = summary.key_of(id).and_then(|key| self.plan.names.token(key));
-            if let Some((own, token)) = comdats.groups[group].own_token.as_mut().zip(token) {
+            if let Some((own, token)) = comdats.all[output].own_token.as_mut().zip(token) {
                 own.text = [b"$", &token[1..]].concat();
             }
         }
@@ -202,7 +212,7 @@ impl Commit<'_> {
     fn place(&mut self, id: MemberId, keeps_text: bool) {
         let (summary, decision) = (self.summary, self.decision);
         let (member, binding) = (&summary.members[id], &decision.scope[id]);
-        let Some(item) = member.item else { return };
+        let Some(item) = member.item() else { return };
         if decision.live.members[id].is_copied {
             self.place_copy(id, item);
         }
@@ -241,12 +251,15 @@ impl Commit<'_> {
         }
         match binding.symbol {
             Some(symbol) => self.place_external(id, symbol, entry, &mut edit),
-            None => self.placed.links[id] = entry.map_or(Link::Written, Link::Entry),
+            None => {
+                let global = entry.map_or(Global::Written, Global::Entry);
+                self.placed.numbers.globals[id] = global.via(RefKind::Address);
+            }
         }
         if let Some(name) = self.placed.names[id].filter(|_| entry.is_none()) {
             self.program.symbols[name].is_in_written_text = true;
         }
-        if edit != HeadEdit::default() || member.head.may_say_nocallback {
+        if edit != HeadEdit::default() || member.head.has(Trait::NoCallback) {
             self.plan.edits.insert(item, Edit::Head(edit));
         }
     }
@@ -259,117 +272,108 @@ impl Commit<'_> {
         edit: &mut HeadEdit,
     ) {
         let (member, symbol) = (&self.summary.members[id], &mut self.program.symbols[symbol]);
-        let is_internal = self.decision.internalized.has(id);
         symbol.text = entry.map_or(Text::Written, Text::Held);
-        if entry.is_none() || is_internal {
-            let merged = symbol.hints.unwrap_or(Hints::of(&member.head));
-            let hints = hints::when_written(
-                merged,
-                self.summary.facts.is_last || is_internal,
-                self.settings.is_buffered,
-            );
-            let HeadEdit { visibility, unnamed_addr, .. } = hints::edit(&member.head, hints);
-            (edit.visibility, edit.unnamed_addr, symbol.hints) =
-                (visibility.filter(|_| !is_internal), unnamed_addr, Some(hints));
+        if entry.is_some() {
+            return;
         }
-        if is_internal {
-            symbol.internalize();
-            self.program.counts.internalized += 1;
-        }
+        let merged = symbol.hints.unwrap_or(Hints::of(&member.head));
+        let hints =
+            hints::when_written(merged, self.summary.facts.is_last, self.settings.is_buffered);
+        edit.then(hints::edit(&member.head, hints));
+        symbol.hints = Some(hints);
+        symbol.lacks_unnamed_addr = hints.unnamed_addr.is_none()
+            && merged.unnamed_addr == member.head.unnamed_addr
+            && hints::serves_relative_pointers(&member.head);
     }
 
     fn edit(&mut self, id: MemberId) -> HeadEdit {
-        let (head, binding, decision) =
-            (&self.summary.members[id].head, &self.decision.scope[id], self.decision);
-        if head.is_definition && !decision.live.is_defined(id) {
+        let (head, binding) = (&self.summary.members[id].head, &self.decision.scope[id]);
+        if head.is_definition && !self.decision.live.is_defined(id) {
             return HeadEdit { becomes_declaration: true, ..HeadEdit::default() };
         }
-        self.program.counts.moved_comdats += usize::from(head.has_misplaced_comdat);
-        let is_internal = decision.internalized.has(id);
-        let is_removed =
-            |comdat| decision.internalized.comdats.get(&comdat) == Some(&ComdatChange::Remove);
-        let comdat = match binding.comdat {
-            _ if head.comdat.is_none() => None,
-            comdat if comdat.is_none_or(is_removed) => Some(ComdatEdit::Remove),
-            _ => self.comdat_edit(id, binding.symbol.is_none() || is_internal),
-        };
-        let linkage = if binding.is_demoted {
-            Some(binding.linkage)
+        self.program.counts.moved_comdats += usize::from(head.has(Trait::MisplacedComdat));
+        let comdat = if !head.has(Trait::Comdat) {
+            None
+        } else if binding.comdat.is_none() {
+            Some(ComdatEdit::Remove)
         } else {
-            is_internal.then_some(Linkage::Internal)
+            self.comdat_edit(id, binding.symbol.is_none() || self.settings.options.internalize)
         };
+        let linkage = binding.is_demoted.then_some(binding.linkage);
         HeadEdit { linkage, comdat, loses_blocks: binding.is_demoted, ..HeadEdit::default() }
     }
 
     /// What keeps `id` in its comdat, if it `may_be_renamed`.
     fn comdat_edit(&self, id: MemberId, may_be_renamed: bool) -> Option<ComdatEdit> {
         let (member, summary) = (&self.summary.members[id], self.summary);
-        let comdat = member.comdat.filter(|_| member.head.comdat.is_some())?;
+        let comdat = member.comdat.filter(|_| member.head.has(Trait::Comdat))?;
         let written = || spell(b'$', summary.names.name(summary.comdats[comdat].name));
-        match &self.program.comdats.groups[self.decision.verdicts[comdat].1].own_token {
-            Some(own) if !member.head.has_bare_comdat && own.text != written() => {
+        match &self.program.comdats.all[self.decision.verdicts[comdat].1].own_token {
+            Some(own) if !member.head.has(Trait::BareComdat) && own.text != written() => {
                 Some(ComdatEdit::Rename(own.text.clone()))
             }
             // A bare `comdat` would follow the symbol to its new name.
-            None if member.head.has_bare_comdat && may_be_renamed => {
+            None if member.head.has(Trait::BareComdat) && may_be_renamed => {
                 Some(ComdatEdit::Rename(written()))
             }
-            _ => member.head.has_misplaced_comdat.then_some(ComdatEdit::Place),
+            _ => member.head.has(Trait::MisplacedComdat).then_some(ComdatEdit::Place),
         }
     }
 
-    fn hold(&mut self, id: MemberId, edit: &HeadEdit) -> EntryId {
-        let (member, decision) = (&self.summary.members[id], self.decision);
-        let (binding, is_internal) = (&decision.scope[id], decision.internalized.has(id));
-        let is_kept = match self.settings.prunes() {
-            true => {
-                is_internal
-                    || decision.linked.is_defined(id)
-                        && member.head.is_definition
-                        && (!binding.is_lazy()
-                            || decision.eager.members[id] && self.summary.facts.is_overriding)
-            }
-            false => decision.linked.members[id].need.is_some() || decision.stays_unused(id),
-        };
-        let head = match edit.becomes_declaration {
-            true => Head {
-                visibility: member.head.visibility,
-                unnamed_addr: member.head.unnamed_addr,
-                ..Head::declaration(member.head.kind)
-            },
-            false => Head {
-                linkage: binding.linkage,
-                comdat: member.head.comdat.filter(|_| !binding.is_demoted),
-                ..member.head
-            },
-        };
-        let standing = if is_kept { Standing::Kept } else { Standing::Optional };
-        self.add_entry(binding.symbol.filter(|_| !is_internal), head, standing)
+    /// Whether the held text of `id` is written though nothing leads to it.
+    fn is_kept(&self, id: MemberId) -> bool {
+        let Decision { scope, linked, eager, .. } = self.decision;
+        if self.settings.keeps_unused() {
+            return linked.members[id].need.is_some() || self.decision.stays_unused(id);
+        }
+        let overrides = eager.members[id] && self.summary.facts.is_overriding;
+        let is_definition = linked.is_defined(id) && self.summary.members[id].head.is_definition;
+        is_definition && (!scope[id].is_lazy() || overrides)
     }
 
-    fn add_entry(&mut self, symbol: Option<SymbolId>, head: Head, standing: Standing) -> EntryId {
-        let rank = if head.has_section { self.program.symbols.next_rank() } else { 0 };
-        self.program.held.entries.push(Entry {
-            symbol,
-            head: Some(head),
-            rank,
-            ..Entry::new(self.summary.facts.number, standing)
-        })
+    fn hold(&mut self, id: MemberId, edit: &HeadEdit) -> EntryId {
+        let (own, binding) = (self.summary.members[id].head, &self.decision.scope[id]);
+        let standing = if self.is_kept(id) { Standing::Kept } else { Standing::Optional };
+        let mut entry = self.entry(id, standing);
+        entry.symbol = binding.symbol;
+        entry.is_linked = self.decision.linked.is_defined(id);
+        if edit.becomes_declaration {
+            entry.head = Head::declaration(own.kind);
+            entry.head.visibility = own.visibility;
+            entry.head.unnamed_addr = own.unnamed_addr;
+        } else if binding.is_demoted {
+            entry.head.linkage = binding.linkage;
+            entry.head.set(Trait::Comdat, false);
+        }
+        self.add_entry(entry)
+    }
+
+    fn entry(&self, id: MemberId, standing: Standing) -> Entry {
+        let mut entry = Entry::new(self.summary.facts.number, standing);
+        entry.member = Some(id);
+        entry.head = self.summary.members[id].head;
+        entry
+    }
+
+    fn add_entry(&mut self, entry: Entry) -> EntryId {
+        let needs_rank = entry.head.has(Trait::Section) && entry.symbol.is_none();
+        let id = self.program.held.entries.push(entry);
+        if needs_rank {
+            self.program.sections.ranks.insert(id, self.program.symbols.next_rank());
+        }
+        id
     }
 
     fn join_comdat(&mut self, id: MemberId, entry: Option<EntryId>) {
-        let is_kept = |comdat: &_| {
-            self.decision.internalized.comdats.get(comdat) != Some(&ComdatChange::Remove)
-        };
-        let Some(comdat) = self.decision.scope[id].comdat.filter(is_kept) else { return };
-        let (id, held) = (self.decision.verdicts[comdat].1, &mut self.program.held);
-        let group = &mut self.program.comdats.groups[id];
+        let Some(comdat) = self.decision.scope[id].comdat else { return };
+        let id = self.decision.verdicts[comdat].1;
+        let comdat = &mut self.program.comdats.all[id];
         match entry {
             Some(entry) => {
-                (held[entry].group, held[entry].previous_in_group) =
-                    (Some(id), group.last_member.replace(entry))
+                self.program.held[entry].comdat = Some(id);
+                self.program.held[entry].previous_in_comdat = comdat.last_member.replace(entry);
             }
-            None => group.is_in_written_text = true,
+            None => comdat.is_in_written_text = true,
         }
     }
 
@@ -384,12 +388,13 @@ impl Commit<'_> {
             comdat: self.comdat_edit(id, true),
             ..HeadEdit::default()
         };
-        let head = Head { linkage, ..self.summary.members[id].head };
-        let entry =
-            self.add_entry(None, head, if is_clone { Standing::Kept } else { Standing::Optional });
+        let mut entry = self.entry(id, if is_clone { Standing::Kept } else { Standing::Optional });
+        entry.head.linkage = linkage;
+        entry.is_linked = self.decision.linked.members[id].is_copied;
+        let entry = self.add_entry(entry);
         self.join_comdat(id, Some(entry));
         self.plan.copies.insert(item, (Fate::Hold(entry), edit));
-        self.placed.copies.insert(id, entry);
+        self.placed.numbers.copies.insert(id, entry);
     }
 }
 

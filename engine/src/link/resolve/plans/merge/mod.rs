@@ -1,8 +1,10 @@
 //! The plan of a module that joins others.
 //!
-//! [`decide`] only reads what llvm-link would have so far, and finds what stays. [`commit`] then
-//! enters that into the tables, and [`references`] records what the text that stays refers to.
+//! [`bind`] gives its members their symbols and judges its comdats. [`decide`] only reads what
+//! llvm-link would have so far, and finds what stays. [`commit`] then enters that into the tables,
+//! and [`references`] records what the text that stays refers to.
 
+mod bind;
 mod commit;
 mod decide;
 mod references;
@@ -10,55 +12,81 @@ mod references;
 use std::sync::Arc;
 
 use super::program::Program;
+use super::unit;
 use crate::link::plan::{Edit, Fate, HeldNodes, Line, Plan, Style};
+use crate::link::resolve::rules::archive::Shares;
+use crate::link::resolve::rules::nodes::too_many;
+use crate::link::resolve::rules::prevailing::Mode;
 use crate::link::resolve::rules::relocation::Relocation;
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
-use crate::link::summary::Summary;
+use crate::link::resolve::tables::held::Global;
+use crate::link::resolve::tables::numbers::Numbers;
+use crate::link::summary::{Graph, Summary};
+use crate::reference::Reference;
+
+/// What is known of a module before its turn.
+pub(crate) struct Incoming<'a> {
+    pub(crate) summary: Arc<Summary>,
+    pub(crate) graph: Option<&'a Graph>,
+    pub(crate) shares: Option<&'a Shares>,
+}
 
 pub(crate) fn plan(
-    summary: Arc<Summary>,
+    Incoming { summary, graph, shares }: Incoming,
     program: &mut Program,
     settings: &Settings,
     warnings: &mut Warnings,
-) -> Resolved<Plan> {
+) -> Resolved<(Plan, Numbers)> {
+    let (facts, is_alone) = (&summary.facts, settings.is_alone(&summary));
+    check_room(&summary, program)?;
+    if settings.options.internalize {
+        unit::enter(facts, program);
+    }
     let mut plan = Plan::new(summary.clone(), Style::Merged, Fate::Drop);
     program.target.add(&mut plan, &mut program.late, warnings)?;
     let types = program.types.add(&summary);
     program.previous.check_cut(&summary, &types.names)?;
     warnings.extend(super::in_place::undefined_group(&summary));
     let known_groups = program.groups.len();
-    plan.groups = Some(program.groups.add(&summary, &types));
-
-    let decision = decide::decide(&summary, &types.names, &mut plan.names, program, settings)?;
+    plan.groups = Some(if is_alone {
+        program.groups.add_unmerged(&summary, &types)
+    } else {
+        program.groups.add(&summary, &types)
+    });
     plan.types = types.names;
-    plan.debug_form = program.debug_form.add(&summary, &decision.live);
-    let placed = commit::commit(&decision, &mut plan, program, settings)?;
+
+    let mode = Mode {
+        is_only_needed: settings.options.only_needed && !facts.is_in_first_unit,
+        is_overriding: facts.is_overriding,
+        shares,
+    };
+    let bound = bind::bind(&mut plan, mode, program)?;
+    let decision = decide::decide(&summary, graph, bound, mode, program, settings)?;
+    if !is_alone {
+        plan.debug_form = program.debug_form.add(&summary, &decision.live);
+    }
+    let placed = commit::commit(&decision, types.ids, &mut plan, program, settings)?;
     program.target.add_early_functions(&plan, &program.late);
+    program.locations.add(&mut plan, &decision.scope, &program.symbols);
     program.aliases.add(&plan, &decision.scope, &decision.live);
 
     let others = summary.assembly.iter().chain(summary.nodes.iter().map(|run| &run.item));
     others.for_each(|&item| plan.fates[item as usize] = Fate::Write);
     plan.nodes.held = if settings.prunes() { HeldNodes::All } else { HeldNodes::AssignIds };
-    references::number_nodes(&decision, &placed, &types.ids, &mut plan, program)?;
-    let written_types = references::record(&decision, &placed, &types.ids, &mut plan, program);
+    references::number_nodes(&decision, graph, &placed.numbers, &mut plan, program)?;
+    let written_types = references::record(&decision, graph, &placed, &mut plan, program, settings);
 
-    let relocation = Relocation { plan: &plan, members: &placed.links, types: &types.ids };
-    program.lists.add(&relocation, settings, warnings)?;
-    for (id, symbol) in decision.scope.externals().filter(|&(id, _)| decision.live.is_defined(id)) {
-        let Some(array) = summary.arrays.get(&id) else { continue };
+    let relocation = Relocation { plan: &plan, spelling: &plan, numbers: &placed.numbers };
+    program.lists.add((&relocation, &program.nodes), is_alone, settings, warnings)?;
+    let mut arrays: Vec<_> =
+        summary.arrays.iter().filter(|(id, _)| decision.live.is_defined(**id)).collect();
+    arrays.sort_unstable_by_key(|&(id, _)| id);
+    for (&id, array) in arrays {
+        let Some(symbol) = decision.scope[id].symbol else { continue };
         let is_linked = |key| decision.live.is_defined(key);
-        let links = program.arrays.add(
-            (id, array, symbol),
-            is_linked,
-            &relocation,
-            &program.types,
-            &program.symbols,
-        )?;
-        program.held.roots.extend(links.into_iter().map(|link| link.packed()));
-        if decision.internalized.has(id) {
-            program.arrays.internalize(symbol);
-            program.symbols[symbol].internalize();
-        }
+        let (types, symbols) = (&program.types, &program.symbols);
+        program.arrays.add((id, array, symbol), is_linked, &relocation, types, symbols)?;
+        program.open_unit.iter_mut().for_each(|unit| unit.arrays.push(symbol));
     }
 
     let type_lines = if settings.prunes() {
@@ -72,7 +100,17 @@ pub(crate) fn plan(
     // Many pruned modules write nothing, and each would leave a blank line.
     let gap = (!settings.prunes()).then_some(Line::Blank);
     plan.preamble.splice(..0, gap.into_iter().chain(type_lines));
-    Ok(plan)
+    Ok((plan, placed.numbers))
+}
+
+/// Refuses a module whose globals could not all be numbered in a [`Reference`].
+fn check_room(summary: &Summary, program: &Program) -> Resolved {
+    // A member may come to have a copy, and a new name besides its own.
+    let most = program.symbols.len().max(program.held.entries.len()) + 3 * summary.names.len();
+    if Global::bound(most) >= Reference::LIMIT as usize {
+        return Err(too_many("globals", summary.facts.start));
+    }
+    Ok(())
 }
 
 /// The groups that no earlier module had take the place of the module's first.

@@ -2,219 +2,248 @@
 
 use super::commit::Placed;
 use super::decide::Decision;
-use crate::link::plan::{Fate, Plan};
+use crate::input::ItemId;
+use crate::link::plan::{EntryId, Fate, Plan};
 use crate::link::resolve::plans::program::Program;
-use crate::link::resolve::settings::Resolved;
-use crate::link::resolve::tables::held::{Entry, Link, Standing};
-use crate::link::summary::{Edge, Hole, MemberId, Reference, Summary};
+use crate::link::resolve::settings::{Resolved, Settings};
+use crate::link::resolve::tables::held::{Entry, Global, Standing};
+use crate::link::resolve::tables::numbers::Numbers;
+use crate::link::summary::{Graph, MemberId, Summary};
+use crate::reference::{RefKind, Reference};
 
-/// Each text of a member that stays: the member, its fate, and whether it has its body.
-fn texts<'a>(
-    summary: &'a Summary,
-    decision: &'a Decision,
-    plan: &'a Plan,
-) -> impl Iterator<Item = (MemberId, Fate, bool)> + 'a {
-    summary.members.iter_enumerated().flat_map(move |(id, member)| {
-        let item = member.item.unwrap_or_default();
-        let is_whole = decision.live.is_defined(id) || !member.head.is_definition;
-        let own = member
-            .item
-            .map(|_| (id, plan.fates[item as usize], is_whole))
-            .filter(|own| own.1 != Fate::Drop);
-        let copy = decision.live.members[id].is_copied.then(|| (id, plan.copies[&item].0, true));
-        own.into_iter().chain(copy)
-    })
+/// One text of a member that stays.
+#[derive(Clone, Copy)]
+struct Text {
+    id: MemberId,
+    item: ItemId,
+    fate: Fate,
+    /// Whether it has all that the member has, or else has become a declaration.
+    is_whole: bool,
+}
+
+fn texts<'a>(decision: &'a Decision, plan: &'a Plan) -> impl Iterator<Item = Text> + 'a {
+    let members = plan.summary.members.iter_enumerated();
+    members.filter_map(|(id, member)| Some((id, member, member.item()?))).flat_map(
+        move |(id, member, item)| {
+            let fate = plan.fates[item as usize];
+            let is_whole = decision.live.is_defined(id) || !member.head.is_definition;
+            let own = (fate != Fate::Drop).then_some(Text { id, item, fate, is_whole });
+            let copy = || Text { id, item, fate: plan.copies[&item].0, is_whole: true };
+            own.into_iter().chain(decision.live.members[id].is_copied.then(copy))
+        },
+    )
 }
 
 pub(super) fn number_nodes(
     decision: &Decision,
-    placed: &Placed,
-    types: &[u32],
+    graph: Option<&Graph>,
+    numbers: &Numbers,
     plan: &mut Plan,
     program: &mut Program,
 ) -> Resolved {
     let summary = plan.summary.clone();
-    let Some(graph) = &summary.graph else {
+    let Some(graph) = graph else {
         plan.nodes.ids = program.nodes.number(&summary)?;
         return Ok(());
     };
-    let of_members = texts(&summary, decision, plan).flat_map(|(id, _, is_whole)| {
-        graph.of_global(summary.members[id].item.unwrap_or_default(), is_whole)
+    let of_members = texts(decision, plan).flat_map(|text| {
+        let (declared, others) = graph.of_global(text.item);
+        declared.iter().chain(if text.is_whole { others } else { &[] }).copied()
     });
-    let of_members =
-        of_members.filter_map(|edge| if let Edge::Node(index) = edge { Some(index) } else { None });
-    let operands =
-        summary.lists.iter().flat_map(|list| &list.operands).map(|operand| &operand.text);
-    let holes = operands
-        .chain(summary.arrays.values().map(|array| &array.tail))
-        .flat_map(|text| text.holes());
-    let of_lists = holes.filter_map(|hole| {
-        if let Hole::Node(id) = hole { summary.node_indexes.get(id) } else { None }
-    });
-    let link = |edge| {
-        let link = match edge {
-            Edge::Member(id) => placed.links[id],
-            Edge::Type(ty) => Link::Type(types[ty as usize]),
-            Edge::Node(_) | Edge::Group(_) => Link::Written,
+    let operands = summary.lists.iter().flat_map(|list| &list.operands).map(|it| &it.text);
+    let of_arrays = summary.arrays.values().map(|array| &array.tail);
+    let references = of_members.chain(operands.chain(of_arrays).flat_map(|it| it.references()));
+    let relocate = |reference: Reference| {
+        let relocated = match reference.to(RefKind::Type) {
+            Some(ty) => Some(Reference::new(RefKind::Type, numbers.types[ty as usize])),
+            None => numbers.relocate(reference, plan),
         };
+        let relocated = relocated.unwrap_or(Global::Written.via(RefKind::Address));
         // A local symbol equals none of another module.
-        let meaning = match edge {
-            Edge::Member(id) if decision.scope[id].symbol.is_none() => {
+        let meaning = match reference.member() {
+            Some(id) if decision.scope[id].symbol.is_none() => {
                 u64::from(summary.facts.number) << 32 | u64::from(id.raw())
             }
-            _ => link.packed().0.into(),
+            _ => relocated.bits().into(),
         };
-        (link, meaning)
+        (relocated, meaning)
     };
-    let table = program.nodes.merge(&summary, graph, of_members.chain(of_lists), link)?;
-    (plan.nodes.ids, plan.nodes.table) = (summary.node_indexes.clone(), Some(table));
+    let roots = references.filter_map(|reference| reference.to(RefKind::Node));
+    let table = program.nodes.merge(&summary, graph, roots, relocate)?;
+    plan.nodes.ids = summary.node_indexes.clone();
+    plan.nodes.table = Some(table);
     Ok(())
 }
 
 /// Returns the types that the text which is written at once needs, if the module is pruned.
 pub(super) fn record(
     decision: &Decision,
+    graph: Option<&Graph>,
     placed: &Placed,
-    types: &[u32],
     plan: &mut Plan,
     program: &mut Program,
+    settings: &Settings,
 ) -> Vec<u32> {
-    let summary = plan.summary.clone();
-    let mut recorder = Recorder { summary: &summary, decision, placed, program, links: Vec::new() };
+    let summary = &*plan.summary.clone();
+    let mut recorder = Recorder { summary, decision, graph, placed, program, found: Vec::new() };
     let mut written_types = Vec::new();
-    for (id, fate, is_whole) in texts(&summary, decision, plan) {
-        let member = &summary.members[id];
-        // What llvm-link links is kept whatever happens, and so are the symbols that it uses.
-        let is_known_alive = summary.graph.is_none() && decision.linked.is_defined(id);
-        if is_whole {
-            recorder.add_references(
-                Some(id),
-                summary.references(member.references()),
-                fate,
-                !is_known_alive,
-                plan,
-            );
+    for text in texts(decision, plan) {
+        let declared = recorder.add_text(text, plan);
+        if let Fate::Hold(entry) = text.fate {
+            recorder.add_placement(text, entry, plan, settings);
+        } else {
+            written_types.extend(recorder.found.iter().filter_map(|it| it.to(RefKind::Type)));
+            recorder.found.retain(|reference| reference.kind() != RefKind::Type);
         }
-        for edge in summary
-            .graph
-            .iter()
-            .flat_map(|graph| graph.of_global(member.item.unwrap_or_default(), is_whole))
-        {
-            let link = match edge {
-                Edge::Node(index) => {
-                    plan.nodes.table.as_ref().map(|table| Link::Node(table.ids[index as usize]))
-                }
-                Edge::Type(ty) if fate == Fate::Write => {
-                    written_types.push(types[ty as usize]);
-                    None
-                }
-                Edge::Type(ty) => Some(Link::Type(types[ty as usize])),
-                Edge::Group(index) => {
-                    let ids = plan
-                        .groups
-                        .as_ref()
-                        .map(|ids| ids[&summary.groups[index as usize].id])
-                        .unwrap_or_default();
-                    if summary.is_intrinsic(id) { ids.for_intrinsics } else { ids.for_others }
-                        .map(Link::Group)
-                }
-                Edge::Member(_) => None,
-            };
-            recorder.links.extend(link);
-        }
-        recorder.store(fate);
+        recorder.store(text.fate, declared);
     }
-    for (node, &is_held) in
-        summary.global_nodes.iter().zip(&placed.placement.nodes).filter(|_| summary.graph.is_none())
-    {
-        let entry = is_held.then(|| {
-            recorder.program.held.entries.push(Entry::new(summary.facts.number, Standing::Kept))
-        });
-        let fate = entry.map_or(Fate::Write, Fate::Hold);
+    let nodes = if graph.is_none() { &summary.global_nodes[..] } else { &[] };
+    for (node, &is_held) in nodes.iter().zip(&placed.placement.nodes) {
+        let entry = Entry::new(summary.facts.number, Standing::Kept);
+        let fate = if is_held {
+            Fate::Hold(recorder.program.held.entries.push(entry))
+        } else {
+            Fate::Write
+        };
         plan.fates[node.item as usize] = fate;
-        recorder.add_references(None, summary.references(&node.references), fate, true, plan);
-        recorder.store(fate);
+        for &reference in summary.references_in(&node.references) {
+            recorder.add(reference, fate, plan);
+        }
+        recorder.store(fate, 0);
     }
-    let mut arrays: Vec<_> =
-        summary.arrays.keys().filter(|&&id| decision.live.is_defined(id)).collect();
-    arrays.sort_unstable();
-    for &id in arrays {
-        // Its elements are held, and only those that stay keep their symbols alive.
-        recorder.add_references(
-            Some(id),
-            summary.references(summary.members[id].references()),
-            Fate::Drop,
-            false,
-            plan,
-        );
-        recorder.links.retain(|link| matches!(link, Link::Block(_)));
-        recorder.store(Fate::Write);
+    // The elements of arrays are held, and those that stay have references of their own.
+    for &id in summary.arrays.keys().filter(|&&id| decision.live.is_defined(id)) {
+        summary.targets(id).for_each(|target| recorder.mark_referenced(target, Fate::Drop));
     }
-    let copies = summary.arrays.values().flat_map(|array| array.values.holes());
-    let copies = copies
-        .filter_map(|hole| if let Hole::Block(id) = hole { placed.copies.get(&id) } else { None });
-    recorder.links.extend(copies.map(|&copy| Link::Entry(copy)));
-    recorder.links.extend(summary.named_roots.iter().map(|&id| placed.links[id]));
-    recorder.store(Fate::Write);
+    for &reference in &summary.named_roots {
+        if let Some(reference) = recorder.relocate(reference, plan) {
+            recorder.program.held.named.push((reference, summary.facts.start));
+        }
+    }
     written_types
 }
 
 struct Recorder<'a> {
     summary: &'a Summary,
     decision: &'a Decision,
+    graph: Option<&'a Graph>,
     placed: &'a Placed,
     program: &'a mut Program,
-    /// Those of the text in hand.
-    links: Vec<Link>,
+    /// The references of the text in hand.
+    found: Vec<Reference>,
 }
 
 impl Recorder<'_> {
-    /// Adds the `references` of the member `user`, or of a node. Symbols count if it `needs_symbols`.
-    fn add_references(
-        &mut self,
-        user: Option<MemberId>,
-        references: &[Reference],
-        fate: Fate,
-        needs_symbols: bool,
-        plan: &Plan,
-    ) {
-        let is_indirect = user.is_some_and(|id| self.summary.members[id].head.kind.is_indirect());
-        let is_demoted = user.is_some_and(|id| self.decision.scope[id].is_demoted);
-        for reference in references {
-            let (target, is_block) = (reference.member(), matches!(reference, Reference::Block(_)));
-            if is_block && is_demoted {
+    /// Returns how many of the references that it adds a declaration of `text` would have.
+    fn add_text(&mut self, text: Text, plan: &Plan) -> usize {
+        let (declared, others) =
+            self.graph.map(|graph| graph.of_global(text.item)).unwrap_or_default();
+        self.add_from_graph(text.id, declared, plan);
+        let count = self.found.len();
+        if !text.is_whole {
+            return count;
+        }
+        self.add_from_graph(text.id, others, plan);
+        let is_indirect = self.summary.members[text.id].head.kind.is_indirect();
+        let is_demoted = self.decision.scope[text.id].is_demoted;
+        for &reference in self.summary.references(text.id) {
+            let copy = reference
+                .member()
+                .filter(|_| is_indirect)
+                .and_then(|id| self.placed.numbers.copies.get(&id));
+            if let Some(&copy) = copy {
+                self.found.push(Entry::vertex(copy));
+            } else if !(is_demoted && reference.kind() == RefKind::Block) {
+                self.add(reference, text.fate, plan);
+            }
+        }
+        // What llvm-link links is kept whatever happens, and so are the symbols that it uses.
+        if self.graph.is_none() && self.decision.linked.is_defined(text.id) {
+            self.found.retain(|&it| matches!(Global::of(it), Some(Global::Entry(_))));
+        }
+        count
+    }
+
+    fn add_from_graph(&mut self, user: MemberId, references: &[Reference], plan: &Plan) {
+        for &reference in references {
+            let Some(index) = reference.to(RefKind::Group) else {
+                self.found.extend(self.placed.numbers.relocate(reference, plan));
                 continue;
-            }
-            if let Some(&copy) =
-                (is_block || is_indirect).then(|| self.placed.copies.get(&target)).flatten()
-            {
-                self.links.push(Link::Entry(copy));
-                continue;
-            }
-            if let Some(item) = self.summary.members[target].item.filter(|_| is_block)
-                && let Fate::Hold(function) = plan.fates[item as usize]
-            {
-                self.links.push(Link::Block(function));
-            }
-            if let Some(name) = self.placed.names[target] {
-                let symbol = &mut self.program.symbols[name];
-                (symbol.is_referenced, symbol.is_in_written_text) =
-                    (true, symbol.is_in_written_text || fate == Fate::Write);
-            }
-            match self.placed.links[target] {
-                link @ Link::Entry(_) => self.links.push(link),
-                link @ Link::Symbol(_) if needs_symbols => self.links.push(link),
-                _ => {}
+            };
+            let group = self.summary.groups[index as usize].id;
+            let ids = plan.groups.as_ref().map(|ids| ids[&group]).unwrap_or_default();
+            let id =
+                if self.summary.is_intrinsic(user) { ids.for_intrinsics } else { ids.for_others };
+            self.found.extend(id.map(|id| Reference::new(RefKind::Group, id)));
+        }
+    }
+
+    /// Records what decides which object `text` is in, and where in that.
+    fn add_placement(&mut self, text: Text, entry: EntryId, plan: &Plan, settings: &Settings) {
+        let Some(graph) = self.graph.filter(|_| settings.selects()) else { return };
+
+        self.program.sizes.resize(self.program.held.entries.len(), 0);
+        self.program.sizes[entry.index()] = graph.bytes(text.item);
+        if !text.is_whole {
+            return;
+        }
+        if let Ok(at) = graph.sections.binary_search_by_key(&text.item, |(item, _)| *item) {
+            self.program.sections.add(&graph.sections[at].1, entry);
+        }
+        if let Ok(at) = graph.associated.binary_search_by_key(&text.item, |(item, _)| *item) {
+            self.program.sections.associated.push(entry);
+            for reference in graph.of_node(graph.associated[at].1) {
+                let tie = reference.member().map(|id| id.via(RefKind::Tie));
+                self.found.extend(tie.and_then(|tie| self.placed.numbers.relocate(tie, plan)));
             }
         }
     }
 
-    /// Gives the links so far to the text that has this `fate`.
-    fn store(&mut self, fate: Fate) {
-        match fate {
-            Fate::Hold(entry) => self.program.held.set_links(entry, &self.links),
-            _ => self.program.held.roots.extend(self.links.iter().map(|link| link.packed())),
+    /// Adds a `reference` of text that has this `fate`.
+    #[inline]
+    fn add(&mut self, reference: Reference, fate: Fate, plan: &Plan) {
+        if let Some(target) = reference.member() {
+            let is_copy = reference.kind() == RefKind::Block
+                && self.placed.numbers.copies.contains_key(&target);
+            if !is_copy {
+                self.mark_referenced(target, fate);
+            }
         }
-        self.links.clear();
+        let relocated = self.relocate(reference, plan);
+        self.found.extend(relocated.filter(|&it| Global::of(it) != Some(Global::Written)));
+    }
+
+    #[inline]
+    fn relocate(&mut self, reference: Reference, plan: &Plan) -> Option<Reference> {
+        let kind = match reference.kind() {
+            RefKind::Word => RefKind::Mention,
+            RefKind::Label => RefKind::Label,
+            _ => return self.placed.numbers.relocate(reference, plan),
+        };
+        Some(match self.summary.names[reference.number()].member {
+            Some(member) => self.placed.numbers.globals[member].with_kind(kind),
+            None => {
+                let name = self.summary.names.key(reference.number());
+                Global::Symbol(self.program.symbols.intern(&name)).via(kind)
+            }
+        })
+    }
+
+    #[inline]
+    fn mark_referenced(&mut self, target: MemberId, fate: Fate) {
+        if let Some(name) = self.placed.names[target] {
+            let symbol = &mut self.program.symbols[name];
+            symbol.is_referenced = true;
+            symbol.is_in_written_text |= fate == Fate::Write;
+        }
+    }
+
+    /// Gives the references so far to the text that has this `fate`.
+    fn store(&mut self, fate: Fate, declared: usize) {
+        match fate {
+            Fate::Hold(entry) => self.program.held.set_references(entry, &self.found, declared),
+            Fate::Write | Fate::Drop => self.program.held.roots.extend(&self.found),
+        }
+        self.found.clear();
     }
 }

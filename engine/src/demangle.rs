@@ -1,9 +1,11 @@
-//! The name under which a definition is counted: the same for every instance of one generic.
+//! The names of globals as people read them.
 
+use std::borrow::Cow;
 use std::fmt;
 
+use crate::report;
+use crate::text::key::{is_numbered, spell};
 use cpp_demangle::{DemangleOptions, Symbol};
-use irstream_grammar::Name;
 
 /// Back references let a short symbol stand for an endless name. Past this it stays mangled.
 const LONGEST_NAME: usize = 256 << 10;
@@ -13,15 +15,41 @@ const OPERATORS: [&str; 14] =
 /// The arrow of a Rust function type, and C++ expressions, whose operands stand in parentheses.
 const NOT_BRACKETS: [&str; 7] = ["->", ")<(", ")<<(", ")<=(", ")>(", ")>>(", ")>=("];
 
-pub(crate) fn of(symbol: Name) -> String {
-    if symbol.is_number() {
+/// The name of a global in a message, in both forms where they differ.
+pub(crate) fn quoted(name: &[u8]) -> String {
+    let mangled = report::quoted(&spell(b'@', name));
+    match exact(name) {
+        Some(demangled) => format!("{mangled} ({})", report::quoted(demangled.as_bytes())),
+        None => mangled,
+    }
+}
+
+/// The demangled forms by which a user may select the global `name`.
+pub(crate) fn forms(name: &[u8]) -> Vec<String> {
+    exact(name).into_iter().chain([generic(name)]).collect()
+}
+
+/// What `name` stands for, with all generic arguments, if it is mangled for C++ or Rust.
+pub(crate) fn exact(name: &[u8]) -> Option<String> {
+    let text = text(name);
+    let name = without_numbers(&text);
+    rust(name).or_else(|| cpp(name, DemangleOptions::new()))
+}
+
+/// The name that is the same for every instance of one generic, and for every copy of a definition.
+pub(crate) fn generic(name: &[u8]) -> String {
+    if is_numbered(name) {
         return "(unnamed)".into();
     }
-    let bytes = symbol.bytes();
-    // A first byte of 1 only tells the back end to add no prefix.
-    let text = String::from_utf8_lossy(bytes.strip_prefix(b"\x01").unwrap_or(&bytes));
+    let text = text(name);
     let name = without_numbers(&text);
-    rust(name).or_else(|| cpp(name)).unwrap_or_else(|| name.into())
+    let of_rust = rust(name).map(|name| without_arguments(&name).unwrap_or(name));
+    of_rust.or_else(|| generic_cpp(name)).unwrap_or_else(|| name.into())
+}
+
+fn text(name: &[u8]) -> Cow<'_, str> {
+    // A first byte of 1 only tells the back end to add no prefix.
+    String::from_utf8_lossy(name.strip_prefix(b"\x01").unwrap_or(name))
 }
 
 /// `name` without the numbers that keep copies apart: LLVM's, irstream's and Zig's.
@@ -42,22 +70,23 @@ fn rust(symbol: &str) -> Option<String> {
     let name = format!("{demangled:#}");
     // Rust's older mangling is C++'s with a hash at the end, which `#` leaves out.
     let is_rust = symbol.starts_with("_R") || name != demangled.to_string();
-    is_rust.then(|| without_arguments(&name).unwrap_or(name))
+    is_rust.then_some(name)
 }
 
-fn cpp(symbol: &str) -> Option<String> {
+fn cpp(symbol: &str, options: DemangleOptions) -> Option<String> {
     // The library would also read a C name such as `i` as a type.
     let symbol = Symbol::new(symbol.starts_with("_Z").then_some(symbol)?).ok()?;
-    let spell = |options: DemangleOptions| {
-        let mut name = Bounded(String::new());
-        symbol.structured_demangle(&mut name, &options.no_return_type()).ok().map(|()| name.0)
-    };
+    let mut name = Bounded(String::new());
+    symbol.structured_demangle(&mut name, &options.no_return_type()).ok().map(|()| name.0)
+}
+
+fn generic_cpp(symbol: &str) -> Option<String> {
     // The parameters of a template change with its arguments. Those of a plain function tell
     // overloads apart.
-    let bare = spell(DemangleOptions::new().no_params())?;
+    let bare = cpp(symbol, DemangleOptions::new().no_params())?;
     match without_arguments(&bare) {
         Some(generic) if generic != bare => Some(generic),
-        _ => spell(DemangleOptions::new()),
+        _ => cpp(symbol, DemangleOptions::new()),
     }
 }
 
@@ -119,7 +148,10 @@ impl fmt::Write for Bounded {
 
 #[cfg(test)]
 mod tests {
+    use irstream_grammar::Name;
+
     use super::*;
+    use crate::text::key::Key;
 
     #[test]
     fn instances_of_one_generic_get_one_name() {
@@ -152,7 +184,8 @@ mod tests {
             ("_RINvCs1_1a1fFEhEB2_", "a::f::<_>"),
         ];
         for (symbol, name) in names {
-            assert_eq!(of(Name::new(symbol.as_bytes())), name, "{symbol}");
+            let key = Key::named(Name::new(symbol.as_bytes()));
+            assert_eq!(generic(&key.bytes), name, "{symbol}");
         }
     }
 
@@ -161,6 +194,6 @@ mod tests {
         let digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars();
         let doubled = digits.map(|previous| format!("S_IS{previous}_S{previous}_E"));
         let symbol = format!("_Z1f1AIiiE{}", String::from_iter(doubled));
-        assert_eq!(of(Name::new(symbol.as_bytes())), symbol);
+        assert_eq!(generic(symbol.as_bytes()), symbol);
     }
 }
