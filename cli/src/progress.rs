@@ -8,7 +8,7 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use irstream_engine::Input;
+use irstream_engine::{BuildProgress, Input};
 
 use crate::definition::Files;
 
@@ -19,6 +19,16 @@ const FRAME: Duration = Duration::from_millis(100);
 /// Runs `job` on the inputs. If it `is_wanted` and can be seen, a bar shows how much was read.
 pub(crate) fn watch<T>(
     files: &Files,
+    is_wanted: bool,
+    job: impl FnOnce(Vec<Input<'static>>) -> T,
+) -> T {
+    watch_build(files, &BuildProgress::default(), is_wanted, job)
+}
+
+/// The same for a job that goes on to compile parts, which the bar then counts.
+pub(crate) fn watch_build<T>(
+    files: &Files,
+    build: &BuildProgress,
     is_wanted: bool,
     job: impl FnOnce(Vec<Input<'static>>) -> T,
 ) -> T {
@@ -34,7 +44,17 @@ pub(crate) fn watch<T>(
             if lasts(PATIENCE) {
                 let bar = bar(files);
                 while lasts(FRAME) {
-                    bar.set_position(read.load(Ordering::Relaxed));
+                    let [due, done] =
+                        [&build.due, &build.done].map(|it| it.load(Ordering::Relaxed));
+                    if due == 0 {
+                        bar.set_position(read.load(Ordering::Relaxed));
+                        continue;
+                    }
+                    bar.set_style(style("{wide_bar} {pos}/{len} parts compiled"));
+                    bar.update(|state| {
+                        state.set_len(due as u64);
+                        state.set_pos(done as u64);
+                    });
                 }
                 bar.finish_and_clear();
             }
@@ -53,5 +73,9 @@ fn bar(files: &Files) -> ProgressBar {
         Some(total) => (ProgressBar::new(total), "{wide_bar} {bytes}/{total_bytes} {eta}"),
         None => (ProgressBar::new_spinner(), "{spinner} {bytes} read, {bytes_per_sec}"),
     };
-    bar.with_style(ProgressStyle::with_template(template).expect("the template is valid"))
+    bar.with_style(style(template))
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is valid")
 }

@@ -12,6 +12,7 @@ mod tether;
 mod tether;
 
 use std::io;
+use std::path::Path;
 use std::process::{self, Command, ExitStatus};
 use std::sync::Mutex;
 
@@ -31,8 +32,13 @@ impl Child {
     /// Starts `command`, with the streams that the caller gave it.
     ///
     /// On Unix it is not in the terminal's foreground, so its standard input must not be a terminal.
-    pub(crate) fn spawn(mut command: Command) -> io::Result<Self> {
-        let (process, tether) = Tether::spawn(&mut command)?;
+    pub(crate) fn spawn(command: Command) -> io::Result<Self> {
+        Self::spawn_to_make(command, None)
+    }
+
+    /// The same for a command that writes an `output`. On Unix that is removed if it is killed.
+    pub(crate) fn spawn_to_make(mut command: Command, output: Option<&Path>) -> io::Result<Self> {
+        let (process, tether) = Tether::spawn(&mut command, output)?;
         Ok(Self { process: Mutex::new(process), tether: Mutex::new(Some(tether)) })
     }
 

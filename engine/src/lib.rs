@@ -17,11 +17,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! [`link_to_file`] replaces a file, [`verify`] reports every fault of each module,
+//! [`link_to_file`] replaces a file, [`split`] cuts the program into parts that are compiled apart,
+//! [`why`](why()) says what keeps a definition, [`verify`] reports every fault of each module,
 //! [`barriers`] checks a garbage collector's write barriers, and [`size`] shows what is big.
 
 pub mod barriers;
 mod blocking;
+mod build;
 mod child;
 mod context;
 mod demangle;
@@ -41,15 +43,20 @@ pub mod size;
 mod text;
 mod verify;
 mod whole_file;
+pub mod why;
 
 pub use blocking::Blocking;
+pub use build::{Build, BuildProgress};
 pub use input::Input;
 pub use options::{LocalNames, Options, OutputFormat, StopCheck};
 pub use pipeline::extract::{Selection, extract, extract_to_file};
 pub use pipeline::link::{link, link_to_file};
+pub use pipeline::split::{Split, split, split_to_folder};
 pub use pipeline::verify::*;
+pub use pipeline::why::why;
 pub use report::{
-    Counter, Diagnostic, Error, KeptObject, Note, Place, Severity, Snippet, Stats, printable,
+    Counter, Diagnostic, Error, KeptObject, Note, Place, Severity, Snippet, Stats, UncutModule,
+    printable,
 };
 pub use verify::LlvmVersion;
 pub use whole_file::write_whole_file;

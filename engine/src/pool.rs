@@ -1,4 +1,4 @@
-//! The threads of one run. No other part of the engine starts any.
+//! The threads of one run. All work on text is done by these.
 //!
 //! The calling thread counts as one of them: while it waits for a result, it runs queued jobs.
 

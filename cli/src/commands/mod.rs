@@ -8,7 +8,9 @@ pub(crate) mod generate;
 mod link;
 mod manual;
 pub(crate) mod size;
+mod split;
 pub(crate) mod verify;
+mod why;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -19,7 +21,7 @@ use crate::report::Reporter;
 const EXAMPLES: &str = "\
 Examples:
   cat *.ll | irstream | llc -o all.s
-  irstream *.ll --export main | llc -o program.s
+  irstream split *.ll --export main -o parts -- llc -filetype=obj
   irstream a.ll b.ll --dwarf --stats=json -o all.ll";
 
 /// Links LLVM IR text as it streams, with no LLVM inside
@@ -41,6 +43,10 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
+    /// Cut the program into parts, and compile those that changed
+    Split(split::Arguments),
+    /// Say what keeps a definition in the program
+    Why(why::Arguments),
     /// Link twice, and fail if the second run changes a byte
     Check(check::Arguments),
     /// Report every fault in each module
@@ -65,6 +71,8 @@ pub(crate) enum Command {
 pub(crate) fn run(cli: Cli, reporter: &mut Reporter) -> Outcome {
     match cli.command {
         None => link::run(&cli.link, reporter),
+        Some(Command::Split(arguments)) => split::run(arguments, reporter),
+        Some(Command::Why(arguments)) => why::run(arguments, reporter),
         Some(Command::Check(arguments)) => check::run(&arguments, reporter),
         Some(Command::Verify(arguments)) => verify::run(&arguments, reporter),
         Some(Command::Extract(arguments)) => extract::run(arguments, reporter),

@@ -1,6 +1,6 @@
 //! `--stats`.
 
-use irstream_engine::{KeptObject, Stats, printable};
+use irstream_engine::{KeptObject, Stats, UncutModule, printable};
 use serde_json::{Map, Value, json};
 
 pub(super) fn text(stats: &Stats) -> String {
@@ -12,7 +12,10 @@ pub(super) fn text(stats: &Stats) -> String {
             let function = function.as_ref().map(|name| format!(" in @{name}")).unwrap_or_default();
             printable(&format!("{place}: kept {name}{function}: {reason}"))
         });
-    counts.chain(kept).collect::<Vec<_>>().join("\n")
+    let uncut = stats.uncut_modules.iter().map(|UncutModule { place, reason, .. }| {
+        printable(&format!("{place}: this module stays in one part: {reason}"))
+    });
+    counts.chain(kept).chain(uncut).collect::<Vec<_>>().join("\n")
 }
 
 pub(super) fn json(stats: &Stats) -> Value {
@@ -28,5 +31,9 @@ pub(super) fn json(stats: &Stats) -> Value {
     let counts = stats.counters.iter().map(|counter| (counter.key.into(), counter.value.into()));
     let mut object: Map<String, Value> = counts.collect();
     object.insert("kept_objects".into(), stats.kept_objects.iter().map(kept).collect());
+    if stats.get("parts") > 0 {
+        let uncut = |UncutModule { place, reason, .. }: &UncutModule| json!({ "reason": reason, "file": place.file, "line": place.line });
+        object.insert("uncut_modules".into(), stats.uncut_modules.iter().map(uncut).collect());
+    }
     object.into()
 }

@@ -10,9 +10,10 @@ use irstream_engine::{Diagnostic, Place, Severity, printable};
 pub(crate) fn diagnostic(diagnostic: &Diagnostic, count: usize) -> String {
     let Diagnostic { severity, place, .. } = diagnostic;
     let level = if *severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-    let title = level
-        .with_name(format!("{place}: {severity}"))
-        .primary_title(printable(&diagnostic.message));
+    // A command's own words follow on lines of their own, as it wrote them.
+    let split = diagnostic.message.split_once('\n').filter(|_| diagnostic.rule == "command");
+    let (message, words) = split.unwrap_or((&diagnostic.message, ""));
+    let title = level.with_name(format!("{place}: {severity}")).primary_title(printable(message));
     let mut groups = vec![title.id(diagnostic.rule).elements(snippet(place))];
     for note in &diagnostic.notes {
         let level = Level::NOTE.with_name(format!("{}: note", note.place));
@@ -24,7 +25,9 @@ pub(crate) fn diagnostic(diagnostic: &Diagnostic, count: usize) -> String {
     let help = diagnostic.help.iter().map(|help| Level::HELP.message(printable(help)));
     let last = groups.pop().map(|last| last.elements(notes.chain(help)));
     groups.extend(last);
-    Renderer::styled().term_width(usize::from(u8::MAX)).render(&groups)
+    let mut lines = vec![Renderer::styled().term_width(usize::from(u8::MAX)).render(&groups)];
+    lines.extend(anstream::adapter::strip_str(words).to_string().lines().map(printable));
+    lines.join("\n")
 }
 
 pub(super) fn error(message: &str) -> String {

@@ -6,12 +6,17 @@
 
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 /// The first line is the child's id, in case it leaves the group, as `timeout` does. A second line
-/// says that the child has ended, after which its id may be another process's.
+/// says that the child has ended, after which its id may be another process's. An argument is a
+/// file that the child may have left half written.
 const GUARD: &str = r#"trap '' HUP INT QUIT TERM TSTP TTIN TTOU
-if read -r child && ! read -r ended; then kill -s KILL -- "$child" "-$child"; fi
+if read -r child && ! read -r ended; then
+  kill -s KILL -- "$child" "-$child"
+  [ $# = 0 ] || rm -f -- "$1"
+fi
 kill -s KILL 0"#;
 
 #[derive(Debug)]
@@ -20,9 +25,9 @@ pub(super) struct Tether {
 }
 
 impl Tether {
-    pub(super) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+    pub(super) fn spawn(command: &mut Command, output: Option<&Path>) -> io::Result<(Child, Self)> {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", GUARD]).env_clear().process_group(0);
+        shell.args(["-c", GUARD, "sh"]).args(output).env_clear().process_group(0);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let guard = shell.spawn().map_err(|error| {
             io::Error::new(error.kind(), format!("it needs /bin/sh to watch over it: {error}"))

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::os::windows::io::AsRawHandle;
+use std::path::Path;
 use std::process::{Child, Command};
 
 use win32job::{ExtendedLimitInfo, Job};
@@ -12,7 +13,10 @@ pub(super) struct Tether {
 }
 
 impl Tether {
-    pub(super) fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+    pub(super) fn spawn(
+        command: &mut Command,
+        _output: Option<&Path>,
+    ) -> io::Result<(Child, Self)> {
         let job = Job::create_with_limit_info(ExtendedLimitInfo::new().limit_kill_on_job_close())?;
         let mut child = command.spawn()?;
         // A child that has ended already cannot join a job, and needs none.

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::module::{Module, Naming};
-use super::text::{Block, Slice};
+use super::text::{Block, ItemId, Slice};
 use crate::report::Result;
+use crate::text::position::Position;
 use crate::text::spill::{SharedFile, Spill, Store};
 
 /// A process may have as few as 256 files open. The text of any more goes to one temporary file.
@@ -16,6 +17,23 @@ const MOST_CHEAP_BYTES: usize = 1 << 20;
 pub(crate) struct HeldText {
     pub(crate) naming: Arc<Naming>,
     pub(crate) slices: Vec<Slice>,
+}
+
+impl HeldText {
+    /// Where the item `id` first refers to the global `name`, if its text has that name.
+    pub(crate) fn position_of_reference(
+        &self,
+        id: ItemId,
+        name: &[u8],
+    ) -> Result<Option<Position>> {
+        let slice = &self.slices[self.slices.partition_point(|slice| slice.first <= id) - 1];
+        let outline = slice.outline();
+        let mut references = outline.references(&slice.items()[(id - slice.first) as usize]).iter();
+        let found = references.find(|(reference, _)| {
+            reference.kind().is_global() && outline.names.name(reference.number()) == name
+        });
+        found.map(|&(_, offset)| self.naming.position_at(slice, offset as usize)).transpose()
+    }
 }
 
 #[derive(Default)]

@@ -115,6 +115,8 @@ pub(crate) enum Edit {
 pub(crate) struct HeadEdit {
     /// Whether it loses its body or its value.
     pub(crate) becomes_declaration: bool,
+    /// Which metadata a variable keeps if it does.
+    pub(crate) attachments: Attachments,
     /// Its new token.
     pub(crate) name: Option<Vec<u8>>,
     pub(crate) linkage: Option<Linkage>,
@@ -135,6 +137,7 @@ impl HeadEdit {
     pub(crate) fn then(&mut self, later: Self) {
         let Self {
             becomes_declaration,
+            attachments,
             name,
             linkage,
             visibility,
@@ -146,6 +149,7 @@ impl HeadEdit {
             adds_locations,
         } = later;
         self.becomes_declaration |= becomes_declaration;
+        self.attachments = attachments.max(self.attachments);
         self.name = name.or(self.name.take());
         self.linkage = linkage.or(self.linkage);
         self.visibility = visibility.or(self.visibility);
@@ -155,6 +159,20 @@ impl HeadEdit {
         self.comdat = comdat.or(self.comdat.take());
         self.loses_blocks |= loses_blocks;
         self.adds_locations |= adds_locations;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Attachments {
+    #[default]
+    All,
+    OnlyDebug,
+    None,
+}
+
+impl Attachments {
+    pub(crate) fn include(self, kind: &[u8]) -> bool {
+        self == Self::All || self == Self::OnlyDebug && kind == b"!dbg"
     }
 }
 
@@ -410,6 +428,35 @@ pub(crate) enum Step {
     Line(Box<Line>),
     Entry(EntryId, Option<Box<HeadEdit>>),
     HeldNodes,
+}
+
+impl Step {
+    pub(crate) fn entry(&self) -> Option<EntryId> {
+        if let Self::Entry(entry, _) = self { Some(*entry) } else { None }
+    }
+
+    pub(crate) fn line(&self) -> Option<&Line> {
+        if let Self::Line(line) = self { Some(line) } else { None }
+    }
+}
+
+/// One part of a program whose text has all been held.
+#[derive(Debug)]
+pub(crate) struct PartPlan {
+    pub(crate) header: OutputHeader,
+    /// Whether it has the module-level assembly of the program.
+    pub(crate) has_assembly: bool,
+    /// They are in the names and ids of the whole program, which the fields below then change.
+    pub(crate) steps: Vec<Step>,
+    /// The new tokens of globals.
+    pub(crate) names: Table<Vec<u8>>,
+    pub(crate) types: TypeNames,
+    pub(crate) groups: HashMap<u32, u32>,
+    /// Its edits are in the ids of the whole program.
+    pub(crate) nodes: NodePlan,
+    /// How many held nodes it has.
+    pub(crate) node_count: usize,
+    pub(crate) late: Arc<LateEdits>,
 }
 
 /// What later modules change in text that was already emitted: held, or written to a draft.

@@ -17,13 +17,16 @@ use super::saved::SavedStream;
 use crate::input::{Event, HeldText, Holding, Input, Module, Modules, Reading, Stamps, Tolerance};
 use crate::link::emit::{self, Finisher};
 use crate::link::plan::LateEdits;
-use crate::link::resolve::{Conclusion, Refusal, Resolver, Settings, Switch};
-use crate::link::summary::Places;
+use crate::link::resolve::{
+    Conclusion, Parts, Patterns, Product, Refusal, Resolver, Settings, Site, Switch,
+};
+use crate::link::summary::{Location, Places};
 use crate::output::Writer;
 use crate::pool::{Pool, Task};
 use crate::report::{Diagnostic, Error, Result, Stats};
 use crate::text::buffer::Chunks;
 use crate::verify::ProgramGate;
+use crate::why::Explanation;
 
 /// The unpacked inputs of a pass.
 pub(super) struct Inputs<'a> {
@@ -38,6 +41,15 @@ pub(super) struct Outcome {
     pub(super) late: Arc<LateEdits>,
     pub(super) stats: Stats,
     pub(super) gate: ProgramGate,
+    pub(super) rest: Rest,
+}
+
+/// What a pass has made besides the text that it wrote.
+pub(super) enum Rest {
+    Nothing,
+    /// The parts of the program, and all of its text.
+    Parts(Box<(Parts, Finisher)>),
+    Reasons(Vec<Explanation>),
 }
 
 /// Links `inputs` into `writer`. If that fails, the output is ended so that LLVM rejects it.
@@ -54,7 +66,14 @@ pub(super) fn run(
     }
     let tolerance = if options.verify { Tolerance::Faults } else { tolerance_of_linking(options) };
     let reading = Reading::new(tolerance, !options.metadata_only && !options.has_passes(), options);
-    let (chunks, finisher) = (reading.chunks.clone(), Finisher::new(options.held_budget()));
+    let chunks = reading.chunks.clone();
+    // Parts are made of held text alone, so more of it is worth keeping at hand.
+    let is_cut = matches!(settings.product, Product::Parts(_));
+    let finisher = Finisher::new(if is_cut {
+        options.memory_budget.saturating_mul(2)
+    } else {
+        options.held_budget()
+    });
     let mut flow = Flow {
         settings,
         pool,
@@ -75,7 +94,13 @@ pub(super) fn run(
         pass_stats: Stats::default(),
     };
     let modules = Modules::new(inputs.texts, inputs.may_wait, reading, options.module_budget());
-    let outcome = flow.read(modules).and_then(|stamps| flow.finish(&stamps));
+    let outcome = flow.read(modules).and_then(|stamps| {
+        flow.gate.pass(flow.emitting.report)?;
+        match &settings.product {
+            Product::Module | Product::Parts(_) => flow.finish(&stamps),
+            Product::Reasons(patterns) => flow.explain(patterns, &stamps),
+        }
+    });
     if outcome.is_err() {
         writer.poison();
     }
@@ -269,17 +294,36 @@ impl Flow<'_, '_> {
         Ok(())
     }
 
+    fn explain(mut self, patterns: &Patterns, stamps: &Stamps) -> Result<Outcome> {
+        let answers = self.resolver.explain(patterns);
+        let places = self.resolver.places();
+        let locate = |Site { mut location, reference }| {
+            let text = &self.held[location.module as usize - 1];
+            if let Some((item, name)) = reference
+                && let Some(position) = text.position_of_reference(item, &name)?
+            {
+                location = Location::new(location.module, position);
+            }
+            Ok(places.of(location))
+        };
+        let answers = answers.map_err(|refusal| error_of(refusal, places, None))?;
+        let located = answers.into_iter().map(|answer| answer.locate(locate));
+        let rest = Rest::Reasons(located.collect::<Result<_>>()?);
+        stamps.check()?;
+        self.pool.discard((self.resolver, self.held));
+        Ok(Outcome { late: Arc::default(), stats: self.pass_stats, gate: self.gate, rest })
+    }
+
     fn finish(mut self, stamps: &Stamps) -> Result<Outcome> {
-        self.gate.pass(self.emitting.report)?;
         if self.held.is_empty() {
             self.pool.discard(self.chunks.take_free());
         }
         let (mut stats, mut warnings) = (Stats::default(), Vec::new());
-        let conclusion = self.resolver.finish(&mut stats, &mut warnings);
+        let conclusion = self.resolver.finish(self.pool, &mut stats, &mut warnings);
         let places = std::mem::take(self.resolver.places());
         self.pool.discard(self.resolver);
         warnings.into_iter().for_each(|it| (self.emitting.report)(places.diagnose(it, None)));
-        let Conclusion { header, plans, ending } =
+        let Conclusion { header, plans, ending, parts } =
             conclusion.map_err(|it| error_of(it, &places, None))?;
 
         let mut emitting = self.emitting;
@@ -299,7 +343,13 @@ impl Flow<'_, '_> {
             emitting.writer.end_line()?;
         }
         emitting.finisher.finish(&ending, &self.chunks, &mut |text| emitting.writer.write(text))?;
-        self.pool.discard((emitting.finisher, ending));
+        let rest = match parts {
+            Some(parts) => Rest::Parts(Box::new((parts, emitting.finisher))),
+            None => {
+                self.pool.discard((emitting.finisher, ending));
+                Rest::Nothing
+            }
+        };
         self.saved.map_or(Ok(()), SavedStream::deliver)?;
         stats.add(
             "debug_records_converted",
@@ -307,7 +357,7 @@ impl Flow<'_, '_> {
             emitting.converted,
         );
         stats.absorb(self.pass_stats);
-        Ok(Outcome { late, stats, gate: self.gate })
+        Ok(Outcome { late, stats, gate: self.gate, rest })
     }
 }
 

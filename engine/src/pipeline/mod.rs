@@ -7,5 +7,7 @@ pub(crate) mod link;
 
 mod preparing;
 mod saved;
+pub(crate) mod split;
 mod stages;
 pub(crate) mod verify;
+pub(crate) mod why;

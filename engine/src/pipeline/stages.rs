@@ -33,8 +33,7 @@ impl Run<'_> {
         report: &mut dyn FnMut(Diagnostic),
     ) -> Result<Stats> {
         let options = self.settings.options.clone();
-        // Splitting gains from knowing that the functions of other modules are internal.
-        let splits_last = self.settings.selects() && options.split_structs;
+        let splits_last = self.settings.splits_structs_last();
         let is_read_again = splits_last || options.verify || self.is_bitcode;
         let mut sink = io::sink();
         let direct = match &mut self.destination {
@@ -53,10 +52,8 @@ impl Run<'_> {
             return writer.finish().map(|_| outcome.stats);
         }
 
-        let split_structs = options.split_structs && !splits_last;
-        let first = Options { split_structs, ..Options::clone(&options) };
-        let first = Settings { options: first.into(), ..self.settings.clone() };
-        let (mut draft, Outcome { mut stats, gate, late: _ }) =
+        let first = first_pass(&self.settings);
+        let (mut draft, Outcome { mut stats, gate, late: _, rest: _ }) =
             to_draft(inputs, &first, &self.destination, &self.pool, report)?;
         if splits_last {
             // This pass selects again, as splitting leaves types and fields unused.
@@ -80,11 +77,18 @@ impl Run<'_> {
     }
 }
 
+/// The settings of the pass over the user's input.
+pub(super) fn first_pass(settings: &Settings) -> Settings {
+    let split_structs = settings.options.split_structs && !settings.splits_structs_last();
+    let options = Options { split_structs, ..Options::clone(&settings.options) }.into();
+    Settings { options, ..settings.clone() }
+}
+
 /// The input and the settings of the pass that splits the structs of `draft`.
-pub(super) fn second_pass(
+pub(super) fn second_pass<'a>(
     draft: &Draft,
     settings: &Settings,
-) -> Result<(Inputs<'static>, Settings)> {
+) -> Result<(Inputs<'a>, Settings)> {
     let options = Options { split_structs: true, ..settings.options.for_later_pass() }.into();
     let texts = Box::new([Ok(Input::of_text_file(LINKED, draft.shared()?))].into_iter());
     let settings = Settings { options, first_override: None, ..settings.clone() };

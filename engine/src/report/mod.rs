@@ -10,4 +10,4 @@ pub use diagnostic::{Diagnostic, Note, Place, Severity, Snippet, printable};
 pub use error::Error;
 pub(crate) use error::Result;
 pub(crate) use finding::Finding;
-pub use stats::{Counter, KeptObject, Stats};
+pub use stats::{Counter, KeptObject, Stats, UncutModule};

@@ -10,6 +10,8 @@ pub struct Stats {
     pub counters: Vec<Counter>,
     /// The struct objects that could not be split.
     pub kept_objects: Vec<KeptObject>,
+    /// The modules that [`split`](crate::split()) could not cut safely.
+    pub uncut_modules: Vec<UncutModule>,
 }
 
 /// One count.
@@ -38,6 +40,16 @@ pub struct KeptObject {
     pub place: Place,
 }
 
+/// A module that stays in one part.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UncutModule {
+    /// Where it starts.
+    pub place: Place,
+    /// Why it was not cut.
+    pub reason: String,
+}
+
 impl Stats {
     /// The count called `key`, or 0.
     pub fn get(&self, key: &str) -> u64 {
@@ -50,6 +62,7 @@ impl Stats {
             self.add(key, label, value as usize);
         }
         self.kept_objects.extend(other.kept_objects);
+        self.uncut_modules.extend(other.uncut_modules);
     }
 
     /// Adds to a count. Adding 0 lists it.

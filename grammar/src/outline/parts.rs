@@ -185,6 +185,18 @@ pub fn before_attachments(instruction: &[u8]) -> usize {
     }
 }
 
+/// The kind of each attachment in `tail`, which is what follows a variable's value, and all of its
+/// text from its comma on.
+pub fn attachments(tail: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    let mut rest = &tail[before_attachments(tail)..];
+    std::iter::from_fn(move || {
+        let kind = atoms(rest).nth(1)?.text;
+        let length = Span::of(rest, kind).end();
+        let attachment = rest.split_off(..length + before_attachments(&rest[length..]))?;
+        Some((kind, attachment))
+    })
+}
+
 /// The `uselistorder` directives at the end of `body`, which ends in a function's closing brace.
 pub fn use_list_orders(body: &[u8]) -> Option<Span> {
     // Each directive ends in `}`, so most bodies show at once that they have none.

@@ -217,6 +217,9 @@ fn head(text: &[u8], global: &Global, span: Span) -> Head {
         && global.kind == GlobalKind::Function
         && before_name.contains(&b'!');
     head.set(Trait::Subprogram, global.subprogram.is_some() || is_described);
+    let conventions: [&[u8]; 3] = [b"x86_stdcallcc", b"x86_fastcallcc", b"x86_vectorcallcc"];
+    let is_decorated = conventions.iter().any(|word| text[global.ty].starts_with(word));
+    head.set(Trait::DecoratedName, is_decorated);
     head.set(Trait::Comdat, has_comdat);
     head.set(Trait::BareComdat, has_comdat && global.comdat_name.is_empty());
     head.set(Trait::MisplacedComdat, global.has_misplaced_comdat());

@@ -45,6 +45,8 @@ pub(crate) enum Trait {
     Subprogram,
     /// It is written as `@0`.
     Unnamed,
+    /// It is a function whose calling convention is a part of its symbol on Windows.
+    DecoratedName,
     NumberedSpace,
     SymbolicSpace,
 }

@@ -12,7 +12,7 @@ use super::layout::{self, Implied, Unreadable};
 use super::{head, locations};
 use crate::input::Head;
 use crate::input::Trait;
-use crate::link::plan::{DebugForm, HeadEdit, OwnLayout, Plan, Style};
+use crate::link::plan::{Attachments, DebugForm, HeadEdit, OwnLayout, Plan, Style};
 use crate::link::summary::MemberId;
 use crate::text::edit::Edits;
 use crate::text::key::Key;
@@ -39,7 +39,7 @@ pub(super) fn rewritten<'t>(
     let has_body = head.kind == GlobalKind::Function && head.is_definition && !is_declared;
     let body_of = |key: &Key| plan.summary.types.get(key)?.body.as_ref().map(|body| &body.text[..]);
     if is_declared {
-        let declaration = |text: &[u8]| head::declaration(text, &body_of);
+        let declaration = |text: &[u8]| head::declaration(text, Attachments::All, &body_of);
         apply(&mut |text| Ok(replacing(Span::new(0, text.len()), declaration(text))))?;
     }
     if has_body && edit.is_some_and(|edit| edit.adds_locations) {

@@ -9,6 +9,7 @@ use super::{head, late, lines, locations, nodes};
 use crate::link::plan::{Ending, EntryId, HeadEdit, Step};
 use crate::report::Result;
 use crate::text::buffer::{Buffer, Chunks};
+use crate::text::key::Key;
 use crate::text::spill::{Loaded, Spill, Store};
 
 /// What one slice held.
@@ -41,7 +42,8 @@ pub(crate) struct Finisher {
     /// By entry: its batch, and its place there.
     entries: Vec<(u32, Span)>,
     /// Each batch of nodes, with the id and the length of each in four bytes apiece.
-    nodes: Vec<(Batch, Stored)>,
+    /// With them comes a range that has all of those ids.
+    nodes: Vec<(Batch, Stored, Range<usize>)>,
 }
 
 impl Finisher {
@@ -68,7 +70,9 @@ impl Finisher {
             let index =
                 nodes.iter().flat_map(|&(id, length)| [id, length]).flat_map(u32::to_ne_bytes);
             let index = self.store(&Vec::from_iter(index))?;
-            self.nodes.push((Batch { module, text }, index));
+            let ids = nodes.iter().map(|&(id, _)| id as usize);
+            let range = ids.clone().min().unwrap_or(0)..ids.max().unwrap_or(0) + 1;
+            self.nodes.push((Batch { module, text }, index, range));
         }
         Ok(())
     }
@@ -96,6 +100,26 @@ impl Finisher {
         }
     }
 
+    /// Gives `visit` the module, the id and the text of each held node that is `wanted`.
+    pub(super) fn each_node(
+        &self,
+        wanted: &[bool],
+        chunks: &Chunks,
+        mut visit: impl FnMut(u32, u32, &[u8]),
+    ) -> Result<()> {
+        for (Batch { module, text }, index, ids) in &self.nodes {
+            if !wanted[ids.clone()].contains(&true) {
+                continue;
+            }
+            let index = self.load(index, None, chunks)?;
+            let text = self.load(text, None, chunks)?;
+            for (id, span) in places_of_nodes(&index).filter(|&(id, _)| wanted[id as usize]) {
+                visit(*module, id, &text[span]);
+            }
+        }
+        Ok(())
+    }
+
     /// Hands the text of `ending` to `write`, a piece at a time.
     pub(crate) fn finish(
         &self,
@@ -103,18 +127,14 @@ impl Finisher {
         chunks: &Chunks,
         write: &mut dyn FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
-        let mut writer = Writer {
-            finisher: self,
-            ending,
-            chunks,
-            write,
-            loaded: None,
-            run: None,
-            scratch: Buffer::default(),
-        };
-        for step in &ending.steps {
+        let cursor = Cursor::new(self, chunks);
+        let mut writer = Writer { ending, write, cursor, run: None, scratch: Buffer::default() };
+        for (place, step) in ending.steps.iter().enumerate() {
             match step {
-                Step::Entry(entry, edit) => writer.entry(*entry, edit.as_deref())?,
+                Step::Entry(entry, edit) => {
+                    let next = ending.steps.get(place + 1).and_then(Step::entry);
+                    writer.entry(*entry, edit.as_deref(), next)?;
+                }
                 Step::Line(line) => {
                     writer.end_run()?;
                     writer.scratch.truncate(0);
@@ -128,90 +148,149 @@ impl Finisher {
     }
 }
 
-struct Writer<'a> {
+/// The id of each node in a batch that has this `index`, and its place in the text.
+fn places_of_nodes(index: &[u8]) -> impl Iterator<Item = (u32, Span)> {
+    index.as_chunks::<4>().0.as_chunks::<2>().0.iter().scan(0, |start, node| {
+        let [id, length] = node.map(u32::from_ne_bytes);
+        let span = Span::new(*start, *start + length as usize);
+        *start = span.end();
+        Some((id, span))
+    })
+}
+
+/// Reads held entries. Most come in the order in which they were held, a batch at a time.
+pub(super) struct Cursor<'a> {
     finisher: &'a Finisher,
-    ending: &'a Ending,
     chunks: &'a Chunks,
-    write: &'a mut dyn FnMut(&[u8]) -> Result<()>,
     /// The batch that was read last.
     loaded: Option<(u32, Loaded<'a>)>,
-    /// Neighbours in that batch that are written as they were held, as nearly all are.
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(finisher: &'a Finisher, chunks: &'a Chunks) -> Self {
+        Self { finisher, chunks, loaded: None }
+    }
+
+    /// The text of the batch `index`, if that is the one in hand.
+    fn batch(&self, index: u32) -> Option<&[u8]> {
+        self.loaded.as_ref().filter(|(loaded, _)| *loaded == index).map(|(_, text)| &text[..])
+    }
+
+    /// The module and the text of `entry`. Its whole batch is read only if that is free, or if the
+    /// `next` entry to be asked for is its neighbour.
+    pub(super) fn entry(
+        &mut self,
+        entry: EntryId,
+        next: Option<EntryId>,
+    ) -> Result<(u32, Loaded<'_>)> {
+        let Finisher { entries, batches, .. } = self.finisher;
+        let (index, span) = entries[entry.index()];
+        let Batch { module, text: stored } = &batches[index as usize];
+        let is_neighbour = |next: EntryId| {
+            let (other, following) = entries[next.index()];
+            other == index && following.start() == span.end()
+        };
+        let is_worth_reading = matches!(stored, Stored::Kept(_)) || next.is_some_and(is_neighbour);
+        if self.batch(index).is_none() && is_worth_reading {
+            self.loaded = Some((index, self.finisher.load(stored, None, self.chunks)?));
+        }
+        let text = match self.batch(index) {
+            Some(text) => Loaded::Borrowed(&text[span]),
+            None => self.finisher.load(stored, Some(span), self.chunks)?,
+        };
+        Ok((*module, text))
+    }
+}
+
+/// Appends the global `entity` to `out`, with `edit` made. `body_of` gives the body of a named type.
+pub(super) fn edited<'b>(
+    entity: &[u8],
+    edit: &HeadEdit,
+    body_of: &dyn Fn(&Key) -> Option<&'b [u8]>,
+    out: &mut Buffer,
+) {
+    let start = out.len();
+    if edit.becomes_declaration
+        && let Some(declaration) = head::declaration(entity, edit.attachments, body_of)
+    {
+        out.push(&declaration);
+        out.push(b"\n");
+    } else if edit.adds_locations {
+        out.push(&locations::added(entity).apply(entity));
+    } else {
+        out.push(entity);
+    }
+    head::apply(edit, out, start);
+}
+
+struct Writer<'a> {
+    ending: &'a Ending,
+    write: &'a mut dyn FnMut(&[u8]) -> Result<()>,
+    cursor: Cursor<'a>,
+    /// Neighbours in the cursor's batch that are written as they were held, as nearly all are.
     run: Option<Span>,
     scratch: Buffer,
 }
 
 impl Writer<'_> {
-    fn entry(&mut self, entry: EntryId, edit: Option<&HeadEdit>) -> Result<()> {
-        let (index, span) = self.finisher.entries[entry.index()];
-        let Batch { module, text: stored } = &self.finisher.batches[index as usize];
-        let is_loaded = self.loaded.as_ref().is_some_and(|(loaded, _)| *loaded == index);
-        if !is_loaded || edit.is_some() || self.run.is_some_and(|run| run.end() != span.start()) {
-            self.end_run()?;
-        }
-        // The variables of sections come in no order, and are not worth a whole batch each.
-        let is_next = self.loaded.as_ref().is_none_or(|(loaded, _)| index > *loaded);
-        if !is_loaded && (is_next || matches!(stored, Stored::Kept(_))) {
-            self.loaded = Some((index, self.finisher.load(stored, None, self.chunks)?));
-        }
-        let text = match &self.loaded {
-            Some((loaded, _))
-                if *loaded == index && edit.is_none() && !self.ending.late.may_change(*module) =>
-            {
-                self.run = Some(self.run.unwrap_or(span).to(span));
-                return Ok(());
+    fn entry(
+        &mut self,
+        entry: EntryId,
+        edit: Option<&HeadEdit>,
+        next: Option<EntryId>,
+    ) -> Result<()> {
+        let finisher = self.cursor.finisher;
+        let (index, span) = finisher.entries[entry.index()];
+        let late = &self.ending.late;
+        let is_unchanged =
+            edit.is_none() && !late.may_change(finisher.batches[index as usize].module);
+        if is_unchanged && self.cursor.batch(index).is_some() {
+            if self.run.is_some_and(|run| run.end() != span.start()) {
+                self.end_run()?;
             }
-            Some((loaded, text)) if *loaded == index => Loaded::Borrowed(&text[span]),
-            _ => self.finisher.load(stored, Some(span), self.chunks)?,
-        };
-        let text = late::revised(&text, *module, &self.ending.late)?;
-        let Some(edit) = edit else { return (self.write)(&text) };
-        let start = text.len() - lex::skip_trivia(&text).len();
-        self.scratch.truncate(0);
-        self.scratch.push(&text[..start]);
-        let entity = &text[start..];
-        if edit.becomes_declaration
-            && let Some(declaration) = head::declaration(entity, &|_| None)
-        {
-            self.scratch.push(&declaration);
-            self.scratch.push(b"\n");
-        } else if edit.adds_locations {
-            self.scratch.push(&locations::added(entity).apply(entity));
-        } else {
-            self.scratch.push(entity);
+            self.run = Some(self.run.unwrap_or(span).to(span));
+            return Ok(());
         }
-        head::apply(edit, &mut self.scratch, start);
+        self.end_run()?;
+        let (module, text) = self.cursor.entry(entry, next)?;
+        let text = late::revised(&text, module, late)?;
+        let Some(edit) = edit else { return (self.write)(&text) };
+        let (comments, entity) = text.split_at(text.len() - lex::skip_trivia(&text).len());
+        self.scratch.truncate(0);
+        self.scratch.push(comments);
+        edited(entity, edit, &|_| None, &mut self.scratch);
         (self.write)(&self.scratch)
     }
 
     fn end_run(&mut self) -> Result<()> {
-        self.run
-            .take()
-            .zip(self.loaded.as_ref())
-            .map_or(Ok(()), |(run, (_, text))| (self.write)(&text[run]))
+        match self.run.take().zip(self.cursor.loaded.as_ref()) {
+            Some((run, (_, text))) => (self.write)(&text[run]),
+            None => Ok(()),
+        }
     }
 
     fn nodes(&mut self) -> Result<()> {
         self.end_run()?;
-        let Ending { live_nodes, node_owners, node_edits, late, .. } = self.ending;
-        for (Batch { module, text }, index) in &self.finisher.nodes {
-            let index = self.finisher.load(index, None, self.chunks)?;
-            let text = self.finisher.load(text, None, self.chunks)?;
+        let Ending { live_nodes, node_owners, node_edits, late, steps: _ } = self.ending;
+        let Cursor { finisher, chunks, loaded: _ } = self.cursor;
+        for (Batch { module, text }, index, _) in &finisher.nodes {
+            let index = finisher.load(index, None, chunks)?;
+            let text = finisher.load(text, None, chunks)?;
             let mut write = |text: &[u8]| (self.write)(&late::respelled(text, *module, late));
-            // The nodes from `copied` up to `start` are written as they are.
-            let (mut copied, mut start) = (0, 0);
-            for node in index.as_chunks::<4>().0.as_chunks::<2>().0 {
-                let [id, length] = node.map(u32::from_ne_bytes);
-                let end = start + length as usize;
+            // The nodes from here on are written as they are, once one comes that is not.
+            let mut copied = 0;
+            for (id, span) in places_of_nodes(&index) {
                 let stays = live_nodes.get(id as usize) != Some(&false)
                     && node_owners.get(&id).is_none_or(|owner| owner == module);
-                if !stays || node_edits.contains_key(&id) {
-                    write(&text[std::mem::replace(&mut copied, end)..start])?;
-                    node_edits
-                        .get(&id)
-                        .filter(|_| stays)
-                        .map_or(Ok(()), |edit| write(&nodes::edited(&text[start..end], edit)))?;
+                let edit = node_edits.get(&id);
+                if stays && edit.is_none() {
+                    continue;
                 }
-                start = end;
+                write(&text[copied..span.start()])?;
+                copied = span.end();
+                if let Some(edit) = edit.filter(|_| stays) {
+                    write(&nodes::edited(&text[span], edit))?;
+                }
             }
             write(&text[copied..])?;
         }

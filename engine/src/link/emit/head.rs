@@ -1,10 +1,10 @@
 //! Changes to the head of a function, variable, alias or ifunc.
 
 use irstream_grammar::keyword::{Linkage, Visibility};
-use irstream_grammar::outline::{self, Global, GlobalKind, signature};
+use irstream_grammar::outline::{self, Global, GlobalKind, parts, signature};
 use irstream_grammar::{Span, lex};
 
-use crate::link::plan::{ComdatEdit, HeadEdit};
+use crate::link::plan::{Attachments, ComdatEdit, HeadEdit};
 use crate::text::buffer::Buffer;
 use crate::text::edit::Edits;
 use crate::text::key::Key;
@@ -102,6 +102,7 @@ fn change_comdat(text: &[u8], global: &Global, change: &ComdatEdit, edits: &mut 
 /// `body_of` gives the body of a named type.
 pub(super) fn declaration<'b>(
     text: &[u8],
+    attachments: Attachments,
     body_of: &dyn Fn(&Key) -> Option<&'b [u8]>,
 ) -> Option<Vec<u8>> {
     let (global, end) = outline::head(text)?;
@@ -126,6 +127,12 @@ pub(super) fn declaration<'b>(
             );
             edits.delete(Span::new(global.ty.end(), global.value.end()));
             edits.delete(global.comdat);
+            let tail = &text[global.value.end()..global.attributes.start()];
+            for (name, attachment) in parts::attachments(tail) {
+                if !attachments.include(name) {
+                    edits.delete(Span::of(text, attachment));
+                }
+            }
             edits.apply(&text[..end])
         }
         GlobalKind::Alias | GlobalKind::IFunc => {

@@ -1,7 +1,8 @@
 //! The third phase: carries out a plan. It decides nothing, and changes no table.
 //!
 //! [`slice`] emits a part of one module, on any thread. [`Finisher`] emits what was held, and
-//! a [`Revision`] applies late edits to text that was emitted before.
+//! a [`Revision`] applies late edits to text that was emitted before. [`part`] emits one part of a
+//! program that has been held whole.
 
 mod body;
 mod debug_form;
@@ -12,6 +13,7 @@ mod layout;
 mod lines;
 mod locations;
 mod nodes;
+mod part;
 mod patch;
 mod renumber;
 mod slice;
@@ -19,4 +21,5 @@ mod slice;
 pub(crate) use finish::Finisher;
 pub(crate) use late::Revision;
 pub(crate) use lines::header;
+pub(crate) use part::part;
 pub(crate) use slice::{Emitted, slice};

@@ -8,7 +8,7 @@ use irstream_grammar::outline::uses::Surroundings;
 use irstream_grammar::scan::{Locals, Sigils, Site, SiteKind, Sites};
 
 use super::renumber::{Renumbering, Rewrite};
-use crate::link::plan::{Plan, Style};
+use crate::link::plan::{Plan, Style, TypeNames};
 use crate::link::summary::MemberId;
 use crate::text::buffer::Buffer;
 use crate::text::key::Key;
@@ -38,15 +38,31 @@ pub(super) struct Patcher<'p> {
 
 /// What must change in one text, but for its nodes.
 #[derive(Debug, Default)]
-struct Changes {
+pub(super) struct Changes {
     /// Each span of the text, with its new text in `replacements`.
     edits: Vec<(Span, Range<usize>)>,
     replacements: Vec<u8>,
 }
 
 impl Changes {
+    pub(super) fn clear(&mut self) {
+        self.edits.clear();
+        self.replacements.clear();
+    }
+
+    /// These changes and those of `ids`, to the first `length` bytes of `onward`.
     #[inline]
-    fn replace(&mut self, span: Span, parts: &[&[u8]]) {
+    pub(super) fn rewrite<'a>(
+        &'a self,
+        onward: &'a [u8],
+        length: usize,
+        ids: &'a [u32],
+    ) -> Rewrite<'a> {
+        Rewrite { onward, length, ids, edits: &self.edits, replacements: &self.replacements }
+    }
+
+    #[inline]
+    pub(super) fn replace(&mut self, span: Span, parts: &[&[u8]]) {
         let start = self.replacements.len();
         parts.iter().for_each(|part| self.replacements.extend_from_slice(part));
         self.edits.push((span, start..self.replacements.len()));
@@ -64,17 +80,14 @@ impl<'p> Patcher<'p> {
         let Self { plan, renumbering, sigils, changes } = self;
         let (text, found) =
             (&job.onward[..job.length], sigils.of(job.onward, job.length, plan.types.locals));
-        changes.edits.clear();
-        changes.replacements.clear();
+        changes.clear();
         if plan.style != Style::Fragment && !found.others.is_empty() {
             change_names_and_groups(plan, &job, found.others, changes)?;
         }
         if !found.locals.is_empty() {
-            change_types(plan, text, found.locals, changes);
+            change_types(&plan.types, text, found.locals, changes);
         }
-        let Changes { edits, replacements } = changes;
-        let rewrite =
-            Rewrite { onward: job.onward, length: job.length, ids: found.ids, edits, replacements };
+        let rewrite = changes.rewrite(job.onward, job.length, found.ids);
         out.fill(renumbering.room_for(&rewrite), |room| renumbering.write(rewrite, room)).map(drop)
     }
 }
@@ -160,13 +173,12 @@ fn change_names_and_groups(
     Ok(())
 }
 
-fn change_types(plan: &Plan, text: &[u8], sigils: &[u32], changes: &mut Changes) {
+pub(super) fn change_types(types: &TypeNames, text: &[u8], sigils: &[u32], changes: &mut Changes) {
     let mut finder = TypeFinder::of(text);
     let known = changes.edits.len();
-    let likely = sigils.chunks(1).filter(|at| plan.types.may_start(&text[at[0] as usize..]));
-    for Site { span, .. } in likely.flat_map(|at| Sites::at(at, text, plan.types.locals)) {
-        if let Some(token) = plan.types.get(&Key::of(&text[span])).filter(|_| finder.is_type(span))
-        {
+    let likely = sigils.chunks(1).filter(|at| types.may_start(&text[at[0] as usize..]));
+    for Site { span, .. } in likely.flat_map(|at| Sites::at(at, text, types.locals)) {
+        if let Some(token) = types.get(&Key::of(&text[span])).filter(|_| finder.is_type(span)) {
             changes.replace(span, &[token]);
         }
     }

@@ -6,13 +6,16 @@
 //! | [`rules`] | One file for each rule of linking. A rule takes a summary and the tables it needs. |
 //! | [`plans`] | The order in which the rules are applied, for each kind of run. |
 //! | [`selection`] | Which held text the program needs, for each goal. |
+//! | [`parts`] | How that is cut into modules that are compiled apart. |
 //!
-//! [`search`] is the one search for what is needed, of which [`liveness`] makes use for one module.
-//! No text of a module is read or written here.
+//! [`search`] is the one search for what is needed, of which [`liveness`] makes use for one module,
+//! and which [`reasons`] retraces. No text of a module is read or written here.
 
 mod liveness;
+mod parts;
 mod patterns;
 mod plans;
+mod reasons;
 mod rules;
 mod scope;
 mod search;
@@ -23,9 +26,12 @@ mod tables;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+pub(crate) use parts::Parts;
 pub(crate) use patterns::Patterns;
+pub(crate) use reasons::{Answer, Site};
 pub(crate) use settings::{Extraction, Goal, Product, Settings};
 
+use self::parts::Partition;
 use self::plans::merge::Incoming;
 use self::plans::{Program, finish};
 use self::rules::archive::{self, Shares};
@@ -36,7 +42,8 @@ use self::tables::late::Late;
 use self::tables::modules::HeldModule;
 use super::plan::{Ending, LateEdits, OutputHeader, Plan};
 use super::summary::{Graph, Location, Places, Summary};
-use crate::report::{Error, Finding, Stats};
+use crate::pool::Pool;
+use crate::report::{Error, Finding, Stats, UncutModule};
 
 /// Why resolving failed.
 pub(crate) enum Refusal {
@@ -58,6 +65,8 @@ pub(crate) struct Conclusion {
     /// The plan of each module that has waited for the end, in order.
     pub(crate) plans: Vec<Plan>,
     pub(crate) ending: Ending,
+    /// If the program is cut into parts, the plans hold all that stays, and this plans the rest.
+    pub(crate) parts: Option<Parts>,
 }
 
 /// A change in where written text goes.
@@ -148,33 +157,73 @@ impl Resolver {
 
     pub(crate) fn finish(
         &mut self,
+        pool: &Pool,
         stats: &mut Stats,
         warnings: &mut Vec<Finding<Location>>,
     ) -> Result<Conclusion, Refusal> {
-        let conclusion = if self.is_merging || self.settings.prunes() {
-            self.select(warnings)?
+        let conclusion = if let Product::Parts(count) = self.settings.product {
+            return self.cut(count, pool, stats, warnings);
+        } else if self.is_merging || self.settings.prunes() {
+            self.conclude(warnings)?
         } else {
-            Conclusion {
-                ending: plans::in_place::finish(&mut self.program),
-                ..Conclusion::default()
-            }
+            let ending = plans::in_place::finish(&mut self.program);
+            Conclusion { ending, ..Conclusion::default() }
         };
         self.program.record(&self.settings, stats);
         Ok(conclusion)
     }
 
-    fn select(&mut self, warnings: &mut Vec<Finding<Location>>) -> Result<Conclusion, Refusal> {
-        let Self { settings, program, .. } = self;
+    /// Takes the place of [`Self::finish`], and says what becomes of the globals that `patterns` match.
+    pub(crate) fn explain(&mut self, patterns: &Patterns) -> Result<Vec<Answer>, Refusal> {
+        let selection = self.select(Search::with_parents())?;
+        reasons::answers(patterns, &selection, &self.program).map_err(Refusal::Usage)
+    }
+
+    fn select(&mut self, search: Search) -> Result<Selection, Refusal> {
+        let program = &mut self.program;
         plans::unit::close(program);
         finish::check_declared(program)?;
         names::rename_evicted(&mut program.symbols, &mut program.late);
-        let selection =
-            Selection::of(program, settings, Search::default()).map_err(Refusal::Usage)?;
+        Selection::of(program, &self.settings, search).map_err(Refusal::Usage)
+    }
+
+    fn cut(
+        &mut self,
+        count: usize,
+        pool: &Pool,
+        stats: &mut Stats,
+        warnings: &mut Vec<Finding<Location>>,
+    ) -> Result<Conclusion, Refusal> {
+        let selection = self.select(Search::default())?;
+        let Self { settings, program, .. } = self;
+        let globals = finish::globals(&selection, program, settings, warnings)?;
+        let mut partition = Partition::new(globals, &selection, program, count, pool);
+        program.record(settings, stats);
+        stats.add(
+            "locals_promoted",
+            "local symbols shared between parts",
+            partition.promoted(program),
+        );
+        for (start, reason) in std::mem::take(&mut partition.uncut) {
+            stats.uncut_modules.push(UncutModule { place: program.places.of(start), reason });
+        }
+        let plans = plans::whole::holding(&partition.entries(), &selection, program, settings);
+        program.late.edits.layout = program.late_layout();
+        let late = Arc::new(program.late.finish(program.counts.modules));
+        let places = program.places.clone();
+        let program = std::mem::replace(program, Program { places, ..Program::default() });
+        let parts = Some(Parts { partition, program, late });
+        Ok(Conclusion { plans, parts, ..Conclusion::default() })
+    }
+
+    fn conclude(&mut self, warnings: &mut Vec<Finding<Location>>) -> Result<Conclusion, Refusal> {
+        let selection = self.select(Search::default())?;
+        let Self { settings, program, .. } = self;
         let mut globals = finish::globals(&selection, program, settings, warnings)?;
         let has_waited = !program.modules.0.is_empty();
         if has_waited && !self.is_merging {
             let (plan, ending) = plans::alone::plan(globals, &selection, program, settings)?;
-            return Ok(Conclusion { header: None, plans: vec![plan], ending });
+            return Ok(Conclusion { plans: vec![plan], ending, ..Conclusion::default() });
         }
         let mut conclusion = Conclusion::default();
         let mut types = finish::type_lines(&selection, program, settings);

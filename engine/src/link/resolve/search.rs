@@ -3,8 +3,6 @@
 //! It goes breadth first, so that the chain to each vertex is a shortest one, and it follows each
 //! vertex once. A vertex is written as the plainest reference that leads to it.
 
-use foldhash::HashMap;
-
 use crate::reference::Reference;
 
 pub(super) trait Graph {
@@ -21,7 +19,8 @@ pub(super) trait Graph {
 /// How a vertex was first reached: from which other one, and by which reference of that.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Parent {
-    pub(super) vertex: Reference,
+    /// The place of that one in the order of the search.
+    pub(super) place: u32,
     pub(super) reference: Reference,
 }
 
@@ -31,13 +30,13 @@ pub(super) struct Search {
     /// By number: a bit for each kind of vertex.
     marks: Vec<u16>,
     order: Vec<Reference>,
-    /// `None` unless they were asked for. A root has no parent.
-    parents: Option<HashMap<Reference, Parent>>,
+    /// In the same order, if they were asked for. A root has no parent.
+    parents: Option<Vec<Option<Parent>>>,
 }
 
 impl Search {
     pub(super) fn with_parents() -> Self {
-        Self { parents: Some(HashMap::default()), ..Self::default() }
+        Self { parents: Some(Vec::new()), ..Self::default() }
     }
 
     #[inline]
@@ -50,8 +49,9 @@ impl Search {
         &self.order
     }
 
-    pub(super) fn parent(&self, vertex: Reference) -> Option<Parent> {
-        self.parents.as_ref()?.get(&vertex).copied()
+    /// How the vertex at this `place` in that order was reached.
+    pub(super) fn parent(&self, place: usize) -> Option<Parent> {
+        self.parents.as_ref()?[place]
     }
 
     /// Reaches all that `roots` lead to.
@@ -62,31 +62,29 @@ impl Search {
         }
         let mut next = self.order.len();
         for root in roots {
-            self.reach(graph, root);
+            self.reach(graph, root, None);
         }
         while let Some(&vertex) = self.order.get(next) {
-            next += 1;
+            let place = next as u32;
             graph.follow(vertex, &mut |reference| {
-                if let Some(target) = self.reach(graph, reference)
-                    && let Some(parents) = &mut self.parents
-                {
-                    parents.insert(target, Parent { vertex, reference });
-                }
+                self.reach(graph, reference, Some(Parent { place, reference }));
             });
+            next += 1;
         }
     }
 
-    /// Returns the target of `reference`, if that is new.
     #[inline]
-    fn reach(&mut self, graph: &impl Graph, reference: Reference) -> Option<Reference> {
-        let target = graph.target(reference)?;
+    fn reach(&mut self, graph: &impl Graph, reference: Reference, parent: Option<Parent>) {
+        let Some(target) = graph.target(reference) else { return };
         let marks = &mut self.marks[target.number() as usize];
         if *marks & bit(target) != 0 {
-            return None;
+            return;
         }
         *marks |= bit(target);
         self.order.push(target);
-        Some(target)
+        if let Some(parents) = &mut self.parents {
+            parents.push(parent);
+        }
     }
 }
 

@@ -52,6 +52,10 @@ pub(crate) struct Extraction {
 #[derive(Clone)]
 pub(crate) enum Product {
     Module,
+    /// This many modules, which are compiled apart.
+    Parts(usize),
+    /// No text, but why the definitions that match stay or go.
+    Reasons(Arc<Patterns>),
 }
 
 impl Settings {
@@ -68,7 +72,18 @@ impl Settings {
 
     /// Whether some of the program is selected by another rule than llvm-link's.
     pub(crate) fn selects(&self) -> bool {
+        self.narrows() || matches!(self.product, Product::Parts(_))
+    }
+
+    /// Whether the user has named what is wanted of the program.
+    pub(crate) fn narrows(&self) -> bool {
         matches!(self.goal, Goal::Export(_) | Goal::Extract(_))
+    }
+
+    /// Whether structs are split in a pass of their own, which gains from knowing that the functions
+    /// of other modules are internal.
+    pub(crate) fn splits_structs_last(&self) -> bool {
+        self.narrows() && self.options.split_structs
     }
 
     /// Whether a module is the whole input, and all that stays of it keeps its place.
@@ -83,7 +98,7 @@ impl Settings {
 
     /// Whether no text of any module is emitted before the input has ended.
     pub(crate) fn waits_for_the_end(&self) -> bool {
-        self.selects() || self.options.internalize || !matches!(self.product, Product::Module)
+        self.narrows() || self.options.internalize || !matches!(self.product, Product::Module)
     }
 
     /// The same for one module.

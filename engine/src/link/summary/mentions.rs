@@ -112,6 +112,9 @@ impl Builder<'_> {
             naming.filter_map(|flag| nodes::string(&flag.value.text.text)).collect();
         for value in values {
             let named = self.add_value(&value);
+            let mut members = named.iter().filter_map(|reference| reference.member());
+            let names_a_local = members.any(|id| self.summary.members[id].is_local());
+            self.summary.facts.has_flag_that_names_a_local |= names_a_local;
             self.summary.named_roots.extend(named);
         }
     }

@@ -71,6 +71,8 @@ pub(crate) struct Facts {
     pub(crate) has_verified_debug_info: bool,
     /// Whether a string attribute with a value stands outside the attribute groups.
     pub(crate) has_inline_attribute_values: bool,
+    /// Whether a flag gives the name of a local symbol to the code of the whole output.
+    pub(crate) has_flag_that_names_a_local: bool,
     /// Its items that are header lines, or the comment before them.
     pub(crate) header_items: Vec<ItemId>,
     /// Its `; ModuleID` comments that are no boundary, as an id is used across them. They could

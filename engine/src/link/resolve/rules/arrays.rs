@@ -50,7 +50,7 @@ struct ElementEnd {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Element<'a> {
-    module: u32,
+    pub(crate) module: u32,
     text: &'a [u8],
     pub(crate) references: &'a [Reference],
     /// A constructor runs only if its object defines this global.

@@ -63,11 +63,16 @@ impl Target {
     /// Whether the header is unlikely to change, and symbols to change their address spaces. Modules
     /// for one Apple system often name different versions, and those for a GPU mix address spaces.
     pub(crate) fn is_settled(&self) -> bool {
-        const GPUS: [&str; 7] = ["nvptx", "amdgcn", "r600", "spir", "dxil", "air", "amdil"];
         let triple = self.value(Triple);
-        let is_gpu = GPUS.iter().any(|name| triple.starts_with(name.as_bytes()));
+        let is_gpu = triple.starts_with(b"nvptx") || self.needs_whole_program();
         let is_apple = triple.split(|&byte| byte == b'-').any(|part| part == b"apple");
         is_known(self.value(Layout)) && is_known(triple) && !is_gpu && !is_apple
+    }
+
+    /// Whether it is one of the GPUs for which the compiler of a kernel must see all that it calls.
+    pub(crate) fn needs_whole_program(&self) -> bool {
+        const GPUS: [&str; 6] = ["amdgcn", "r600", "spir", "dxil", "air", "amdil"];
+        GPUS.iter().any(|name| self.value(Triple).starts_with(name.as_bytes()))
     }
 
     /// Whether the module's value of this `kind` must replace the output's.

@@ -17,8 +17,8 @@ use self::roots::Root;
 use self::units::Role;
 use super::plans::Program;
 use super::rules::relocation::Relocated;
-use super::search::Search;
-use super::settings::{Goal, Settings};
+use super::search::{Edges, Search};
+use super::settings::{Goal, Product, Settings};
 use super::tables::held::{Entry, Standing};
 use crate::link::plan::{EntryId, NodeEdit};
 use crate::link::summary::List;
@@ -34,7 +34,7 @@ pub(super) struct Selection {
     /// The nodes that have come to equal others, and those others.
     pub(super) merged_nodes: HashMap<u32, u32>,
     /// The compile units that stay only if the search has reached them.
-    units: HashSet<u32>,
+    pub(super) units: HashSet<u32>,
 }
 
 impl Selection {
@@ -79,7 +79,10 @@ impl Selection {
 
         let merged_nodes = HashMap::default();
         let mut selection = Self { search, roots, defined, node_edits, merged_nodes, units };
-        selection.add_nulls(program);
+        // Each part has nulls of its own.
+        if matches!(settings.product, Product::Module) {
+            selection.add_nulls(program);
+        }
         if matches!(settings.goal, Goal::Export(_)) {
             export::internalize(&selection.roots, &selection.search, program);
         }
@@ -102,7 +105,7 @@ impl Selection {
         // The parts of such a node are those of the one that it takes the place of.
         let size = program.graph_size(true);
         let others = self.merged_nodes.values().copied().map(Reference::node);
-        self.search.run(&super::search::Edges { size, edges: |_| None }, others);
+        self.search.run(&Edges { size, edges: |_| None }, others);
         self.node_edits.extend(nulls.into_iter().map(|(id, gone)| (id, NodeEdit::Null(gone))));
     }
 
