@@ -1,40 +1,24 @@
-"""`link`, `extract` and `verify`."""
+"""The functions of the package."""
 
 import warnings
 from collections.abc import Iterable
-from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, TypeVar
 
 from . import _native
 from ._diagnostic import Diagnostic, Error, LinkWarning, from_record
-from ._inputs import Modules, StrPath, inputs_of, save
+from ._explanation import Explanation, from_answer
+from ._inputs import Modules, StrPath, inputs_of
+from ._options import LinkOptions, linking, strings, thread_count
 
 if TYPE_CHECKING:
-    from ._native import _Outcome
+    from typing_extensions import Unpack
+
+    from ._native import _Record
+
+T = TypeVar("T")
 
 
-def link(
-    modules: Modules,
-    *,
-    local_names: Literal["keep", "suffix"] | None = None,
-    prune: bool = False,
-    only_needed: bool = False,
-    internalize: bool = False,
-    export: str | Iterable[str] = (),
-    override: Modules | None = None,
-    metadata_only: bool = False,
-    weak_comdat: bool = False,
-    dwarf: bool = False,
-    dwarf_skip: str | Iterable[str] = (),
-    dwarf_source: StrPath | None = None,
-    repair_debug: bool = False,
-    strip_debug: bool = False,
-    split_structs: bool = False,
-    verify_ir: bool = False,
-    llvm_dis: StrPath | None = None,
-    ignore_non_bitcode: bool = False,
-    threads: int | None = None,
-) -> str:
+def link(modules: Modules, **options: "Unpack[LinkOptions]") -> str:
     """Links modules into the text of one. The options are those of the command line.
 
     One string may hold several pasted modules. Each item of an iterable starts a new module, with
@@ -43,43 +27,30 @@ def link(
 
     Raises `Error` if the modules do not link, and issues a `LinkWarning` for each warning.
     """
-    globs = _strings(dwarf_skip)
-    if local_names not in (None, "keep", "suffix"):
-        raise _misuse(f'local_names is "keep" or "suffix", not {local_names!r}')
-    if globs and not dwarf:
-        raise _misuse("dwarf_skip needs dwarf=True")
-    if dwarf_source is not None and not dwarf:
-        raise ValueError("dwarf_source needs dwarf=True")
-    inputs = inputs_of(modules, llvm_dis, ignore_non_bitcode)
-    if override is not None:
-        overriding = inputs_of(override).contents
-        inputs.contents += overriding
-        inputs.overrides = len(overriding)
-    copy = None if dwarf_source is None else Path(dwarf_source)
-    if copy is not None and not inputs.is_pipe:
-        save(inputs.contents, copy)
-        copy = None
-    outcome = _native.link(
-        inputs,
-        {
-            "keeps_local_names": local_names != "suffix",
-            "prune": bool(prune),
-            "only_needed": bool(only_needed),
-            "internalize": bool(internalize),
-            "export": _strings(export),
-            "metadata_only": bool(metadata_only),
-            "weak_comdat": bool(weak_comdat),
-            "dwarf": bool(dwarf),
-            "dwarf_skip": globs,
-            "dwarf_source": copy,
-            "repair_debug": bool(repair_debug),
-            "strip_debug": bool(strip_debug),
-            "split_structs": bool(split_structs),
-            "verify_ir": bool(verify_ir),
-            "threads": _threads(threads),
-        },
-    )
-    return _text(outcome)
+    return _text(_warn(_native.link(*linking(modules, **options))))
+
+
+def split(modules: Modules, *, parts: int = 16, **options: "Unpack[LinkOptions]") -> list[str]:
+    """Links and prunes modules, and cuts the program into `parts` that can be compiled apart.
+
+    Their objects are to be linked in this order. A part's text changes only if its own code does, so
+    it can be the key of a cache. This takes the options of `link`, and fails and warns as that does.
+    """
+    inputs, keywords = linking(modules, **options)
+    return list(map(_text, _warn(_native.split(inputs, max(parts, 0), keywords))))
+
+
+def why(
+    modules: Modules, names: str | Iterable[str], **options: "Unpack[LinkOptions]"
+) -> list[Explanation]:
+    """What becomes of each global that these names or globs match, and what keeps it.
+
+    This takes the options of `link`, and prunes even if they do not ask for it.
+
+    Raises `Error` if the modules do not link, or if a name matches nothing.
+    """
+    inputs, keywords = linking(modules, **options)
+    return list(map(from_answer, _warn(_native.why(inputs, strings(names), keywords))))
 
 
 def extract(
@@ -103,14 +74,14 @@ def extract(
     outcome = _native.extract(
         inputs_of(modules, llvm_dis, ignore_non_bitcode),
         {
-            "functions": _strings(functions),
-            "globals": _strings(globals),
+            "functions": strings(functions),
+            "globals": strings(globals),
             "recursive": bool(recursive),
             "delete": bool(delete),
-            "threads": _threads(threads),
+            "threads": thread_count(threads),
         },
     )
-    return _text(outcome)
+    return _text(_warn(outcome))
 
 
 def verify(
@@ -133,10 +104,10 @@ def verify(
     """
     inputs = inputs_of(text, llvm_dis, ignore_non_bitcode)
     version = None if llvm is None else str(llvm)
-    return _unpack(_native.verify(inputs, version, bool(program), _threads(threads)))[1]
+    return _unpack(_native.verify(inputs, version, bool(program), thread_count(threads)))[1]
 
 
-def _unpack(outcome: "_Outcome") -> tuple[bytes, list[Diagnostic]]:
+def _unpack(outcome: "tuple[T | None, list[_Record]]") -> tuple[T, list[Diagnostic]]:
     output, records = outcome
     diagnostics = [from_record(record) for record in records]
     if output is None:
@@ -144,23 +115,12 @@ def _unpack(outcome: "_Outcome") -> tuple[bytes, list[Diagnostic]]:
     return output, diagnostics
 
 
-def _text(outcome: "_Outcome") -> str:
+def _warn(outcome: "tuple[T | None, list[_Record]]") -> T:
     output, diagnostics = _unpack(outcome)
     for diagnostic in diagnostics:
         warnings.warn(LinkWarning(diagnostic), stacklevel=3)
+    return output
+
+
+def _text(output: bytes) -> str:
     return output.decode("utf-8", "surrogateescape")
-
-
-def _strings(one_or_more: str | Iterable[str]) -> list[str]:
-    return [one_or_more] if isinstance(one_or_more, str) else list(one_or_more)
-
-
-def _threads(threads: int | None) -> int:
-    """The engine takes 0 to mean that it may choose."""
-    if threads is not None and threads < 1:
-        raise _misuse(f"threads is at least 1, not {threads}")
-    return threads or 0
-
-
-def _misuse(message: str) -> Error:
-    return Error([Diagnostic("error", "usage", message)])

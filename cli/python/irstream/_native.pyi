@@ -9,6 +9,10 @@ _Record: TypeAlias = tuple[
     Literal["error", "warning"], str, str, _Place | None, str | None, _Notes, str | None
 ]
 _Outcome: TypeAlias = tuple[bytes | None, list[_Record]]
+_Located: TypeAlias = tuple[str, str | None, _Place]
+_Answer: TypeAlias = tuple[
+    _Located, Literal["kept", "dropped", "replaced"], list[tuple[_Located, str]], _Place | None, str
+]
 
 class _LinkKeywords(TypedDict):
     keeps_local_names: bool
@@ -16,6 +20,7 @@ class _LinkKeywords(TypedDict):
     only_needed: bool
     internalize: bool
     export: list[str]
+    export_if_defined: list[str]
     metadata_only: bool
     weak_comdat: bool
     dwarf: bool
@@ -37,4 +42,10 @@ class _ExtractKeywords(TypedDict):
 def extract(inputs: Inputs, keywords: _ExtractKeywords) -> _Outcome: ...
 def link(inputs: Inputs, keywords: _LinkKeywords) -> _Outcome: ...
 def name(index: int, text: bytes) -> str: ...
+def split(
+    inputs: Inputs, parts: int, keywords: _LinkKeywords
+) -> tuple[list[bytes] | None, list[_Record]]: ...
 def verify(inputs: Inputs, llvm: str | None, program: bool, threads: int) -> _Outcome: ...
+def why(
+    inputs: Inputs, patterns: list[str], keywords: _LinkKeywords
+) -> tuple[list[_Answer] | None, list[_Record]]: ...

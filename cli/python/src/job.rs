@@ -36,11 +36,11 @@ impl Stop {
 /// Only the calling thread can run Python's signal handlers, and the engine may be busy with one
 /// huge module or blocked on a FIFO. So unless the job `is_small` it gets a thread of its own. An
 /// interrupted caller returns at once, and the job, which owns all that it uses, winds down alone.
-pub(crate) fn run(
+pub(crate) fn run<T: Send + 'static>(
     py: Python<'_>,
     is_small: bool,
-    job: impl FnOnce(&Stop, &mut dyn FnMut(Diagnostic)) -> Result<Vec<u8>, Error> + Send + 'static,
-) -> PyResult<Outcome> {
+    job: impl FnOnce(&Stop, &mut dyn FnMut(Diagnostic)) -> Result<T, Error> + Send + 'static,
+) -> PyResult<Outcome<T>> {
     let stop = Stop::default();
     let told = stop.clone();
     let work = move || {

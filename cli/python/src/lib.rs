@@ -14,7 +14,7 @@ use irstream_engine::{Error, LlvmVersion, LocalNames, Options, Selection, Verify
 use pyo3::prelude::*;
 
 use crate::item::Inputs;
-use crate::report::Outcome;
+use crate::report::{Answer, Outcome};
 
 #[cfg(panic = "abort")]
 compile_error!("a panic would end the interpreter: build the extension with `--profile wheel`");
@@ -25,7 +25,7 @@ mod _native {
     #[pymodule_export]
     use super::panic;
     #[pymodule_export]
-    use super::{extract, item::name, link, verify};
+    use super::{extract, item::name, link, split, verify, why};
 }
 
 /// The keywords of `irstream.link`.
@@ -37,6 +37,7 @@ struct LinkKeywords {
     only_needed: bool,
     internalize: bool,
     export: Vec<String>,
+    export_if_defined: Vec<String>,
     metadata_only: bool,
     weak_comdat: bool,
     dwarf: bool,
@@ -58,6 +59,7 @@ impl From<LinkKeywords> for Options {
         options.only_needed = keywords.only_needed;
         options.internalize = keywords.internalize;
         options.export = keywords.export;
+        options.export_if_defined = keywords.export_if_defined;
         options.metadata_only = keywords.metadata_only;
         options.weak_comdat = keywords.weak_comdat;
         options.dwarf = keywords.dwarf;
@@ -73,13 +75,42 @@ impl From<LinkKeywords> for Options {
 }
 
 #[pyfunction]
-fn link(py: Python<'_>, inputs: Inputs, keywords: LinkKeywords) -> PyResult<Outcome> {
+fn link(py: Python<'_>, inputs: Inputs, keywords: LinkKeywords) -> PyResult<Outcome<Vec<u8>>> {
     let mut options = Options::from(keywords);
     job::run(py, inputs.is_small(), move |stop, report| {
         options.should_stop = Some(stop.check());
         let mut output = Vec::new();
         irstream_engine::link(inputs.open(stop), &mut output, &options, report)?;
         Ok(output)
+    })
+}
+
+#[pyfunction]
+fn split(
+    py: Python<'_>,
+    inputs: Inputs,
+    parts: usize,
+    keywords: LinkKeywords,
+) -> PyResult<Outcome<Vec<Vec<u8>>>> {
+    let mut options = Options::from(keywords);
+    job::run(py, inputs.is_small(), move |stop, report| {
+        options.should_stop = Some(stop.check());
+        Ok(irstream_engine::split(inputs.open(stop), parts, &options, report)?.parts)
+    })
+}
+
+#[pyfunction]
+fn why(
+    py: Python<'_>,
+    inputs: Inputs,
+    patterns: Vec<String>,
+    keywords: LinkKeywords,
+) -> PyResult<Outcome<Vec<Answer>>> {
+    let mut options = Options::from(keywords);
+    job::run(py, inputs.is_small(), move |stop, report| {
+        options.should_stop = Some(stop.check());
+        let explanations = irstream_engine::why(inputs.open(stop), &patterns, &options, report)?;
+        Ok(explanations.into_iter().map(Answer::from).collect())
     })
 }
 
@@ -95,7 +126,11 @@ struct ExtractKeywords {
 }
 
 #[pyfunction]
-fn extract(py: Python<'_>, inputs: Inputs, keywords: ExtractKeywords) -> PyResult<Outcome> {
+fn extract(
+    py: Python<'_>,
+    inputs: Inputs,
+    keywords: ExtractKeywords,
+) -> PyResult<Outcome<Vec<u8>>> {
     let (mut selection, mut options) = (Selection::default(), Options::default());
     selection.functions = keywords.functions;
     selection.globals = keywords.globals;
@@ -117,7 +152,7 @@ fn verify(
     llvm: Option<String>,
     program: bool,
     threads: usize,
-) -> PyResult<Outcome> {
+) -> PyResult<Outcome<Vec<u8>>> {
     job::run(py, inputs.is_small(), move |stop, report| {
         let mut options = VerifyOptions::default();
         options.llvm = llvm.as_deref().map(str::parse::<LlvmVersion>).transpose()?;
@@ -140,6 +175,6 @@ fn verify(
 /// For the tests, since no input is known to cause a panic.
 #[cfg(debug_assertions)]
 #[pyfunction]
-fn panic(py: Python<'_>, is_small: bool) -> PyResult<Outcome> {
+fn panic(py: Python<'_>, is_small: bool) -> PyResult<Outcome<Vec<u8>>> {
     job::run(py, is_small, |_, _| panic!("on purpose"))
 }

@@ -3,12 +3,13 @@
 use std::any::Any;
 use std::thread;
 
+use irstream_engine::why::{Explanation, Step, Verdict};
 use irstream_engine::{Diagnostic, Error, Note};
 use pyo3::IntoPyObject;
 
 /// The output, unless the job failed, and all that was said. A failure comes last.
 #[derive(IntoPyObject)]
-pub(crate) struct Outcome(Option<Vec<u8>>, Vec<Record>);
+pub(crate) struct Outcome<T>(Option<T>, Vec<Record>);
 
 /// Severity, rule, message, place, function, notes and help.
 #[derive(IntoPyObject)]
@@ -25,11 +26,8 @@ struct Record(
 /// File, line and column.
 type Place = (String, u64, u64);
 
-impl Outcome {
-    pub(crate) fn new(
-        result: thread::Result<Result<Vec<u8>, Error>>,
-        said: Vec<Diagnostic>,
-    ) -> Self {
+impl<T> Outcome<T> {
+    pub(crate) fn new(result: thread::Result<Result<T, Error>>, said: Vec<Diagnostic>) -> Self {
         let mut records: Vec<_> = said.into_iter().map(Record::from).collect();
         records.push(match result {
             Ok(Ok(output)) => return Self(Some(output), records),
@@ -61,9 +59,45 @@ impl Record {
 impl From<Diagnostic> for Record {
     fn from(diagnostic: Diagnostic) -> Self {
         let Diagnostic { severity, rule, message, place, function, notes, help, .. } = diagnostic;
-        let locate = |place: irstream_engine::Place| (place.file, place.line, place.column);
         let note = |Note { message, place, .. }| (message, locate(place));
         let notes = notes.into_iter().map(note).collect();
         Self(severity.to_string(), rule, message, Some(locate(place)), function, notes, help)
     }
+}
+
+/// A name, its demangled form, and a place.
+type Located = (String, Option<String>, Place);
+
+/// The global, the verdict, each step with its cause, the place of what prevails, and the text.
+#[derive(IntoPyObject)]
+pub(crate) struct Answer(
+    Located,
+    &'static str,
+    Vec<(Located, &'static str)>,
+    Option<Place>,
+    String,
+);
+
+impl From<Explanation> for Answer {
+    fn from(explanation: Explanation) -> Self {
+        let text = explanation.to_string();
+        let Explanation { symbol, place, verdict, .. } = explanation;
+        let global = (symbol.name, symbol.demangled, locate(place));
+        let step = |Step { symbol, cause, place, .. }| {
+            ((symbol.name, symbol.demangled, locate(place)), cause.name())
+        };
+        match verdict {
+            Verdict::Kept(steps) => {
+                Self(global, "kept", steps.into_iter().map(step).collect(), None, text)
+            }
+            Verdict::Replaced(place) => {
+                Self(global, "replaced", Vec::new(), Some(locate(place)), text)
+            }
+            _ => Self(global, "dropped", Vec::new(), None, text),
+        }
+    }
+}
+
+fn locate(place: irstream_engine::Place) -> Place {
+    (place.file, place.line, place.column)
 }

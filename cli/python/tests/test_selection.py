@@ -55,3 +55,28 @@ def test_extract() -> None:
     assert ("@g = global i8 1" in variable, defined(variable)) == (True, set())
     with pytest.raises(irstream.Error, match="absent"):
         irstream.extract(modules, functions="absent")
+
+
+def test_a_name_that_may_be_missing() -> None:
+    linked = irstream.link([PROGRAM, LIBRARY], export_if_defined=["used", "absent"])
+    assert defined(linked) == {"used"}
+
+
+def test_split() -> None:
+    parts = irstream.split([PROGRAM, LIBRARY], parts=3, export="main")
+    assert [len(defined(part)) for part in parts[2:]] == [0]
+    assert defined(parts[0]) == {"main"}
+    assert "define hidden void @used.llvm." in parts[1]
+    assert len(irstream.split(LIBRARY)) == 16
+    with pytest.raises(irstream.Error, match="number of parts"):
+        irstream.split(LIBRARY, parts=0)
+
+
+def test_why() -> None:
+    used, unused = irstream.why([PROGRAM, LIBRARY], "*used", export="main")
+    steps = [(step.name, step.cause, step.file, step.line) for step in used.chain]
+    assert steps == [("main", "exported", "0.ll", 1), ("used", "call", "0.ll", 2)]
+    assert str(used).endswith("0.ll:2:13: @main calls @used")
+    assert (unused.name, unused.verdict, unused.chain) == ("unused", "dropped", ())
+    _, loser = irstream.why(["@g = weak global i8 1", "@g = weak global i8 2"], "g")
+    assert (loser.verdict, loser.prevailing) == ("replaced", ("0.ll", 1, 1))

@@ -218,7 +218,8 @@ impl Flow<'_, '_> {
             self.resolve_archive();
         }
         let is_in_part = self.settings.options.only_needed && !prepared.role.is_in_first_unit;
-        if is_in_part && prepared.module.origin.is_member {
+        let origin = &prepared.module.origin;
+        if origin.is_member && (is_in_part || origin.overriding) {
             self.holding.set_aside(&mut prepared.module)?;
             self.archive.push(prepared);
         } else {

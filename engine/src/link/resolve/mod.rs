@@ -116,10 +116,13 @@ impl Resolver {
         Some(Switch::ToStream(due.finish(self.program.counts.modules).into()))
     }
 
-    /// Looks at all members of an archive, of which only what is needed is wanted, before their turns.
+    /// Looks at all members of an archive before their turns, if not all of it is wanted.
     pub(crate) fn preview(&mut self, members: &[&Summary]) -> Result<(), Refusal> {
         plans::unit::close(&mut self.program);
-        self.shares = archive::shares(members, &self.program.symbols)?.into();
+        let is_spared = members.first().is_some_and(|first| first.facts.is_in_first_unit);
+        let is_only_needed = self.settings.options.only_needed && !is_spared;
+        let needs = is_only_needed.then_some(&self.program.symbols);
+        self.shares = archive::shares(members, needs)?.into();
         Ok(())
     }
 

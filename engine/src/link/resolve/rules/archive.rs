@@ -1,8 +1,8 @@
-//! What `only_needed` takes of an archive.
+//! What is taken of an archive under `only_needed`, and of one that overrides.
 //!
 //! llvm-link links the members with each other, and then takes what it needs of the result. So a
-//! member may be needed by a later one. This looks at all of them first, and each is then linked in
-//! its turn like any other module.
+//! member may be needed by a later one, and what the archive itself leaves unused overrides nothing.
+//! This looks at all of them first, and each is then linked in its turn like any other module.
 
 use foldhash::HashMap;
 use index_vec::IndexVec;
@@ -34,11 +34,13 @@ struct Archive<'a> {
     /// The number of the first global of each module among those of all.
     starts: Vec<u32>,
     prevailing: HashMap<&'a [u8], At>,
-    symbols: &'a Symbols,
+    /// The program so far, if only what that needs is wanted.
+    symbols: Option<&'a Symbols>,
 }
 
-/// The shares of each of `modules`, which are an archive, given the `symbols` before it.
-pub(crate) fn shares(modules: &[&Summary], symbols: &Symbols) -> Resolved<Vec<Shares>> {
+/// The shares of each of `modules`, which are an archive, given the `symbols` before it if only
+/// what those need is wanted.
+pub(crate) fn shares(modules: &[&Summary], symbols: Option<&Symbols>) -> Resolved<Vec<Shares>> {
     let (mut starts, mut size) = (Vec::new(), 0);
     for module in modules {
         starts.push(size);
@@ -98,14 +100,23 @@ impl Archive<'_> {
 
     fn presence(&self, (index, id): At) -> Presence {
         let module = self.modules[index];
-        let symbol = self.symbols.find(&module.names.key(module.members[id].name));
-        symbol.map_or(Presence::Absent, |symbol| self.symbols[symbol].presence)
+        let key = module.names.key(module.members[id].name);
+        let symbol = self.symbols.and_then(|symbols| Some(&symbols[symbols.find(&key)?]));
+        symbol.map_or(Presence::Absent, |symbol| symbol.presence)
     }
 
     fn is_root(&self, at: At) -> bool {
         let member = &self.modules[at.0].members[at.1];
-        member.head.linkage == Linkage::Appending
-            || !member.is_local() && self.presence(at) == Presence::Declared
+        let linkage = member.head.linkage;
+        let is_wanted = match self.symbols {
+            Some(_) => self.presence(at) == Presence::Declared,
+            None => {
+                member.head.is_definition
+                    && !linkage.is_linkonce()
+                    && linkage != Linkage::AvailableExternally
+            }
+        };
+        linkage == Linkage::Appending || is_wanted && !member.is_local()
     }
 
     /// The definition in the archive that a use of the global `at` would link.

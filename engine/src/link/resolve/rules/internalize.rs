@@ -16,13 +16,17 @@ pub(crate) fn is_preserved(entry: &Entry, symbols: &Symbols) -> bool {
     let name = symbols.name(symbol);
     let is_stack_guard =
         matches!(name, b"__stack_chk_fail" | b"__stack_chk_guard" | b"__ssp_canary_word");
-    entry.head.linkage == Linkage::AvailableExternally
-        || entry.head.dll_storage == Some(DllStorage::Export)
-        || entry.head.has(Trait::ExternallyInitialized)
+    is_preserved_by_its_head(entry)
         || symbols[symbol].is_in_llvm_used
         || name.starts_with(b"llvm.")
         || name == b"__llvm_rpc_client"
         || is_stack_guard
+}
+
+fn is_preserved_by_its_head(entry: &Entry) -> bool {
+    entry.head.linkage == Linkage::AvailableExternally
+        || entry.head.dll_storage == Some(DllStorage::Export)
+        || entry.head.has(Trait::ExternallyInitialized)
 }
 
 /// The tables that internalizing changes.
@@ -44,7 +48,15 @@ impl Internalizer<'_> {
     ) -> Vec<EntryId> {
         let Self { held, comdats, symbols, is_wasm } = self;
         let counts = |held: &Held, id| held[id].is_definition() && stays(id, &held[id]);
-        let goes = |held: &Held, id| is_wanted(id, &held[id]) && !is_preserved(&held[id], symbols);
+        // LLVM's pass judges comdats before it has read `llvm.used`.
+        let goes = |held: &Held, id| {
+            let entry: &Entry = &held[id];
+            let must_stay = match entry.comdat {
+                Some(_) => is_preserved_by_its_head(entry),
+                None => is_preserved(entry, symbols),
+            };
+            is_wanted(id, entry) && !must_stay
+        };
         let (mut internalized, mut seen) = (Vec::new(), HashSet::default());
         for id in held.entries.indices().skip(first) {
             if !counts(held, id) {

@@ -23,7 +23,7 @@ pub(crate) struct Mode<'a> {
     pub(crate) is_only_needed: bool,
     /// Its definitions replace those of earlier units.
     pub(crate) is_overriding: bool,
-    /// If only what is needed is wanted of its archive: what that makes of each member.
+    /// If not all of its archive is wanted: what that makes of each member.
     pub(crate) shares: Option<&'a Shares>,
 }
 
@@ -53,8 +53,11 @@ impl<'a> Contest<'a> {
 
     /// Whether llvm-link looks at the member at all before something uses it.
     pub(crate) fn considers(&self, id: MemberId) -> bool {
-        if !self.mode.is_only_needed || self.scope[id].linkage == Linkage::Appending {
+        if self.scope[id].linkage == Linkage::Appending {
             return true;
+        }
+        if !self.mode.is_only_needed {
+            return !self.is_forgotten_by_its_archive(id);
         }
         match self.mode.shares.map(|shares| shares[id]) {
             Some(Share::Needed) => true,
@@ -63,6 +66,14 @@ impl<'a> Contest<'a> {
                 self.rival(id).is_some_and(|rival| rival.presence == Presence::Declared)
             }
         }
+    }
+
+    /// Whether `id` would replace a definition, had its own archive not left it unused.
+    fn is_forgotten_by_its_archive(&self, id: MemberId) -> bool {
+        self.mode.shares.is_some_and(|shares| shares[id] != Share::Needed)
+            && self.summary.members[id].head.is_definition
+            && self.scope[id].is_lazy()
+            && self.rival(id).is_some_and(Symbol::is_defined)
     }
 
     /// `is_larger` says whether a common member is larger than the common symbol of its name.

@@ -6,7 +6,7 @@ use irstream_grammar::keyword::Linkage;
 use super::roots::{Reason, Root};
 use crate::link::plan::EntryId;
 use crate::link::resolve::plans::Program;
-use crate::link::resolve::rules::internalize::Internalizer;
+use crate::link::resolve::rules::internalize::{Internalizer, is_preserved};
 use crate::link::resolve::search::Search;
 use crate::link::resolve::tables::held::{Entry, Global};
 use crate::reference::RefKind;
@@ -21,9 +21,11 @@ pub(super) fn internalize(roots: &[Root], search: &Search, program: &mut Program
     }
     let is_wasm = program.target.is_wasm();
     let Program { held, comdats, symbols, arrays, counts, .. } = program;
+    let symbols = &*symbols;
+    let is_wanted = |id, entry: &Entry| !named.contains(&id) && !is_preserved(entry, symbols);
     let internalizer = Internalizer { held, comdats, symbols, is_wasm };
     let stays = |id, _: &Entry| search.has(Entry::vertex(id));
-    counts.internalized += internalizer.run(0, stays, |id, _| !named.contains(&id)).len();
+    counts.internalized += internalizer.run(0, stays, is_wanted).len();
     for array in arrays.all.iter_mut().filter(|it| !symbols.name(it.symbol).starts_with(b"llvm.")) {
         let root = (Global::Symbol(array.symbol).via(RefKind::Address), Reason::Selected);
         array.is_internal |= !roots.contains(&root);

@@ -56,9 +56,6 @@ pub(super) fn commit(
         let member = (&summary.members[id], summary.location(id));
         hints::merge(symbol, member, &mut program.symbols, &mut program.late)?;
     }
-    for symbol in summary.listed_in("llvm.used").filter_map(|id| scope[id].symbol) {
-        program.symbols[symbol].is_in_llvm_used = true;
-    }
     let claims = locals::claims(&summary, scope, verdicts, live);
     let symbols = &program.symbols;
     let decided = Decided { summary: &summary, scope, verdicts, live, claims: &claims, symbols };
@@ -82,6 +79,9 @@ pub(super) fn commit(
             Some(symbol) => commit.enter_external(id, symbol)?,
             None => live.is_defined(id),
         };
+    }
+    for symbol in summary.listed_in("llvm.used").filter_map(|id| scope[id].symbol) {
+        commit.program.symbols[symbol].is_in_llvm_used = true;
     }
     commit.name_locals(&claims)?;
     for id in summary.members.indices() {
@@ -115,14 +115,13 @@ impl Commit<'_> {
         names::vacate(symbol, summary.location(id), symbols, late)?;
         let old = symbols[symbol];
         let strength = prevailing::strength(need, linkage);
-        let replaces = match is_linked {
-            true => {
-                need != Need::Name && strength >= old.strength
-                    || decision.eager.members[id] && old.is_defined()
-            }
-            false => strength > old.strength,
+        let takes_over = if is_linked {
+            let overrules = decision.eager.members[id] && old.is_defined();
+            overrules || need != Need::Name && strength >= old.strength
+        } else {
+            strength > old.strength
         };
-        let replaces = replaces && old.text != Text::Array;
+        let replaces = takes_over && old.text != Text::Array;
         if member.item().is_none() && old.text == Text::None {
             if is_numbered(summary.name(id)) || summary.facts.is_last && !summary.is_intrinsic(id) {
                 return Err(undeclared(summary.name(id), summary.location(id)));
@@ -144,6 +143,11 @@ impl Commit<'_> {
         let new = &mut symbols[symbol];
         new.owner = Owner::External;
         new.is_relative_target |= member.head.has(Trait::RelativeTarget);
+        // What llvm-link takes only because it is used inherits nothing from what it replaces.
+        let is_rival = decision.rivals.binary_search_by_key(&id, |&(rival, _)| rival).is_ok();
+        if is_linked && need == Need::Definition && old.presence == Presence::Defined && !is_rival {
+            new.hints = None;
+        }
         if is_linked {
             link(new, member.item().map(|_| &member.head), need, linkage);
         }

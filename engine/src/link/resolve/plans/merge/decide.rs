@@ -87,8 +87,9 @@ pub(super) fn decide(
     let live = linked.and(&mut search, &linking, graph, roots);
 
     let has_rival = |&(id, symbol): &(MemberId, SymbolId)| {
+        let is_from_own_archive = symbols[symbol].location.module >= summary.facts.unit;
         symbols[symbol].presence != Presence::Absent
-            && contest.considers(id)
+            && (contest.considers(id) || is_from_own_archive)
             && summary.members[id].item().is_some()
             && scope[id].linkage != Linkage::Appending
     };
@@ -101,7 +102,10 @@ fn is_wanted_as_spare(id: MemberId, contest: Contest, settings: &Settings) -> bo
     let Some(symbol) = contest.scope[id].symbol.map(|symbol| &contest.symbols[symbol]) else {
         // The program may turn out to walk its section.
         let has_section = contest.summary.members[id].head.has(Trait::Section);
-        return settings.keeps_unused() || settings.selects() && has_section;
+        // An earlier export may have made it internal, and kept it for its comdat.
+        let has_companions =
+            contest.scope[id].comdat.is_some() && settings.is_alone(contest.summary);
+        return settings.keeps_unused() || settings.selects() && (has_section || has_companions);
     };
     if contest.mode.is_only_needed {
         // A module may have used the name without declaring it.
