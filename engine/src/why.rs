@@ -59,6 +59,8 @@ pub enum Cause {
     Exported,
     /// Nothing was exported, and another object could use it.
     Visible,
+    /// `internalize` has made it internal, and keeps it whether it is used or not.
+    Internalized,
     /// It is `dllexport` or `externally_initialized`, or one of LLVM's own.
     Preserved,
     /// A back end or a runtime library may use it by name.
@@ -71,6 +73,8 @@ pub enum Cause {
     Constructor,
     /// `llvm.global_dtors` lists it.
     Destructor,
+    /// A constructor or a destructor runs only together with it.
+    Key,
     /// Module-level assembly or a module flag names it.
     Assembly,
     /// It is in a section that the system's loader walks.
@@ -102,6 +106,8 @@ impl Cause {
         match self {
             Self::Exported => ("exported", "is exported"),
             Self::Visible => ("visible", "is visible to other objects, as nothing is exported"),
+            Self::Internalized => ("internalized", "was internalized, which keeps it"),
+            Self::Key => ("key", "is the key of a constructor or a destructor"),
             Self::Preserved => ("preserved", "is marked for use outside the program"),
             Self::BackEnd => ("back-end", "may be called by the back end or a runtime library"),
             Self::Used => ("llvm.used", "is listed in llvm.used"),

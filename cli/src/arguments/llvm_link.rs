@@ -89,7 +89,13 @@ pub(super) fn refuse_its_flags(words: &[OsString]) -> Outcome {
         if let Some((_, instead)) = LACKING.iter().find(|(lacking, _)| *lacking == name) {
             return Err(Failure::Usage(format!("irstream lacks llvm-link's `{flag}`: {instead}")));
         }
-        if !flag.starts_with("--") && name.len() > 1 && name.starts_with(char::is_alphabetic) {
+        let is_job_count =
+            name.strip_prefix('j').is_some_and(|count| count.parse::<usize>().is_ok());
+        if !flag.starts_with("--")
+            && !is_job_count
+            && name.len() > 1
+            && name.starts_with(char::is_alphabetic)
+        {
             let message = "a long option takes two dashes, and `-o FILE` takes a space";
             return Err(Failure::Usage(format!("unknown option `{flag}`: {message}")));
         }

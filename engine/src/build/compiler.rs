@@ -6,10 +6,10 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
-use std::thread;
+use std::thread::{self, Scope};
 use std::time::Duration;
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, Select, Sender, unbounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Select, Sender, TryRecvError, unbounded};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::Build;
@@ -95,63 +95,47 @@ impl<'a> Compiler<'a> {
         let (new_jobs, jobs) = unbounded();
         let (is_complete, has_failed, children) = Default::default();
         let work = Work { folder, jobs, is_complete, has_failed, children };
+        let (produced, results) = thread::scope(|scope| {
+            let results = self.start_threads(scope, &work)?;
+            let hand_in = move |job| {
+                self.build.progress.due.fetch_add(1, Ordering::Relaxed);
+                new_jobs.send(job).expect("the work holds the other end");
+            };
+            let produced = produce(&hand_in);
+            work.has_failed.fetch_or(produced.is_err(), Ordering::SeqCst);
+            work.is_complete.store(true, Ordering::SeqCst);
+            drop(hand_in);
+            work.collect(&results, options).map(|results| (produced, results))
+        })?;
+        let produced = produced?;
+        report_in_order(results, report).map(|()| produced)
+    }
+
+    /// These threads only wait for commands, so they are none of the pool's.
+    fn start_threads<'s>(
+        &'s self,
+        scope: &'s Scope<'s, '_>,
+        work: &'s Work,
+    ) -> Result<Receiver<(usize, Compiled)>> {
         let wanted = match self.build.jobs {
             0 => thread::available_parallelism().map_or(1, usize::from),
             jobs => jobs,
         };
         let (new_results, results) = unbounded();
-        let (produced, mut results) = thread::scope(|scope| {
-            let mut started = Ok(());
-            // These threads only wait for commands, so they are none of the pool's.
-            for index in 0..wanted.min(folder.count()) {
-                let (work, new_results) = (&work, new_results.clone());
-                // Make has given this process one slot already.
-                let slots = self.slots.as_ref().filter(|_| index > 0);
-                let serve = move || self.take_jobs(work, slots, &new_results);
-                if let Err(error) = thread::Builder::new().spawn_scoped(scope, serve) {
-                    // With fewer threads than were asked for, the build only takes longer.
-                    started =
-                        if index == 0 { Err(Error::io("start a thread", error)) } else { Ok(()) };
-                    break;
-                }
-            }
-            drop(new_results);
-            let hand_in = move |job| {
-                self.build.progress.due.fetch_add(1, Ordering::Relaxed);
-                new_jobs.send(job).expect("the work holds the other end");
-            };
-            let mut produced = started.and_then(|()| produce(&hand_in));
-            work.has_failed.fetch_or(produced.is_err(), Ordering::SeqCst);
-            work.is_complete.store(true, Ordering::SeqCst);
-            drop(hand_in);
-            let mut all = Vec::new();
-            loop {
-                match results.recv_timeout(PATIENCE) {
-                    Ok(result) => all.push(result),
-                    Err(RecvTimeoutError::Disconnected) => break (produced, all),
-                    Err(RecvTimeoutError::Timeout) => {}
-                }
-                if let Err(error) = options.check_not_stopped() {
-                    produced = Err(error);
-                    work.has_failed.store(true, Ordering::SeqCst);
-                    locked(&work.children).iter().for_each(|child| child.kill());
-                }
-            }
-        });
-        let produced = produced?;
-        results.sort_unstable_by_key(|&(number, _)| number);
-        let mut failure = None;
-        for (_, result) in results {
-            match result {
-                Ok(warning) => warning.into_iter().for_each(&mut *report),
-                Err(error) => {
-                    if let Some(Error::Refused(earlier)) = failure.replace(error) {
-                        report(*earlier);
-                    }
-                }
+        for index in 0..wanted.min(work.folder.count()) {
+            let new_results = new_results.clone();
+            // Make has given this process one slot already.
+            let slots = self.slots.as_ref().filter(|_| index > 0);
+            match thread::Builder::new()
+                .spawn_scoped(scope, move || self.take_jobs(work, slots, &new_results))
+            {
+                Ok(_) => {}
+                Err(error) if index == 0 => return Err(Error::io("start a thread", error)),
+                // With fewer threads than were asked for, the build only takes longer.
+                Err(_) => break,
             }
         }
-        failure.map_or(Ok(produced), Err)
+        Ok(results)
     }
 
     /// A slot is taken before a job is, so that no job waits for one while another thread is free.
@@ -168,7 +152,11 @@ impl<'a> Compiler<'a> {
             if matches!(slot, Some(None)) {
                 continue;
             }
-            let Ok(job) = work.jobs.try_recv() else { continue };
+            let job = match work.jobs.try_recv() {
+                Ok(job) => job,
+                Err(TryRecvError::Empty) => continue,
+                Err(TryRecvError::Disconnected) => return,
+            };
             let compiled = self.compile(job, work);
             work.has_failed.fetch_or(compiled.is_err(), Ordering::SeqCst);
             self.build.progress.done.fetch_add(1, Ordering::Relaxed);
@@ -222,6 +210,50 @@ impl<'a> Compiler<'a> {
             }
         }
     }
+}
+
+impl Work<'_> {
+    /// Waits for all `results`. If the caller wants to stop, the commands are killed.
+    fn collect(
+        &self,
+        results: &Receiver<(usize, Compiled)>,
+        options: &Options,
+    ) -> Result<Vec<(usize, Compiled)>> {
+        let mut all = Vec::new();
+        let mut outcome = Ok(());
+        loop {
+            match results.recv_timeout(PATIENCE) {
+                Ok(result) => all.push(result),
+                Err(RecvTimeoutError::Disconnected) => return outcome.map(|()| all),
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            outcome = outcome.and_then(|()| options.check_not_stopped());
+            if outcome.is_err() {
+                self.has_failed.store(true, Ordering::SeqCst);
+                locked(&self.children).iter().for_each(|child| child.kill());
+            }
+        }
+    }
+}
+
+/// Reports what the commands said, by part. The last failure is returned instead.
+fn report_in_order(
+    mut results: Vec<(usize, Compiled)>,
+    report: &mut dyn FnMut(Diagnostic),
+) -> Result<()> {
+    results.sort_unstable_by_key(|&(number, _)| number);
+    let mut failure = None;
+    for (_, result) in results {
+        match result {
+            Ok(warning) => warning.into_iter().for_each(&mut *report),
+            Err(error) => {
+                if let Some(Error::Refused(earlier)) = failure.replace(error) {
+                    report(*earlier);
+                }
+            }
+        }
+    }
+    failure.map_or(Ok(()), Err)
 }
 
 /// What differs once the file at `path` has been written to, and stays if a folder is copied whole.

@@ -1,7 +1,7 @@
 //! The files of a folder of parts: their names, their lock, and which of them are left over.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, BufRead, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use crate::report::{Error, Result};
@@ -83,10 +83,14 @@ impl Folder {
     pub(super) fn remove_surplus(&self) -> Result<()> {
         for name in &self.found {
             let digits = number_in(name).unwrap_or_default();
-            if digits.len() != self.digits || digits.parse().is_ok_and(|it: usize| it >= self.count)
-            {
-                self.remove(&self.path.join(name))?;
-                self.remove(&self.path.join(OWN).join(name).with_extension("stamp"))?;
+            let number: usize = digits.parse().unwrap_or_default();
+            let text = self.path.join(name).with_extension("ll");
+            let stamp = self.path.join(OWN).join(name).with_extension("stamp");
+            let is_surplus = digits.len() != self.digits || number >= self.count;
+            if is_surplus && (stamp.exists() || is_part(&text, number)) {
+                self.remove(&text.with_extension("o"))?;
+                self.remove(&text)?;
+                self.remove(&stamp)?;
             }
         }
         Ok(())
@@ -108,6 +112,15 @@ fn number_in(name: &str) -> Option<&str> {
     let is_number = digits.bytes().all(|byte| byte.is_ascii_digit());
     let is_as_long = (DIGITS..=DIGITS + 1).contains(&digits.len());
     (is_number && is_as_long && matches!(extension, "ll" | "o")).then_some(digits)
+}
+
+/// Whether the file at `path` starts as the part with this `number` does, and so is not the user's.
+fn is_part(path: &Path, number: usize) -> bool {
+    let mut line = Vec::new();
+    let read = File::open(path).and_then(|file| BufReader::new(file).read_until(b'\n', &mut line));
+    read.is_ok()
+        && line.starts_with(b"source_filename")
+        && line.ends_with(format!("#{number}\"\n").as_bytes())
 }
 
 pub(super) fn unwritable(path: &Path) -> impl Fn(io::Error) -> Error {

@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
+use memchr::memmem;
+
 use super::module::{Module, Naming};
+use super::outline::{Item, Kind};
 use super::text::{Block, ItemId, Slice};
 use crate::report::Result;
 use crate::text::position::Position;
@@ -28,12 +31,38 @@ impl HeldText {
     ) -> Result<Option<Position>> {
         let slice = &self.slices[self.slices.partition_point(|slice| slice.first <= id) - 1];
         let outline = slice.outline();
-        let mut references = outline.references(&slice.items()[(id - slice.first) as usize]).iter();
-        let found = references.find(|(reference, _)| {
+        let item = &slice.items()[(id - slice.first) as usize];
+        let found = outline.references(item).iter().find(|(reference, _)| {
             reference.kind().is_global() && outline.names.name(reference.number()) == name
         });
-        found.map(|&(_, offset)| self.naming.position_at(slice, offset as usize)).transpose()
+        let offset = match found {
+            Some(&(_, offset)) => Some(offset as usize),
+            None => mention(slice, item, name)?,
+        };
+        offset.map(|offset| self.naming.position_at(slice, offset)).transpose()
     }
+}
+
+/// The offset of the first word in the assembly or the attributes of `item` that is `name`.
+fn mention(slice: &Slice, item: &Item, name: &[u8]) -> Result<Option<usize>> {
+    let strings = slice.outline().strings.iter().map(|&(_, string)| string);
+    let strings = strings.filter(|string| item.span.range().contains(&string.start()));
+    for span in strings.chain((item.kind == Kind::ModuleAsm).then_some(item.span)) {
+        let text = slice.read(span)?;
+        // An escape such as `\09` may stand before it, and on some targets an underscore.
+        let is_whole = |&at: &usize| {
+            let before = &text[..at];
+            let is_escape = before.len() >= 3 && before[at - 3] == b'\\';
+            let goes_on = text
+                .get(at + name.len())
+                .is_some_and(|&it| it.is_ascii_alphanumeric() || it == b'_');
+            (is_escape || !before.last().is_some_and(u8::is_ascii_alphanumeric)) && !goes_on
+        };
+        if let Some(at) = memmem::find_iter(&text, name).find(is_whole) {
+            return Ok(Some(span.start() + at));
+        }
+    }
+    Ok(None)
 }
 
 #[derive(Default)]

@@ -39,6 +39,8 @@ use crate::text::spill::Spill;
 
 /// How much of a module stays in memory though it is cheap to read again. A small one is read once.
 const MOST_CHEAP_BYTES: usize = 512 << 10;
+/// The same, where that would take two more reads.
+const MOST_BYTES_READ_AGAIN: usize = 2 << 20;
 
 /// What [`Modules::next`] has to tell.
 pub(crate) enum Event {
@@ -55,6 +57,8 @@ pub(crate) struct Modules<'a> {
     splitter: Splitter,
     /// How many bytes of one module stay in memory.
     budget: usize,
+    /// The same, for text that a summary does not read and that a file still has.
+    cheap_budget: usize,
     spill: Spill,
     /// How the input ended. It is told after the modules that came before.
     ending: Option<Result<(), Error>>,
@@ -69,8 +73,13 @@ impl<'a> Modules<'a> {
         budget: usize,
     ) -> Self {
         let splitter = Splitter::new(reading.tolerance);
+        let cheap_budget = budget.min(if reading.is_read_again {
+            MOST_BYTES_READ_AGAIN
+        } else {
+            MOST_CHEAP_BYTES
+        });
         let reader = Reader::new(Box::new(inputs), may_wait, reading);
-        Self { reader, splitter, budget, spill: Spill::default(), ending: None }
+        Self { reader, splitter, budget, cheap_budget, spill: Spill::default(), ending: None }
     }
 
     pub(crate) fn next(&mut self, pool: &Pool) -> Result<Option<Event>> {
@@ -105,7 +114,7 @@ impl<'a> Modules<'a> {
             Some(Arrival::Block { mut block, fault }) => {
                 // Reading a file again costs less than the fresh pages that would hold its text.
                 let is_cheap = block.in_file.is_some() && block.outline.suffices_for_summary();
-                let budget = if is_cheap { self.budget.min(MOST_CHEAP_BYTES) } else { self.budget };
+                let budget = if is_cheap { self.cheap_budget } else { self.budget };
                 // One block must fit, however large it is.
                 if self.splitter.memory() > budget && fault.is_none() {
                     block.evict(&mut self.spill)?;

@@ -122,6 +122,7 @@ pub(crate) struct HeadEdit {
     pub(crate) linkage: Option<Linkage>,
     pub(crate) visibility: Option<Visibility>,
     pub(crate) unnamed_addr: Option<Option<UnnamedAddr>>,
+    pub(crate) loses_dso_local: bool,
     /// Whether `constant` becomes `global`.
     pub(crate) becomes_mutable: bool,
     pub(crate) align: Option<u64>,
@@ -142,6 +143,7 @@ impl HeadEdit {
             linkage,
             visibility,
             unnamed_addr,
+            loses_dso_local,
             becomes_mutable,
             align,
             comdat,
@@ -154,6 +156,7 @@ impl HeadEdit {
         self.linkage = linkage.or(self.linkage);
         self.visibility = visibility.or(self.visibility);
         self.unnamed_addr = unnamed_addr.or(self.unnamed_addr);
+        self.loses_dso_local |= loses_dso_local;
         self.becomes_mutable |= becomes_mutable;
         self.align = align.or(self.align);
         self.comdat = comdat.or(self.comdat.take());
@@ -389,6 +392,8 @@ pub(crate) enum Line {
         ends: Vec<(usize, Selection)>,
     },
     Assembly(&'static str),
+    /// A function that does nothing, and has what this attribute group says of the processor.
+    TargetFunction(Vec<u8>),
     DebugIntrinsic {
         kind: &'static str,
         parameters: usize,

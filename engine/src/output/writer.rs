@@ -1,6 +1,6 @@
 //! Writes the output in order, and knows which module each part of it came from.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 
 use super::draft::Draft;
 use crate::link::emit::Revision;
@@ -131,13 +131,17 @@ impl Contents {
     ) -> Result<()> {
         match draft.in_memory() {
             Some(text) => self.copy(text, revision, (to, name)),
-            None => self.copy(draft.rewound()?, revision, (to, name)),
+            None => self.copy(
+                BufReader::with_capacity(FLUSH_BYTES, draft.rewound()?),
+                revision,
+                (to, name),
+            ),
         }
     }
 
     fn copy(
         &self,
-        mut from: impl Read,
+        mut from: impl BufRead,
         revision: &Revision,
         (to, name): (&mut impl Write, &str),
     ) -> Result<()> {
@@ -149,13 +153,23 @@ impl Contents {
         for run in self.segments.chunk_by(|one, next| stays(one) && stays(next)) {
             let length: usize = run.iter().map(|&(_, length)| length).sum();
             if stays(&run[0]) {
-                io::copy(&mut from.by_ref().take(length as u64), to).map_err(unwritable)?;
+                pass_on(from.by_ref().take(length as u64), to).map_err(unwritable)?;
             } else {
                 text.resize(length, 0);
                 from.read_exact(&mut text).map_err(temporary_failure)?;
                 to.write_all(&revision.apply(&text, run[0].0)?).map_err(unwritable)?;
             }
         }
-        io::copy(&mut from, to).and_then(|_| to.flush()).map_err(unwritable)
+        pass_on(from, to).and_then(|()| to.flush()).map_err(unwritable)
     }
+}
+
+/// `io::copy` would make a system call for every 8 KiB.
+fn pass_on(mut from: impl BufRead, to: &mut impl Write) -> io::Result<()> {
+    while let text @ [_, ..] = from.fill_buf()? {
+        let length = text.len();
+        to.write_all(text)?;
+        from.consume(length);
+    }
+    Ok(())
 }

@@ -65,7 +65,9 @@ pub(super) fn run(
         writer.start_draft()?;
     }
     let tolerance = if options.verify { Tolerance::Faults } else { tolerance_of_linking(options) };
-    let reading = Reading::new(tolerance, !options.metadata_only && !options.has_passes(), options);
+    let mut reading =
+        Reading::new(tolerance, !options.metadata_only && !options.has_passes(), options);
+    reading.is_read_again = settings.prunes();
     let chunks = reading.chunks.clone();
     // Parts are made of held text alone, so more of it is worth keeping at hand.
     let is_cut = matches!(settings.product, Product::Parts(_));
@@ -298,12 +300,13 @@ impl Flow<'_, '_> {
     fn explain(mut self, patterns: &Patterns, stamps: &Stamps) -> Result<Outcome> {
         let answers = self.resolver.explain(patterns);
         let places = self.resolver.places();
-        let locate = |Site { mut location, reference }| {
+        let locate = |Site { location, reference }| {
             let text = &self.held[location.module as usize - 1];
-            if let Some((item, name)) = reference
-                && let Some(position) = text.position_of_reference(item, &name)?
-            {
-                location = Location::new(location.module, position);
+            let (items, name) = reference.unwrap_or_default();
+            for item in items {
+                if let Some(position) = text.position_of_reference(item, &name)? {
+                    return Ok(places.of(Location::new(location.module, position)));
+                }
             }
             Ok(places.of(location))
         };

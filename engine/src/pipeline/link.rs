@@ -108,7 +108,7 @@ pub(super) fn set_up<'a>(
 fn check(options: &Options, goal: &Goal) -> Result<()> {
     if options.metadata_only && !matches!(goal, Goal::Link) {
         return Err(Error::Usage(
-            "`metadata_only` keeps all text, so it cannot be combined with pruning".into(),
+            "`--metadata-only` keeps all text, so it cannot be combined with pruning".into(),
         ));
     }
     options.dwarf_skip.iter().try_for_each(|pattern| match glob::Pattern::new(pattern) {

@@ -73,10 +73,38 @@ pub fn fields<'a>(node: &'a [u8], kind: &str) -> Option<&'a [u8]> {
 
 /// The value of each field in `parentheses`, after its label, such as `line:`.
 pub fn labelled(parentheses: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    parts::items(parentheses).filter_map(|field| {
-        let (value, label) = of_kind(Kind::Label, "a field").parse(field).ok()?;
-        Some((label.text, lex::skip_trivia(value)))
+    let mut rest = parentheses.get(1..parentheses.len().saturating_sub(1)).unwrap_or_default();
+    let mut others = None;
+    std::iter::from_fn(move || {
+        if others.is_none()
+            && let Some((label, value, after)) = plain_field(rest)
+        {
+            rest = after;
+            return Some((label, value));
+        }
+        // The byte before a field is a bracket or a separator, and `items` skips it as a bracket.
+        let start = parentheses.len().saturating_sub(rest.len() + 2);
+        others.get_or_insert_with(|| parts::items(&parentheses[start..])).find_map(|field| {
+            let (value, label) = of_kind(Kind::Label, "a field").parse(field).ok()?;
+            Some((label.text, lex::skip_trivia(value)))
+        })
     })
+}
+
+/// The label and the value of the field that starts `text` and what follows it, if that is written as
+/// LLVM prints it and has no brackets. Nearly all are, and this is many times faster than lexing.
+#[inline]
+fn plain_field(text: &[u8]) -> Option<(&[u8], &[u8], &[u8])> {
+    let length = text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    let rest = text[length..].strip_prefix(b": ").filter(|_| length > 0)?;
+    let is_plain = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_!|- ".contains(byte);
+    let end = match rest {
+        [b'"', string @ ..] => memchr::memchr(b'"', string)? + 2,
+        _ => rest.iter().take_while(is_plain).count(),
+    };
+    let (value, after) = rest.split_at(end);
+    let after = if after.is_empty() { after } else { after.strip_prefix(b", ")? };
+    Some((&text[..=length], value.trim_ascii(), after))
 }
 
 /// A debug type that is the same in every module that has its identifier.

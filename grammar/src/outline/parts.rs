@@ -185,6 +185,16 @@ pub fn before_attachments(instruction: &[u8]) -> usize {
     }
 }
 
+/// Whether `constant`, which is of type `ty`, is bytes of which just the last is zero.
+pub fn is_c_string(ty: &[u8], constant: &[u8]) -> bool {
+    if constant == b"zeroinitializer" {
+        return ty == b"[1 x i8]";
+    }
+    constant.ends_with(b"\\00\"")
+        && byte_string(constant)
+            .is_some_and(|bytes| memchr::memchr(0, &bytes) == Some(bytes.len() - 1))
+}
+
 /// The kind of each attachment in `tail`, which is what follows a variable's value, and all of its
 /// text from its comma on.
 pub fn attachments(tail: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {

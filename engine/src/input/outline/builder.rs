@@ -22,6 +22,8 @@ use crate::text::table::Table;
 
 static NOCALLBACK: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("nocallback"));
 
+static ALWAYS_INLINE: LazyLock<memmem::Finder> =
+    LazyLock::new(|| memmem::Finder::new("alwaysinline"));
 static JUMPTABLE: LazyLock<memmem::Finder> = LazyLock::new(|| memmem::Finder::new("jumptable"));
 
 /// Makes one outline after another. Its lists grow once, and an outline gets copies that just fit.
@@ -190,7 +192,8 @@ impl Builder<'_> {
             }
             self.add_references_of_global(global, span, marks, &mut head);
         }
-        Kind::Global { name, comdat, head }
+        let declared = (global.comdat_place.start() - span.start()) as u32;
+        Kind::Global { name, comdat, head, declared }
     }
 }
 
@@ -224,10 +227,14 @@ fn head(text: &[u8], global: &Global, span: Span) -> Head {
     head.set(Trait::BareComdat, has_comdat && global.comdat_name.is_empty());
     head.set(Trait::MisplacedComdat, global.has_misplaced_comdat());
     head.set(Trait::TypedPointers, types.iter().any(|&it| canonical::has_typed_pointer(&text[it])));
-    if global.kind == GlobalKind::Function && global.unnamed_addr.is_some() {
-        let attributes = &text[global.parameters.end()..global.comdat_place.start()];
-
-        head.set(Trait::JumpTable, JUMPTABLE.find(attributes).is_some());
+    // Most producers give a function only the number of a group, which is shorter than either word.
+    if global.kind == GlobalKind::Function {
+        let start = global.parameters.end().max(global.unnamed_addr_span.end());
+        let attributes = &text[start..global.comdat_place.start().max(start)];
+        if attributes.len() > "jumptable".len() {
+            head.set(Trait::JumpTable, JUMPTABLE.find(attributes).is_some());
+            head.set(Trait::AlwaysInline, ALWAYS_INLINE.find(attributes).is_some());
+        }
     }
     head
 }

@@ -47,6 +47,7 @@ pub(crate) enum Trait {
     Unnamed,
     /// It is a function whose calling convention is a part of its symbol on Windows.
     DecoratedName,
+    AlwaysInline,
     NumberedSpace,
     SymbolicSpace,
 }

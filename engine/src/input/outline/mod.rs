@@ -159,6 +159,8 @@ pub(crate) enum Kind {
         /// It means nothing unless the head has a comdat.
         comdat: u32,
         head: Head,
+        /// For a function: how much of its text a declaration of it would have.
+        declared: u32,
     },
     /// The span counts from the start of the item.
     Attributes {

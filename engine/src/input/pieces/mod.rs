@@ -29,6 +29,8 @@ pub(crate) struct Reading {
     pub(crate) tolerance: Tolerance,
     /// Whether outlines list what each entity refers to.
     pub(crate) wants_uses: bool,
+    /// Whether all of the text is read once more before it is emitted.
+    pub(crate) is_read_again: bool,
     pub(crate) block_bytes: usize,
     pub(crate) chunks: Chunks,
     /// Those that no thread is using.
@@ -40,6 +42,7 @@ impl Reading {
         Self {
             tolerance,
             wants_uses,
+            is_read_again: false,
             block_bytes: options.block_bytes(),
             chunks: Chunks::default(),
             outliners: Arc::default(),

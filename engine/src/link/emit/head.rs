@@ -23,7 +23,7 @@ fn edits(text: &[u8], global: &Global, edit: &HeadEdit) -> Edits {
     if let Some(token) = &edit.name {
         edits.replace_tokens(text, global.name, token);
     }
-    if edit.linkage.is_some() || edit.visibility.is_some() {
+    if edit.linkage.is_some() || edit.visibility.is_some() || edit.loses_dso_local {
         let words = prefix(global, edit).join(" ");
         match (global.prefix.is_empty(), words.is_empty()) {
             (_, true) => edits.delete_word(text, global.prefix),
@@ -66,8 +66,8 @@ fn prefix(global: &Global, edit: &HeadEdit) -> Vec<&'static str> {
     let is_implied = linkage == Linkage::External
         && (global.is_definition() || global.kind == GlobalKind::Function);
     let visibility = edit.visibility.unwrap_or(global.visibility);
-    let is_dso_local =
-        global.is_dso_local || global.linkage.is_local() && visibility == Visibility::Default;
+    let is_dso_local = global.is_dso_local && !edit.loses_dso_local
+        || global.linkage.is_local() && visibility == Visibility::Default;
     let words = [
         (!is_implied).then(|| linkage.word()),
         is_dso_local.then_some("dso_local"),

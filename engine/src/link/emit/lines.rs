@@ -1,7 +1,7 @@
 //! Spells the entities that no module wrote as they stand.
 
 use irstream_grammar::name;
-use irstream_grammar::outline::parts;
+use irstream_grammar::outline::{attributes, parts};
 
 use super::late;
 use crate::link::plan::{Elements, Fragment, LateEdits, Line, OutputHeader};
@@ -49,6 +49,20 @@ pub(super) fn write<'l>(line: &'l Line, edits: &LateEdits, out: &mut Buffer) {
             return;
         }
         Line::Assembly(code) => push(&[b"module asm \"", code.as_bytes(), b"\""]),
+        Line::TargetFunction(group) => {
+            push(&[b"define private void @irstream.target()"]);
+            for attribute in attributes::list(group) {
+                let key = ["target-cpu", "target-features", "use-soft-float"]
+                    .into_iter()
+                    .find(|key| attribute.is(key));
+                if let Some((key, value)) = key.zip(attribute.value) {
+                    let mut string = Vec::new();
+                    name::write_string(&mut string, &value);
+                    push(&[b" \"", key.as_bytes(), b"\"=", &string]);
+                }
+            }
+            push(&[b" {\n  unreachable\n}"]);
+        }
         Line::DebugIntrinsic { kind, parameters } => {
             push(&[format!(
                 "declare void @llvm.dbg.{kind}({})",

@@ -12,7 +12,7 @@ use crate::report::Result;
 use crate::text::buffer::{Buffer, Chunks};
 use crate::text::key::Key;
 
-/// This much text is respelled at a time, while it is in the cache.
+/// Nodes of this many bytes are respelled at a time, while they are in the cache.
 const BATCH_BYTES: usize = 16 << 10;
 /// This much is handed on at a time.
 const PIECE_BYTES: usize = 128 << 10;
@@ -62,9 +62,9 @@ pub(crate) fn part(
             Step::Line(line) => writer.line(line),
             Step::HeldNodes => writer.nodes(held, chunks)?,
         }
-        writer.respell_if_due()?;
+        // Only an entity on its own shows for certain which of its `%` names are types.
+        writer.respell()?;
     }
-    writer.respell();
     (writer.write)(&writer.out)
 }
 
@@ -112,26 +112,16 @@ impl Writer<'_> {
         for place in places {
             debug_assert!(!place.is_empty(), "each node of a part has been held");
             self.waiting.push(&texts[place]);
-            self.respell_if_due()?;
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn respell_if_due(&mut self) -> Result<()> {
-        if self.waiting.len() >= BATCH_BYTES {
-            self.respell();
-        }
-        if self.out.len() >= PIECE_BYTES {
-            (self.write)(&self.out)?;
-            self.out.truncate(0);
+            if self.waiting.len() >= BATCH_BYTES {
+                self.respell()?;
+            }
         }
         Ok(())
     }
 
     /// Moves what is waiting to the output, in the part's own names and ids.
-    fn respell(&mut self) {
-        let Self { plan, renumbering, sigils, changes, waiting, out, write: _ } = self;
+    fn respell(&mut self) -> Result<()> {
+        let Self { plan, renumbering, sigils, changes, waiting, out, write } = self;
         let text = &waiting[..];
         let found = sigils.of(text, text.len(), plan.types.locals);
         changes.clear();
@@ -157,5 +147,10 @@ impl Writer<'_> {
         out.fill(renumbering.room_for(&rewrite), |room| renumbering.write(rewrite, room))
             .expect("every id was checked when its text was held");
         waiting.truncate(0);
+        if out.len() >= PIECE_BYTES {
+            write(out)?;
+            out.truncate(0);
+        }
+        Ok(())
     }
 }

@@ -13,13 +13,14 @@ use crate::input::ItemId;
 use crate::link::summary::{Location, MemberId};
 use crate::reference::{RefKind, Reference};
 use crate::report::Error;
+use crate::text::key::is_numbered;
 use crate::why::{Cause, Explanation, Step, Symbol, Verdict};
 
 /// A place, as far as a summary knows it.
 pub(crate) struct Site {
     pub(crate) location: Location,
-    /// If it is a reference in the global at that location: its item, and the name that it uses.
-    pub(crate) reference: Option<(ItemId, Vec<u8>)>,
+    /// If it is a reference in that module: the items that may have it, and the name that it uses.
+    pub(crate) reference: Option<(Vec<ItemId>, Vec<u8>)>,
 }
 
 impl From<Location> for Site {
@@ -47,7 +48,8 @@ pub(super) fn answers(
         }
     }
     let names = globals.iter().map(|&(module, id)| module.plan.summary.name(id));
-    let candidates: Vec<_> = names.map(|name| Candidate { name, objection: None }).collect();
+    let candidates: Vec<_> =
+        names.map(|name| Candidate { name: as_written(name), objection: None }).collect();
     let chosen = patterns.select(&candidates, ("why", "global"))?;
 
     let order = selection.search.order().iter().enumerate();
@@ -59,6 +61,11 @@ pub(super) fn answers(
     let tracer = Tracer { selection, program, places: places.collect(), roots: roots.collect() };
     let matches = globals.into_iter().zip(chosen).filter(|&(_, is_chosen)| is_chosen);
     Ok(matches.map(|((module, id), _)| tracer.answer(module, id)).collect())
+}
+
+/// An unnamed global goes by its number.
+fn as_written(name: &[u8]) -> &[u8] {
+    if is_numbered(name) { &name[1..] } else { name }
 }
 
 struct Tracer<'a> {
@@ -97,39 +104,42 @@ impl Tracer<'_> {
     }
 
     /// The steps from a root to the global at this `place` in the order of the search.
-    fn chain(&self, mut place: usize) -> Vec<Step<Site>> {
+    fn chain(&self, place: usize) -> Vec<Step<Site>> {
         let search = &self.selection.search;
+        // Each vertex from the global back to its root, with the reference by which it was reached.
+        let places =
+            std::iter::successors(Some(place), |&it| Some(search.parent(it)?.place as usize));
+        let path: Vec<_> = places.map(|it| (search.order()[it], search.parent(it))).collect();
         let mut steps = Vec::new();
-        loop {
-            let vertex = search.order()[place];
-            let (symbol, location) = self.describe(vertex);
-            // Nodes, comdats and sections are no steps. The last of them tells how this was reached.
-            let parent = search.parent(place);
-            let via = parent.map(|parent| search.order()[parent.place as usize]);
-            let mut user = parent.map(|parent| parent.place as usize);
-            while let Some(between) = user.filter(|&it| !search.order()[it].kind().is_global()) {
-                place = between;
-                user = search.parent(between).map(|parent| parent.place as usize);
+        for (index, &(vertex, parent)) in path.iter().enumerate() {
+            // Nodes, comdats and sections are no steps. They tell how the next global was reached.
+            if !vertex.kind().is_global() {
+                continue;
             }
-            let Some(((user, via), parent)) = user.zip(via).zip(parent) else {
-                let (cause, place) = self.root(search.order()[place], location);
-                steps.push(Step { symbol, cause, place });
-                break;
+            let (symbol, location) = self.describe(vertex);
+            let mut earlier = path[index + 1..].iter().map(|&(vertex, _)| vertex);
+            let user = earlier.clone().find(|vertex| vertex.kind().is_global());
+            let (cause, place) = match user.zip(parent) {
+                None => self.root(earlier.next_back().unwrap_or(vertex), &symbol, location),
+                Some((user, parent)) => match path[index + 1].0.kind() {
+                    RefKind::Comdat => (Cause::Comdat, location.into()),
+                    RefKind::Section => (Cause::Section, location.into()),
+                    RefKind::Node => (Cause::Metadata, self.describe(user).1.into()),
+                    _ => self.use_of(user, parent.reference),
+                },
             };
-            let (cause, site) = match via.kind() {
-                RefKind::Comdat => (Cause::Comdat, location.into()),
-                RefKind::Section => (Cause::Section, location.into()),
-                RefKind::Node => (Cause::Metadata, self.describe(search.order()[user]).1.into()),
-                _ => self.use_of(via, parent.reference),
-            };
-            steps.push(Step { symbol, cause, place: site });
+            steps.push(Step { symbol, cause, place });
+            // The array that lists it is no step either.
             if matches!(
                 cause,
-                Cause::Used | Cause::CompilerUsed | Cause::Constructor | Cause::Destructor
+                Cause::Used
+                    | Cause::CompilerUsed
+                    | Cause::Constructor
+                    | Cause::Destructor
+                    | Cause::Key
             ) {
                 break;
             }
-            place = user;
         }
         steps.reverse();
         steps
@@ -146,15 +156,23 @@ impl Tracer<'_> {
         }
     }
 
-    /// What makes `vertex` a root, for a chain whose first global is at `location`.
-    fn root(&self, vertex: Reference, location: Location) -> (Cause, Site) {
+    /// What makes `vertex` a root, for a chain whose first global is `symbol` at `location`.
+    fn root(&self, vertex: Reference, symbol: &Symbol, location: Location) -> (Cause, Site) {
+        let entry = self.program.entry(vertex).map(|id| &self.program.held[id]);
         let cause = match self.roots.get(&vertex) {
             Some(Reason::Selected) => Cause::Exported,
+            Some(Reason::Visible) if entry.is_some_and(|it| it.new_linkage.is_some()) => {
+                Cause::Internalized
+            }
             Some(Reason::Visible) => Cause::Visible,
             Some(Reason::Preserved | Reason::Array) => Cause::Preserved,
             Some(Reason::BackEnd) => Cause::BackEnd,
             Some(Reason::Startup) => Cause::Startup,
-            Some(&Reason::Named(start)) => return (Cause::Assembly, start.into()),
+            Some(&Reason::Named(start)) => {
+                let items = self.program.modules.get(start.module).plan.summary.assembly.clone();
+                let reference = Some((items, symbol.name.clone().into()));
+                return (Cause::Assembly, Site { location: start, reference });
+            }
             // Only a flag that holds an address keeps a global and is none of the roots.
             None => Cause::Assembly,
         };
@@ -183,15 +201,21 @@ impl Tracer<'_> {
 
     fn use_by_array(&self, array: SymbolId, reference: Reference) -> (Cause, Site) {
         let Program { arrays, modules, symbols, .. } = self.program;
+        let mut elements = arrays.get(array).into_iter().flat_map(|array| array.elements());
+        let element = elements.find(|element| element.references.contains(&reference));
         let cause = match symbols.name(array) {
+            _ if element.is_some_and(|it| {
+                it.key == Some(reference) && it.references.first() != Some(&reference)
+            }) =>
+            {
+                Cause::Key
+            }
             b"llvm.used" => Cause::Used,
             b"llvm.compiler.used" => Cause::CompilerUsed,
             b"llvm.global_ctors" => Cause::Constructor,
             b"llvm.global_dtors" => Cause::Destructor,
             _ => Cause::Address,
         };
-        let mut elements = arrays.get(array).into_iter().flat_map(|array| array.elements());
-        let element = elements.find(|element| element.references.contains(&reference));
         let site = element.and_then(|element| {
             let module = modules.get(element.module);
             Some(self.site(module, module.plan.summary.find(&symbols.key(array))?, reference))
@@ -213,10 +237,16 @@ impl Tracer<'_> {
         };
         let mut references = plan.summary.references(user).iter().copied();
         let target = references.find(is_meant).and_then(Reference::member);
-        let name = target.map(|target| plan.summary.name(target).to_vec());
+        let name = match (target, Global::of(reference)) {
+            (Some(target), _) => Some(plan.summary.name(target)),
+            // Assembly may name what its module does not declare.
+            (None, Some(Global::Symbol(id))) => Some(self.program.symbols.name(id)),
+            (None, _) => None,
+        };
+        let items = Vec::from_iter(plan.summary.members[user].item());
         Site {
             location: plan.summary.location(user),
-            reference: plan.summary.members[user].item().zip(name),
+            reference: name.map(|name| (items, name.into())),
         }
     }
 }

@@ -14,6 +14,11 @@ pub(super) trait Graph {
 
     /// Gives `visit` each reference that `vertex` has.
     fn follow(&self, vertex: Reference, visit: &mut impl FnMut(Reference));
+
+    /// Whether `vertex` counts in the length of a chain.
+    fn is_step(&self, _vertex: Reference) -> bool {
+        true
+    }
 }
 
 /// How a vertex was first reached: from which other one, and by which reference of that.
@@ -64,13 +69,30 @@ impl Search {
         for root in roots {
             self.reach(graph, root, None);
         }
-        while let Some(&vertex) = self.order.get(next) {
-            let place = next as u32;
-            graph.follow(vertex, &mut |reference| {
-                self.reach(graph, reference, Some(Parent { place, reference }));
-            });
+        // Where chains are wanted, what is no step is followed as soon as it is reached.
+        let is_early = |search: &Self, place: usize| {
+            search.parents.is_some() && !graph.is_step(search.order[place])
+        };
+        let mut swept = next;
+        while next < self.order.len() {
+            while self.parents.is_some() && swept < self.order.len() {
+                if is_early(self, swept) {
+                    self.follow(graph, swept);
+                }
+                swept += 1;
+            }
+            if !is_early(self, next) {
+                self.follow(graph, next);
+            }
             next += 1;
         }
+    }
+
+    #[inline]
+    fn follow(&mut self, graph: &impl Graph, place: usize) {
+        graph.follow(self.order[place], &mut |reference| {
+            self.reach(graph, reference, Some(Parent { place: place as u32, reference }));
+        });
     }
 
     #[inline]

@@ -109,6 +109,7 @@ impl Settings {
     /// What each module needs a graph for, if it does.
     pub(crate) fn graph_use(&self) -> Option<GraphUse> {
         let merges_types = self.options.merge_debug_types;
-        self.prunes().then_some(GraphUse { merges_types, selects: self.selects() })
+        let is_thorough = matches!(self.product, Product::Module);
+        self.prunes().then_some(GraphUse { merges_types, selects: self.selects(), is_thorough })
     }
 }

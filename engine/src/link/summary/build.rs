@@ -172,7 +172,7 @@ impl Builder<'_> {
         let location =
             |builder: &Self| builder.location(builder.module.naming.position(slice, item));
         match item.kind {
-            Kind::Global { name, comdat, head } => {
+            Kind::Global { name, comdat, head, declared: _ } => {
                 let name = names.get(name, slice, &mut self.summary);
                 let comdat =
                     head.has(Trait::Comdat).then(|| names.get(comdat, slice, &mut self.summary));
@@ -200,11 +200,16 @@ impl Builder<'_> {
                 let text = slice.read(item.span)?;
                 self.refuse_references(id, &text, body)?;
                 let body = Template::plain(&text[body]);
-                let is_jump_table = parts::words(&body.text, "jumptable").next().is_some();
+                let words =
+                    [("jumptable", Trait::JumpTable), ("alwaysinline", Trait::AlwaysInline)];
+                let said = words
+                    .into_iter()
+                    .filter(|(word, _)| parts::words(&body.text, word).next().is_some());
+                let traits = said.map(|(_, said)| said).collect();
                 self.summary.groups.push(Group {
                     item: id,
                     mentions: Vec::new(),
-                    is_jump_table,
+                    traits,
                     id: group,
                     body,
                     nocallback: None,

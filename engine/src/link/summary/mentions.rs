@@ -42,7 +42,7 @@ const NAMING_ATTRIBUTES: [&str; 12] = [
 
 /// Stands for the macros and modes of the assembler. All assembly uses this name, and that which
 /// changes them defines it. No symbol can have it.
-const ASSEMBLER: &[u8] = b"\0assembler";
+pub(crate) const ASSEMBLER: &[u8] = b"\0assembler";
 
 /// Whether `group` may have one of those. This is many times faster than parsing it.
 fn may_name_symbol(group: &[u8]) -> bool {

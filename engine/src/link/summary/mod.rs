@@ -24,7 +24,7 @@ mod units;
 pub(crate) use arrays::Array;
 pub(crate) use flags::{Flag, FlagEntry};
 pub(crate) use graph::{Graph, GraphUse, Identity, Shape};
-pub(crate) use mentions::Mention;
+pub(crate) use mentions::{ASSEMBLER, Mention};
 pub(crate) use model::*;
 pub(crate) use places::Places;
 pub(crate) use prepare::{Request, Role, prepare};

@@ -204,7 +204,8 @@ pub(crate) struct Group {
     pub(crate) item: ItemId,
     /// What its attributes name.
     pub(super) mentions: Vec<Reference>,
-    pub(super) is_jump_table: bool,
+    /// What it makes of a function that has it.
+    pub(super) traits: Vec<Trait>,
     pub(crate) id: u32,
     pub(crate) body: Template,
     pub(crate) nocallback: Option<NoCallback>,

@@ -14,6 +14,9 @@ use crate::report::Result;
 use crate::text::key::Key;
 use crate::text::spill::Loaded;
 
+/// The nodes of one list may lie all over a module, and a run is at most a block long.
+const MOST_LOADED_RUNS: usize = 32;
+
 /// A node, or an operand that is written in place.
 #[derive(Clone)]
 pub(super) struct Excerpt {
@@ -35,8 +38,8 @@ pub(super) struct NodeReader<'m> {
     module: &'m Module,
     /// In the order of their ids.
     runs: Vec<NodeRun>,
-    /// The run that was read last: its item, its text, and its nodes so far.
-    latest: Option<(ItemId, Loaded<'m>, Vec<Span>)>,
+    /// The runs that were read last, by item: the text, and where each node but the first starts.
+    loaded: HashMap<ItemId, (Loaded<'m>, Vec<u32>)>,
     contents: HashMap<u32, u128>,
     scratch: Sigils,
 }
@@ -48,7 +51,7 @@ impl<'m> NodeReader<'m> {
         Self {
             module,
             runs,
-            latest: None,
+            loaded: HashMap::default(),
             contents: HashMap::default(),
             scratch: Sigils::default(),
         }
@@ -58,20 +61,25 @@ impl<'m> NodeReader<'m> {
     pub(super) fn node(&mut self, id: u32) -> Result<Option<Excerpt>> {
         let run = self.runs[..self.runs.partition_point(|run| run.first <= id)].last();
         let Some(&run) = run.filter(|run| id - run.first < run.count) else { return Ok(None) };
-        let (_, text, spans) = match self.latest.take().filter(|latest| latest.0 == run.item) {
-            Some(latest) => self.latest.insert(latest),
-            None => self.latest.insert((run.item, self.module.read(run.item)?, Vec::new())),
-        };
-        let wanted = (id - run.first) as usize;
-        while spans.len() <= wanted {
-            let rest = &text[spans.last().map_or(0, |span| span.end())..];
-            let Ok((_, (_, node))) = outline::node(rest) else { return Ok(None) };
-            spans.push(Span::of(text, node));
+        if !self.loaded.contains_key(&run.item) {
+            if self.loaded.len() == MOST_LOADED_RUNS {
+                self.loaded.clear();
+            }
+            self.loaded.insert(run.item, (self.module.read(run.item)?, Vec::new()));
         }
+        let (text, starts) = self.loaded.get_mut(&run.item).expect("it has just been loaded");
+        // A run of several has one on each line.
+        let wanted = (id - run.first) as usize;
+        let known = starts.last().map_or(0, |&start| start as usize);
+        let line_ends = memchr::memchr_iter(b'\n', &text[known..]);
+        let missing = wanted.saturating_sub(starts.len());
+        starts.extend(line_ends.take(missing).map(|end| (known + end + 1) as u32));
+        let start = wanted.checked_sub(1).map_or(0, |previous| starts[previous] as usize);
+        let Ok((_, (_, node))) = outline::node(&text[start..]) else { return Ok(None) };
         Ok(Some(Excerpt {
-            text: text[spans[wanted]].into(),
+            text: node.into(),
             item: run.item,
-            offset: spans[wanted].start(),
+            offset: Span::of(text, node).start(),
         }))
     }
 

@@ -78,8 +78,8 @@ impl Builder<'_> {
         let Some(user) = summary.owners[user as usize] else { return };
         let group = &summary.groups[index];
         summary.references.extend(&group.mentions);
-        if group.is_jump_table {
-            summary.members[user].head.set(Trait::JumpTable, true);
+        for &said in &group.traits {
+            summary.members[user].head.set(said, true);
         }
         let is_intrinsic = group.nocallback.is_some() && summary.is_intrinsic(user);
         if let Some(uses) = &mut summary.groups[index].nocallback {

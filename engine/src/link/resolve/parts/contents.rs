@@ -1,11 +1,12 @@
 //! Searches what one part needs: declarations of what it uses, types, attribute groups and nodes.
 
 use foldhash::HashMap;
+use irstream_grammar::keyword::Linkage;
 
-use super::Home;
 use super::cuts::bytes;
 use super::definitions::{Definitions, assembly, references, targets};
 use super::groups::Groups;
+use super::{Home, Homes};
 use crate::link::plan::{EntryId, NodeEdit};
 use crate::link::resolve::plans::Program;
 use crate::link::resolve::rules::arrays::Element;
@@ -46,18 +47,20 @@ pub(super) struct Roots {
 pub(super) struct Whole<'a> {
     definitions: &'a Definitions,
     groups: &'a Groups,
-    homes: &'a [Home],
+    homes: &'a Homes,
     selection: &'a Selection,
     program: &'a Program,
     /// By module: the part that has what its debug info says of no code and no variable.
     hosts: HashMap<u32, u32>,
+    /// By module: its static variables with debug info whose names another variable has too.
+    namesakes: HashMap<u32, Vec<Reference>>,
 }
 
 impl<'a> Whole<'a> {
     pub(super) fn new(
         definitions: &'a Definitions,
         groups: &'a Groups,
-        homes: &'a [Home],
+        homes: &'a Homes,
         selection: &'a Selection,
         program: &'a Program,
     ) -> Self {
@@ -65,18 +68,17 @@ impl<'a> Whole<'a> {
         // A module's variables come first, and go wherever they are used. Its last function does not.
         for &vertex in &definitions.vertices {
             if let Some((_, entry)) = definitions.entry(vertex, program)
-                && let Home::Part(part) = homes[vertex.number() as usize]
+                && let Home::Part(part) = homes.of(vertex, definitions, program)
             {
                 hosts.insert(entry.module, part);
             }
         }
-        Self { definitions, groups, homes, selection, program, hosts }
+        let namesakes = namesakes(definitions, program);
+        Self { definitions, groups, homes, selection, program, hosts, namesakes }
     }
 
     fn home(&self, vertex: Reference) -> Home {
-        let is_declaration = self.definitions.text(vertex).is_some()
-            && self.definitions.entry(vertex, self.program).is_none();
-        if is_declaration { Home::EveryUser } else { self.homes[vertex.number() as usize] }
+        self.homes.of(vertex, self.definitions, self.program)
     }
 
     fn part_of(&self, element: &Element) -> u32 {
@@ -124,8 +126,15 @@ impl<'a> Whole<'a> {
             self.definitions.entry(vertex, program).is_some_and(|(_, it)| it.head.kind.is_data())
         };
         let (variables, others): (Vec<_>, Vec<_>) = definitions.into_iter().partition(is_variable);
+        let mut modules: Vec<_> = others
+            .iter()
+            .filter_map(|&it| program.entry(it))
+            .map(|it| program.held[it].module)
+            .collect();
+        modules.dedup();
+        let namesakes = modules.iter().filter_map(|module| self.namesakes.get(module)).flatten();
         search.run(&graph, others);
-        search.run(&graph, variables.into_iter().chain(of_elements));
+        search.run(&graph, variables.into_iter().chain(of_elements).chain(namesakes.copied()));
 
         let mut operands = Vec::new();
         for (list, operand) in program.lists.operands() {
@@ -186,6 +195,29 @@ impl<'a> Whole<'a> {
             _ => part == 0,
         }
     }
+}
+
+/// A debugger takes the first variable of a name that it finds, unless the unit of the code has one.
+/// So each part that has code of their module declares these, whether it uses them or not.
+fn namesakes(definitions: &Definitions, program: &Program) -> HashMap<u32, Vec<Reference>> {
+    let described = definitions.vertices.iter().filter_map(|&vertex| {
+        let (id, entry) = definitions.entry(vertex, program)?;
+        let has_nodes =
+            program.held.references_of_declaration(id).iter().any(|it| it.kind() == RefKind::Node);
+        let is_named = entry.head.kind.is_data() && entry.head.linkage != Linkage::Private;
+        (is_named && has_nodes).then(|| (vertex, entry, program.modules.own_name(entry)))
+    });
+    let mut counts = HashMap::<&[u8], u32>::default();
+    for (_, _, name) in described.clone() {
+        *counts.entry(name).or_default() += 1;
+    }
+    let mut namesakes = HashMap::<_, Vec<_>>::default();
+    for (vertex, entry, name) in described {
+        if counts[name] > 1 && entry.head.linkage.is_local() {
+            namesakes.entry(entry.module).or_default().push(vertex);
+        }
+    }
+    namesakes
 }
 
 /// The program as one part sees it: the definitions of the others are declarations.

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use index_vec::{IndexVec, index_vec};
+use irstream_grammar::keyword::Linkage;
 
 use crate::input::Trait;
 use crate::link::plan::{ComdatEdit, EntryId};
@@ -72,8 +73,7 @@ impl Definitions {
     /// The text of `vertex`, if it is an entry's and the program has it.
     pub(super) fn text(&self, vertex: Reference) -> Option<&GlobalText> {
         let Global::Entry(id) = Global::of(vertex)? else { return None };
-        let is_copy = vertex.kind() == RefKind::Block;
-        let place = if is_copy { *self.copies.get(&id)? } else { self.own[id]? };
+        let place = if is_copy_of_loser(vertex) { *self.copies.get(&id)? } else { self.own[id]? };
         Some(&self.globals.texts[place as usize])
     }
 
@@ -86,6 +86,11 @@ impl Definitions {
         let text = self.text(vertex)?;
         let entry = &program.held[text.entry];
         (text.is_copy || entry.is_definition()).then_some((text.entry, entry))
+    }
+
+    /// Whether the text of `vertex` is a declaration in the whole program too.
+    pub(super) fn is_declaration(&self, vertex: Reference, program: &Program) -> bool {
+        self.text(vertex).is_some() && self.entry(vertex, program).is_none()
     }
 
     /// The comdat of the definition `vertex`, which `--weak-comdat` may have put it in.
@@ -105,6 +110,23 @@ impl Definitions {
             is_placed && !program.held[text.entry].head.has(Trait::Comdat)
         })
     }
+}
+
+/// Whether `vertex` is the local copy that stays of an entry which has lost.
+pub(super) fn is_copy_of_loser(vertex: Reference) -> bool {
+    vertex.kind() == RefKind::Block
+}
+
+/// Whether no other object could name `entry`, were the program compiled whole.
+pub(super) fn is_local(entry: &Entry) -> bool {
+    entry.linkage().is_local()
+        || entry.head.has(Trait::Unnamed) && entry.head.linkage != Linkage::AvailableExternally
+}
+
+/// Whether `entry` is in a comdat that has its name.
+pub(super) fn is_key(entry: &Entry, program: &Program) -> bool {
+    let Program { comdats, symbols, modules, .. } = program;
+    entry.comdat.is_some_and(|id| symbols.name(comdats.all[id].name) == modules.own_name(entry))
 }
 
 /// What the definition `vertex` refers to.

@@ -7,23 +7,30 @@ use irstream_grammar::keyword::{Linkage, UnnamedAddr};
 use irstream_grammar::outline::GlobalKind;
 use petgraph::unionfind::UnionFind;
 
-use super::definitions::{Definitions, assembly, references, targets};
+use super::definitions::{
+    Definitions, assembly, is_copy_of_loser, is_key, is_local, references, targets,
+};
 use crate::demangle;
 use crate::input::Trait;
 use crate::link::plan::EntryId;
 use crate::link::resolve::plans::Program;
 use crate::link::resolve::rules::library;
+use crate::link::resolve::search::{Edges, Search};
 use crate::link::resolve::tables::held::{Entry, Global, Standing};
-use crate::link::summary::Location;
+use crate::link::summary::{ASSEMBLER, Location};
 use crate::reference::{RefKind, Reference};
 use crate::text::key::Key;
 
-/// A constant with a longer text is shared, and not copied.
+/// A string with a longer text is shared, and not copied.
 const MOST_COPIED_BYTES: u32 = 1 << 10;
 
 /// These compare type identifiers, of which a local class has one that is `distinct`. Each part
 /// would have its own.
 const TYPE_TESTS: [&[u8]; 3] = [b"llvm.type.test", b"llvm.public.type.test", b"llvm.type.checked."];
+
+/// Code that has one of these may need a constant or the frame of its caller.
+const ASK_OF_THE_CALLER: [&[u8]; 4] =
+    [ASSEMBLER, b"llvm.is.constant", b"llvm.returnaddress", b"llvm.frameaddress"];
 
 /// The tables count by the number of a vertex.
 pub(super) struct Groups {
@@ -97,9 +104,8 @@ impl<'a> Joiner<'a> {
         self.definitions.entry(vertex, self.program)
     }
 
-    fn is_local(&self, vertex: Reference) -> bool {
-        let is_copy = vertex.kind() == RefKind::Block;
-        self.entry(vertex).is_some_and(|(_, entry)| is_copy || entry.linkage().is_local())
+    fn defines_local(&self, vertex: Reference) -> bool {
+        self.entry(vertex).is_some_and(|(_, entry)| is_copy_of_loser(vertex) || is_local(entry))
     }
 
     /// A local is shared under a new name, so one that must keep its name cannot be shared.
@@ -109,9 +115,9 @@ impl<'a> Joiner<'a> {
         for &vertex in &self.definitions.vertices {
             for (kind, target) in targets(&references(vertex, program), program) {
                 let is_anchored = match kind {
-                    RefKind::Mention => self.is_local(target),
+                    RefKind::Mention => self.defines_local(target),
                     // What assembly defines or qualifies holds only in its own object.
-                    RefKind::Label => self.is_local(target) || self.entry(target).is_none(),
+                    RefKind::Label => self.defines_local(target) || self.entry(target).is_none(),
                     _ => false,
                 };
                 if is_anchored {
@@ -122,15 +128,45 @@ impl<'a> Joiner<'a> {
                 anchors.push(vertex);
             }
         }
-        for vertex in anchors {
+        for vertex in anchors.into_iter().chain(self.must_be_inlined()) {
             self.groups.anchored[vertex.number() as usize] = true;
         }
     }
 
+    /// The `alwaysinline` functions that may not compile on their own, or would mean something else.
+    fn must_be_inlined(&self) -> Vec<Reference> {
+        let Program { held, symbols, .. } = self.program;
+        let is_telling = |&reference: &Reference| match Global::of(reference) {
+            Some(Global::Symbol(id)) => {
+                ASK_OF_THE_CALLER.iter().any(|it| symbols.name(id).starts_with(it))
+            }
+            _ => false,
+        };
+        let mut roots = Vec::new();
+        let mut callers = HashMap::<Reference, Vec<Reference>>::default();
+        for &vertex in &self.definitions.vertices {
+            let Some((id, _)) =
+                self.entry(vertex).filter(|(_, it)| it.head.has(Trait::AlwaysInline))
+            else {
+                continue;
+            };
+            if held.references(id).iter().any(is_telling) {
+                roots.push(vertex);
+            }
+            for (_, callee) in targets(held.references(id), self.program) {
+                callers.entry(callee).or_default().push(vertex);
+            }
+        }
+        let edges = |vertex| callers.get(&vertex).into_iter().flatten().copied();
+        let mut search = Search::default();
+        search.run(&Edges { size: self.program.graph_size(false), edges }, roots);
+        search.order().to_vec()
+    }
+
     fn is_anchored_by_itself(&self, vertex: Reference) -> bool {
-        let Program { held, modules, comdats, symbols, .. } = self.program;
+        let Program { held, comdats, .. } = self.program;
         let Some((id, entry)) = self.entry(vertex) else { return true };
-        if vertex.kind() == RefKind::Block || self.has_back_end_name(entry) {
+        if is_copy_of_loser(vertex) || self.has_back_end_name(entry) {
             return true;
         }
         // The symbol of such an alias is decorated as its base's is, which no declaration would say.
@@ -140,7 +176,7 @@ impl<'a> Joiner<'a> {
         // COFF needs a symbol with the name of a comdat that other objects may have too.
         let Some(comdat) = entry.comdat.map(|comdat| &comdats.all[comdat]) else { return false };
         entry.linkage().is_local()
-            && modules.own_name(entry) == symbols.name(comdat.name)
+            && is_key(entry, self.program)
             && held.members(comdat.last_member).any(|member| held[member].is_visible())
     }
 
@@ -188,12 +224,17 @@ impl<'a> Joiner<'a> {
         for element in self.definitions.lists(program).flat_map(|list| list.elements()) {
             single.extend(targets(element.references, program).next().map(|(_, vertex)| vertex));
         }
+        let elements = program.arrays.all.iter().flat_map(|array| array.elements());
+        single.extend(elements.filter_map(|element| program.vertex(element.key?)));
         for vertex in single {
             self.groups.copied[vertex.number() as usize] = false;
         }
     }
 
     /// Whether no program could tell one copy of `entry` from another, and copies are cheap.
+    ///
+    /// `unnamed_addr` is not enough: clang gives it to every literal, though C may subtract two
+    /// pointers into one. But except on COFF, the system's linker makes one of equal strings again.
     fn has_no_identity(&self, id: EntryId, entry: &Entry) -> bool {
         let head = &entry.head;
         if head.linkage == Linkage::AvailableExternally {
@@ -205,6 +246,8 @@ impl<'a> Joiner<'a> {
             && !head.has(Trait::Section)
             && !head.has(Trait::ExternallyInitialized)
             && self.program.sizes[id.index()] <= MOST_COPIED_BYTES
+            && self.program.strings.contains(&id)
+            && !self.program.target.is_coff()
     }
 
     fn is_untied(&self, vertex: Reference, entry: &Entry) -> bool {
@@ -290,7 +333,6 @@ impl<'a> Joiner<'a> {
             let own = Global::Symbol(array.symbol).via(RefKind::Address);
             // A constructor runs only if its object defines its key.
             for key in array.elements().filter_map(|element| program.vertex(element.key?)) {
-                self.groups.copied[key.number() as usize] = false;
                 self.groups.join(own, key);
             }
         }

@@ -30,6 +30,7 @@ use super::selection::Selection;
 use crate::link::plan::{EntryId, LateEdits};
 use crate::link::summary::Location;
 use crate::pool::Pool;
+use crate::reference::Reference;
 
 /// Where the text of a global is defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +40,21 @@ enum Home {
     EveryUser,
 }
 
+/// The home of each vertex of a global.
+struct Homes(Vec<Home>);
+
+impl Homes {
+    fn of(&self, vertex: Reference, definitions: &Definitions, program: &Program) -> Home {
+        // A declaration may have the number of a copy of the definition that it once was.
+        let is_declaration = definitions.is_declaration(vertex, program);
+        if is_declaration { Home::EveryUser } else { self.0[vertex.number() as usize] }
+    }
+}
+
 /// What each part has. It does not change, so the parts can be planned on any threads.
 pub(crate) struct Partition {
     definitions: Definitions,
-    /// By the number of a vertex.
-    homes: Vec<Home>,
+    homes: Homes,
     parts: Vec<Contents>,
     /// The definitions that another part than their own declares.
     shared: HashSet<EntryId>,
@@ -86,7 +97,7 @@ impl Partition {
 
     /// How many definitions are no longer local, as another part uses them.
     pub(super) fn promoted(&self, program: &Program) -> usize {
-        self.shared.iter().filter(|&&id| names::is_local(&program.held[id])).count()
+        self.shared.iter().filter(|&&id| definitions::is_local(&program.held[id])).count()
     }
 }
 

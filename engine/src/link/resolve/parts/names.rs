@@ -10,9 +10,8 @@ use irstream_grammar::keyword::Linkage;
 use irstream_grammar::outline::HeaderKind;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::definitions::{Definitions, references, targets};
+use super::definitions::{Definitions, is_key, is_local, references, targets};
 use super::groups::Groups;
-use crate::input::Trait;
 use crate::link::plan::EntryId;
 use crate::link::resolve::plans::Program;
 use crate::link::resolve::rules::library;
@@ -35,12 +34,6 @@ pub(super) fn stem(mut name: &[u8]) -> &[u8] {
         name = &name[..dot];
     }
     name
-}
-
-/// Whether no other object could name `entry`, were the program compiled whole.
-pub(super) fn is_local(entry: &Entry) -> bool {
-    entry.linkage().is_local()
-        || entry.head.has(Trait::Unnamed) && entry.head.linkage != Linkage::AvailableExternally
 }
 
 /// Gives out names that are unique in one part: the first of `stem`, `stem.1` and so on that is free.
@@ -106,8 +99,8 @@ impl Names {
             if let Some((_, entry)) = definitions.entry(vertex, program)
                 && let Some(comdat) = definitions.comdat(vertex, program)
             {
-                let is_key = modules.own_name(entry) == symbols.name(comdats.all[comdat].name);
-                is_private[comdat] &= is_local(entry) && !(is_key && groups.is_anchored(vertex));
+                let keeps_its_name = is_key(entry, program) && groups.is_anchored(vertex);
+                is_private[comdat] &= is_local(entry) && !keeps_its_name;
             }
         }
         let mut maker = Maker::new(definitions, program);
@@ -122,10 +115,7 @@ impl Names {
                 continue;
             }
             // The system's linker keeps only one of the comdats that have a name, local or not.
-            let keyed = entry.comdat.filter(|&comdat| {
-                is_private[comdat]
-                    && modules.own_name(entry) == symbols.name(comdats.all[comdat].name)
-            });
+            let keyed = entry.comdat.filter(|&comdat| is_private[comdat] && is_key(entry, program));
             let naming = if shared.contains(&id) || keyed.is_some() {
                 let unique = maker.name(id);
                 names.comdats.extend(keyed.map(|comdat| (comdat, unique.clone())));
@@ -172,18 +162,8 @@ struct Maker<'a> {
 impl<'a> Maker<'a> {
     fn new(definitions: &Definitions, program: &'a Program) -> Self {
         let mut first_users = HashMap::default();
-        // Two programs that are linked together cannot both have one strong definition.
-        let mut least_strong = None;
-        let mut everything = Xxh3::new();
         for &vertex in &definitions.vertices {
-            let Some((user, entry)) = definitions.entry(vertex, program) else { continue };
-            let name = program.modules.own_name(entry);
-            everything.update(name);
-            everything.update(&program.sizes[user.index()].to_le_bytes());
-            if entry.is_visible() && entry.linkage() == Linkage::External {
-                let rank = (name != b"main", xxh3_64(name));
-                least_strong = Some(least_strong.map_or(rank, |least| rank.min(least)));
-            }
+            let Some((user, _)) = definitions.entry(vertex, program) else { continue };
             for (_, target) in targets(&references(vertex, program), program) {
                 if let Some(id) =
                     program.entry(target).filter(|&id| program.held[id].symbol.is_none())
@@ -192,7 +172,7 @@ impl<'a> Maker<'a> {
                 }
             }
         }
-        let seed = least_strong.map_or_else(|| everything.digest(), |(_, hash)| hash);
+        let seed = seed(definitions, program);
         Self { program, seed, first_users, counts: HashMap::default() }
     }
 
@@ -214,6 +194,34 @@ impl<'a> Maker<'a> {
         *count += 1;
         visible_name(stem, hash.digest(), target.triple().0.starts_with(b"nvptx")).into()
     }
+}
+
+/// A number that differs between two programs that are linked together, and that few edits change.
+fn seed(definitions: &Definitions, program: &Program) -> u64 {
+    let entries = definitions.vertices.iter().filter_map(|&it| definitions.entry(it, program));
+    let name = |entry| program.modules.own_name(entry);
+    // They cannot both have one strong definition.
+    let is_strong = |entry: &&Entry| {
+        entry.is_visible() && entry.linkage() == Linkage::External && entry.comdat.is_none()
+    };
+    let strong = entries.clone().map(|(_, entry)| entry).filter(is_strong).map(name);
+    if let Some((_, least)) = strong.map(|name| (name != b"main", xxh3_64(name))).min() {
+        return least;
+    }
+    let mut hash = Xxh3::new();
+    hash.update(
+        program.target.header().values[HeaderKind::SourceFilename as usize]
+            .as_deref()
+            .unwrap_or_default(),
+    );
+    let has_visible = entries.clone().any(|(_, entry)| entry.is_visible());
+    for (id, entry) in entries.filter(|(_, entry)| entry.is_visible() || !has_visible) {
+        hash.update(name(entry));
+        if !has_visible {
+            hash.update(&program.sizes[id.index()].to_le_bytes());
+        }
+    }
+    hash.digest()
 }
 
 /// LLVM promotes a local under this form, so demanglers and profilers know to look past it.

@@ -2,11 +2,11 @@
 
 use foldhash::{HashMap, HashSet};
 use irstream_grammar::keyword::{Linkage, Selection, Visibility};
-use irstream_grammar::outline::HeaderKind;
+use irstream_grammar::outline::{GlobalKind, HeaderKind};
 
 use super::contents::{Contents, is_described_where_declared};
-use super::definitions::assembly;
-use super::names::{Counter, Naming, is_local};
+use super::definitions::{assembly, is_local};
+use super::names::{Counter, Naming};
 use super::{Home, Partition, Parts};
 use crate::link::node_ids::Run;
 use crate::link::plan::{
@@ -37,6 +37,7 @@ impl Parts {
         let (types, type_lines) = planner.types();
         let mut steps: Vec<_> = type_lines.into_iter().chain(planner.comdats()).map(line).collect();
         steps.extend(planner.globals());
+        steps.extend(planner.target_function().map(line));
         let groups: Vec<u32> = planner.all(RefKind::Group).collect();
         steps.extend(groups.iter().map(|&id| line(program.groups.line(id))));
         steps.push(Step::HeldNodes);
@@ -92,12 +93,13 @@ impl Planner<'_> {
         self.contents.vertices.iter().copied().filter(|vertex| vertex.kind().is_global())
     }
 
+    fn home_of(&self, vertex: Reference) -> Home {
+        self.partition.homes.of(vertex, &self.partition.definitions, self.program)
+    }
+
     /// Whether this part has the only definition of `vertex`.
     fn is_own(&self, vertex: Reference) -> bool {
-        let Partition { definitions, homes, .. } = self.partition;
-        let is_declaration =
-            definitions.text(vertex).is_some() && definitions.entry(vertex, self.program).is_none();
-        homes[vertex.number() as usize] == self.home && !is_declaration
+        self.home_of(vertex) == self.home
     }
 
     fn types(&self) -> (TypeNames, Vec<Line>) {
@@ -200,16 +202,36 @@ impl Planner<'_> {
         steps
     }
 
+    /// What gives a part that has no code the ABI of the others, on a target that needs it.
+    fn target_function(&self) -> Option<Line> {
+        let Program { target, held, groups, .. } = self.program;
+        let definitions = &self.partition.definitions;
+        let function = |vertex| {
+            let entry = definitions.entry(vertex, self.program);
+            entry.filter(|(_, entry)| entry.head.kind == GlobalKind::Function).map(|(id, _)| id)
+        };
+        let mut own = self.vertices_of_globals().filter(|&vertex| self.is_own(vertex));
+        if !target.has_abi_in_functions() || own.any(|vertex| function(vertex).is_some()) {
+            return None;
+        }
+        let first = definitions.vertices.iter().find_map(|&vertex| function(vertex))?;
+        let group =
+            held.references_of_declaration(first).iter().find_map(|it| it.to(RefKind::Group))?;
+        Some(Line::TargetFunction(groups.body(group).into()))
+    }
+
     fn step(&self, vertex: Reference) -> Option<Step> {
-        let Partition { definitions, homes, shared, names, .. } = self.partition;
+        let Partition { definitions, shared, names, .. } = self.partition;
         let text = definitions.text(vertex)?;
         let entry = &self.program.held[text.entry];
         let mut edit = text.edit.as_deref().cloned().unwrap_or_default();
         let is_definition = definitions.entry(vertex, self.program).is_some();
-        if is_definition && ![self.home, Home::EveryUser].contains(&homes[vertex.number() as usize])
-        {
+        if ![self.home, Home::EveryUser].contains(&self.home_of(vertex)) {
             edit.becomes_declaration = true;
             edit.linkage = None;
+            // In a shared library, only its own object can reach a symbol that others could replace.
+            let flags = &self.program.lists.flags;
+            edit.loses_dso_local = flags.is_set("PIC Level") && !flags.is_set("PIE Level");
         } else if is_definition {
             if let Some(name) = entry.comdat.and_then(|comdat| names.comdats.get(&comdat))
                 && !entry.head.kind.is_indirect()

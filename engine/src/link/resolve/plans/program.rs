@@ -1,6 +1,8 @@
 //! The tables, and what each rule remembers. Only a plan sees all of them.
 
-use crate::link::plan::LateLayout;
+use foldhash::HashSet;
+
+use crate::link::plan::{EntryId, LateLayout};
 use crate::link::resolve::rules::{
     aliases, arrays, boundary, casts, comdats, commons, debug_form, draft, groups, intrinsics,
     lists, locations, nodes, sections, target, types,
@@ -47,6 +49,8 @@ pub(crate) struct Program {
     pub(crate) open_unit: Option<super::unit::OpenUnit>,
     /// The length of each entry's text, where the program is cut into parts.
     pub(crate) sizes: Vec<u32>,
+    /// Likewise, the entries whose values are strings of C.
+    pub(crate) strings: HashSet<EntryId>,
     /// Whether the text so far ends in a node or an attribute group.
     pub(crate) ends_in_ids: bool,
     /// Whether text that stays in place gets comdats, once the first module has settled that.

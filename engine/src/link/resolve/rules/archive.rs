@@ -102,6 +102,9 @@ impl Archive<'_> {
         let module = self.modules[index];
         let key = module.names.key(module.members[id].name);
         let symbol = self.symbols.and_then(|symbols| Some(&symbols[symbols.find(&key)?]));
+        // An `available_externally` definition is no request, and gives way to one that is used.
+        let symbol =
+            symbol.filter(|symbol| symbol.presence != Presence::Defined || symbol.is_defined());
         symbol.map_or(Presence::Absent, |symbol| symbol.presence)
     }
 

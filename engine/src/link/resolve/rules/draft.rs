@@ -36,6 +36,10 @@ impl Outlook {
         if self.is_streaming_for_good {
             return true;
         }
+        // No module is left that could ask for an edit, so this one need not be copied.
+        if facts.is_last && !late.edits.touches_draft {
+            return true;
+        }
         self.bytes += facts.input_bytes;
         self.has_opaque_pointers |= facts.has_opaque_pointers;
         // Text that shows neither kind of pointer can stream for as long as no cast could apply to

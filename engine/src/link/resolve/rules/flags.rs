@@ -108,6 +108,12 @@ impl Flags {
         if let Slot::Flag(merged) = &self.slots[index] { Some(&merged.flag) } else { None }
     }
 
+    /// Whether the flag `key` is a number other than 0.
+    pub(crate) fn is_set(&self, key: &str) -> bool {
+        let flag = self.by_key.get(key.as_bytes()).and_then(|&index| self.flag(index));
+        flag.and_then(|flag| flag.value.integer).is_some_and(|(_, value)| value != 0)
+    }
+
     fn check_requirements(&self) -> Resolved {
         let mut indexes: Vec<_> = self.requirements.values().copied().collect();
         indexes.sort_unstable();

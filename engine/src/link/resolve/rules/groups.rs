@@ -82,6 +82,10 @@ impl Groups {
         &self.bodies[id as usize].1
     }
 
+    pub(crate) fn body(&self, id: u32) -> &[u8] {
+        &self.bodies[id as usize].0
+    }
+
     pub(crate) fn line(&self, id: u32) -> Line {
         Line::Group { id, body: self.bodies[id as usize].0.clone() }
     }

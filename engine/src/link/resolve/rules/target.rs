@@ -50,6 +50,17 @@ impl Target {
         self.value(Triple).starts_with(b"wasm")
     }
 
+    pub(crate) fn is_coff(&self) -> bool {
+        let is_windows = |part: &[u8]| part.starts_with(b"windows") || part.starts_with(b"mingw");
+        self.value(Layout).split(|&byte| byte == b'-').any(|part| matches!(part, b"m:w" | b"m:x"))
+            || self.value(Triple).split(|&byte| byte == b'-').any(is_windows)
+    }
+
+    /// Whether the back end takes the ABI of a whole object from the attributes of its functions.
+    pub(crate) fn has_abi_in_functions(&self) -> bool {
+        self.is_wasm() || self.value(Triple).starts_with(b"mips")
+    }
+
     pub(crate) fn data_layout(&self) -> DataLayout {
         DataLayout::parse(self.value(Layout)).unwrap_or_default()
     }

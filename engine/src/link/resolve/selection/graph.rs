@@ -152,6 +152,14 @@ impl Graph for ProgramGraph<'_> {
         self.program.graph_size(!matches!(self.goal, Goal::Link))
     }
 
+    /// What one of LLVM's own arrays lists is a root to a user.
+    fn is_step(&self, vertex: Reference) -> bool {
+        match Global::of(vertex) {
+            Some(Global::Symbol(id)) => !self.program.symbols.name(id).starts_with(b"llvm."),
+            other => other.is_some(),
+        }
+    }
+
     #[inline]
     fn target(&self, reference: Reference) -> Option<Reference> {
         match reference.kind() {

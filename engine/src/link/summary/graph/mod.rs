@@ -39,6 +39,8 @@ pub(crate) struct GraphUse {
     pub(crate) merges_types: bool,
     /// Whether some of the whole program will be selected, which takes its units apart.
     pub(crate) selects: bool,
+    /// Whether it matters that no node is written twice. LLVM makes one of equal nodes as it reads.
+    pub(crate) is_thorough: bool,
 }
 
 /// What is known of one item.
@@ -66,7 +68,11 @@ pub(crate) struct Graph {
     pub(crate) sections: Vec<(ItemId, Vec<u8>)>,
     /// The node of each `!associated` attachment, in order.
     pub(crate) associated: Vec<(ItemId, u32)>,
+    /// The variables whose values are strings of C, in order.
+    pub(crate) strings: Vec<ItemId>,
     pub(crate) units: Vec<Unit>,
+    /// As in the use that it was made for.
+    pub(crate) is_thorough: bool,
 }
 
 impl Graph {
@@ -103,7 +109,7 @@ impl Graph {
         let groups: Arc<HashMap<u32, u32>> = Arc::new(places.collect());
         let names = summary.types.ids().map(|id| summary.types.name(id));
         let locals = names.map(locals_for).max().unwrap_or_default();
-        let mut whole = Self::default();
+        let mut whole = Self { is_thorough: purpose.is_thorough, ..Self::default() };
         whole.node_ends.reserve_exact(summary.node_count());
         whole.identities.reserve_exact(summary.node_count());
         whole.items.reserve_exact(summary.facts.items);
@@ -136,7 +142,9 @@ impl Graph {
             items,
             sections,
             associated,
+            strings,
             units: _,
+            is_thorough: _,
         } = part;
         let first_node = self.identities.len() as u32;
         let node_base = self.node_references.len() as u32;
@@ -155,5 +163,6 @@ impl Graph {
         }));
         self.sections.extend(sections);
         self.associated.extend(associated);
+        self.strings.extend(strings);
     }
 }

@@ -1,9 +1,11 @@
 //! Finds the graph of one slice.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use irstream_grammar::outline::type_names::TypeFinder;
 use irstream_grammar::outline::uses::Surroundings;
-use irstream_grammar::outline::{self, nodes};
+use irstream_grammar::outline::{self, GlobalKind, nodes, parts};
 use irstream_grammar::scan::{ByKind, Locals, Sigils, Site, SiteKind, Sites};
 use irstream_grammar::{Span, name};
 
@@ -31,9 +33,10 @@ pub(super) fn slice(
         let (onward, length) = (&text[item.span.start()..], item.span.len());
         let mut declared_end = scanner.graph.item_references.len() as u32;
         match item.kind {
-            Kind::Global { head, .. } => {
+            Kind::Global { head, declared, .. } => {
                 let found = sigils.of(onward, length, locals);
-                declared_end = scanner.add_global(id, &head, (onward, length), found);
+                let lost = scanner.read_head(id, &head, declared as usize, &onward[..length]);
+                declared_end = scanner.add_global((onward, length), lost, found);
             }
             Kind::Nodes(nodes) => {
                 scanner.add_nodes(nodes.count, (onward, length), sigils.of(onward, length, locals));
@@ -74,26 +77,53 @@ impl Scanner<'_> {
         })
     }
 
-    /// Returns where the references end that a declaration of it would have.
-    fn add_global(
+    /// Notes what decides where the global `text` goes. Returns the part of it that a declaration
+    /// would lose: all of a function after its first `declared` bytes, or the value of anything else.
+    fn read_head(
         &mut self,
         item: ItemId,
         head: &Head,
-        (onward, length): Onward,
-        found: ByKind<&[u32]>,
-    ) -> u32 {
-        let text = &onward[..length];
-        let global = head.is_definition.then(|| outline::head(text)).flatten();
-        // A declaration keeps a function's attributes, and all of a variable but its value.
-        let (lost, body) = match &global {
-            Some((global, end)) if global.has_body() => (global.comdat_place.start()..length, *end),
-            Some((global, _)) => (global.value.range(), length),
-            None => (0..0, 0),
-        };
-        if let Some((global, _)) = global.filter(|_| head.has(Trait::Section)) {
+        declared: usize,
+        text: &[u8],
+    ) -> Range<usize> {
+        if !head.is_definition {
+            return 0..0;
+        }
+        if head.kind == GlobalKind::Function {
+            return declared..text.len();
+        }
+        let Some((global, _)) = outline::head(text) else { return 0..0 };
+        if !self.purpose.selects {
+            return global.value.range();
+        }
+        if head.has(Trait::Section) {
             let string = &text[global.section];
             self.graph.sections.push((item, name::unescape(&string[1..string.len() - 1]).into()));
         }
+        if parts::is_c_string(&text[global.ty], &text[global.value]) {
+            self.graph.strings.push(item);
+        }
+        for (kind, attachment) in
+            parts::attachments(&text[global.value.end()..global.attributes.start()])
+        {
+            let node = &attachment[Span::of(attachment, kind).end()..];
+            if kind == b"!associated"
+                && let Some(node) = nodes::id(node).and_then(|id| self.summary.node_indexes.get(id))
+            {
+                self.graph.associated.push((item, node));
+            }
+        }
+        global.value.range()
+    }
+
+    /// Returns where the references end that are not in the text which a declaration has `lost`.
+    fn add_global(
+        &mut self,
+        (onward, length): Onward,
+        lost: Range<usize>,
+        found: ByKind<&[u32]>,
+    ) -> u32 {
+        let text = &onward[..length];
         self.recent.clear();
         self.recent.resize(if length > 2048 { 256 } else { 8 }, u32::MAX);
         let mut finder = TypeFinder::of(text);
@@ -109,14 +139,6 @@ impl Scanner<'_> {
         let declared_end = self.graph.item_references.len() as u32;
         for (_, inside, _) in lists {
             self.add_sites(inside, onward, &mut finder);
-        }
-        let in_head = &found.ids[..found.ids.partition_point(|&at| (at as usize) < body)];
-        for site in Sites::at(in_head, onward, Locals::None) {
-            if text[..site.span.start()].trim_ascii_end().ends_with(b"!associated")
-                && let Some(node) = self.reference(site, text)
-            {
-                self.graph.associated.push((item, node.number()));
-            }
         }
         declared_end
     }

@@ -189,7 +189,7 @@ impl Commit<'_> {
             .indices()
             .filter(|&id| scope[id].symbol.is_none() && live.is_defined(id));
         let mut locals: Vec<_> = kept.chain(dropped_keys).collect();
-        locals.sort_by_key(|&id| std::cmp::Reverse(claims[id]));
+        locals.sort_by_key(|&id| (std::cmp::Reverse(claims[id]), summary.members[id].is_unnamed()));
         for id in locals {
             // LLVM wants numbers in the order of the text, so only what is written at once has one.
             if summary.members[id].is_unnamed() && !self.placed.placement.members[id] {

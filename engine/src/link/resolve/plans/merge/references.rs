@@ -187,6 +187,9 @@ impl Recorder<'_> {
         if !text.is_whole {
             return;
         }
+        if graph.strings.binary_search(&text.item).is_ok() {
+            self.program.strings.insert(entry);
+        }
         if let Ok(at) = graph.sections.binary_search_by_key(&text.item, |(item, _)| *item) {
             self.program.sections.add(&graph.sections[at].1, entry);
         }

@@ -1,8 +1,7 @@
 //! Finds which nodes are one to LLVM.
 
-use std::collections::hash_map::Entry;
-
 use foldhash::{HashMap, HashSet};
+use hashbrown::HashTable;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::NONE;
@@ -15,7 +14,7 @@ use crate::reference::{RefKind, Reference};
 pub(crate) struct Classes {
     pub(super) count: u32,
     /// By a hash of the shape and of what the references lead to.
-    uniqued: HashMap<[u8; 12], u32>,
+    uniqued: ByHash,
     /// By identifier: the class, and the size once it has been defined.
     identified: HashMap<Shape, (u32, Option<u64>)>,
     /// The definitions that have the identifier of an earlier one and another size. Locations that
@@ -37,10 +36,25 @@ pub(super) struct Nullable {
     pub(super) text: Option<Box<[u8]>>,
 }
 
-#[inline]
-fn hash(key: &[u8]) -> [u8; 12] {
-    let hash = xxh3_128(key).to_le_bytes();
-    std::array::from_fn(|index| hash[index])
+/// Classes by a hash of their keys, which is so long that it stands for the key.
+#[derive(Debug, Default)]
+struct ByHash(HashTable<([u32; 3], u32)>);
+
+impl ByHash {
+    /// The class of `key`, which is `class` if it is new.
+    #[inline]
+    fn find(&mut self, key: &[u8], class: u32) -> u32 {
+        let hash = xxh3_128(key);
+        self.find_hash([hash as u32, (hash >> 32) as u32, (hash >> 64) as u32], class)
+    }
+
+    #[inline]
+    fn find_hash(&mut self, hash: [u32; 3], class: u32) -> u32 {
+        let slot = |hash: &[u32; 3]| u64::from(hash[1]) << 32 | u64::from(hash[0]);
+        let entry =
+            self.0.entry(slot(&hash), |(other, _)| *other == hash, |(other, _)| slot(other));
+        entry.or_insert((hash, class)).get().1
+    }
 }
 
 /// One call of [`Classes::sort`].
@@ -52,9 +66,11 @@ struct Sorting<'a, F> {
     /// Whether a node has been put on the stack.
     is_entered: Vec<bool>,
     /// Whether a node is distinct or leads to one through uniqued nodes. No other module can have
-    /// its equal, so it is looked up in `own`, which is not kept. Most nodes of optimised code are.
+    /// its equal, so it is looked up in `own`, which is seldom kept. Most nodes of optimised code are.
     is_own: Vec<bool>,
-    own: HashMap<[u8; 12], u32>,
+    own: ByHash,
+    /// Whether one of those may yet come to equal another, when a global in it becomes `null`.
+    keeps_own: bool,
     /// Nodes that have a class of their own, and whose references are still to be followed.
     pending: Vec<u32>,
     /// The node that declares each class of debug types, in this module.
@@ -81,7 +97,8 @@ impl Classes {
             table,
             is_entered: vec![false; count],
             is_own: vec![false; count],
-            own: HashMap::with_capacity_and_hasher(count / 4, Default::default()),
+            own: ByHash(HashTable::with_capacity(if graph.is_thorough { count / 3 } else { 0 })),
+            keeps_own: false,
             pending,
             declarations,
             key,
@@ -96,14 +113,20 @@ impl Classes {
                 }
             }
         }
-        sorting.table
+        let Sorting { table, own, keeps_own, .. } = sorting;
+        if keeps_own {
+            for (hash, class) in own.0 {
+                self.uniqued.find_hash(hash, class);
+            }
+        }
+        table
     }
 
     /// The class of the uniqued nodes with this `shape` and these `parts`, which is `own` if it is new.
     pub(super) fn find(&mut self, shape: Shape, parts: &[u64], own: u32) -> u32 {
         let key: Vec<u8> =
             shape.0.into_iter().chain(parts.iter().flat_map(|it| it.to_le_bytes())).collect();
-        *self.uniqued.entry(hash(&key)).or_insert(own)
+        self.uniqued.find(&key, own)
     }
 
     fn new_class(&mut self) -> u32 {
@@ -209,18 +232,18 @@ impl<F: Fn(Reference) -> u64> Sorting<'_, F> {
             return;
         }
         self.is_own[node as usize] = is_own;
-        // A node of this module may come to equal this one, when a global in it becomes `null`.
-        let known = if is_own && !has_globals { &mut self.own } else { &mut self.classes.uniqued };
-        let class = self.classes.count;
-        match known.entry(hash(&self.key)) {
-            Entry::Occupied(known) => ids[node as usize] = *known.get(),
-            Entry::Vacant(place) => {
-                ids[node as usize] = *place.insert(class);
-                is_kept[node as usize] = true;
-                self.classes.count += 1;
-                if is_nullable {
-                    self.add_nullable(node, class, shape);
-                }
+        let new = self.classes.count;
+        ids[node as usize] = match is_own {
+            true if self.graph.is_thorough => self.own.find(&self.key, new),
+            true => new,
+            false => self.classes.uniqued.find(&self.key, new),
+        };
+        if ids[node as usize] == new {
+            is_kept[node as usize] = true;
+            self.classes.count += 1;
+            if is_nullable {
+                self.keeps_own |= is_own;
+                self.add_nullable(node, new, shape);
             }
         }
     }
