@@ -19,9 +19,14 @@ fn random_programs_mean_what_llvm_link_makes_of_them() {
 #[test]
 #[ignore = "needs LLVM"]
 fn random_programs_keep_what_llvm_keeps_of_them() {
-    // Some other seeds still show differences from LLVM, so this guards a range that agrees.
-    let tally = compare("prune,export,extract", "893", "42");
+    let tally = compare("prune,export,extract", "1", "60");
     for comparison in ["prune", "export", "extract"] {
         assert!(tally.contains(&format!("{comparison}: agrees")));
     }
+}
+
+#[test]
+#[ignore = "needs LLVM"]
+fn random_programs_behave_in_parts_as_they_do_whole() {
+    assert!(compare("split", "1", "16").contains("split: agrees, with a program that runs"));
 }

@@ -120,7 +120,7 @@ struct Flow<'f, 'w> {
     roles: Roles,
     /// Each with the bytes that it has in memory.
     preparing: VecDeque<(usize, Task<Prepared>)>,
-    /// The members of an archive so far, if all must be seen before it is known what is needed.
+    /// The members of an archive so far. All must be seen before it is known what is taken of each.
     archive: Vec<Prepared>,
     resolver: Resolver,
     gate: ProgramGate,
@@ -219,9 +219,7 @@ impl Flow<'_, '_> {
         if self.archive.first().is_some_and(|first| first.role.unit != prepared.role.unit) {
             self.resolve_archive();
         }
-        let is_in_part = self.settings.options.only_needed && !prepared.role.is_in_first_unit;
-        let origin = &prepared.module.origin;
-        if origin.is_member && (is_in_part || origin.overriding) {
+        if prepared.module.origin.is_member && !self.settings.options.metadata_only {
             self.holding.set_aside(&mut prepared.module)?;
             self.archive.push(prepared);
         } else {
@@ -235,8 +233,9 @@ impl Flow<'_, '_> {
         members
             .iter()
             .for_each(|member| self.resolver.places().add(&member.module, member.role.number));
-        let summaries =
-            members.iter().map(|it| it.summary.as_ref().ok().map(|(summary, _)| &**summary));
+        let summaries = members.iter().map(|it| {
+            it.summary.as_ref().ok().map(|(summary, graph)| (summary.clone(), graph.as_ref()))
+        });
         // If a member has no summary, its own error is due before anything comes of the others.
         if let Some(summaries) = summaries.collect::<Option<Vec<_>>>()
             && !summaries.is_empty()

@@ -2,7 +2,7 @@
 
 usage: python3 differential COMPARISON[,COMPARISON...] IRSTREAM FIRST_SEED COUNT
 
-The comparisons are plain, prune, export and extract. The seeds take turns among those given.
+The comparisons are plain, prune, export, extract and split. The seeds take turns among those given.
 The exit code is 1 on any difference, and the case is saved under ./differences/SEED.
 LLVM_SUFFIX picks the tools (default -22).
 """
@@ -18,6 +18,7 @@ import export
 import extract
 import plain
 import prune
+import split
 from cases import comparison
 
 # A comparison tries one seed in a folder, counts the outcome, and returns the differences.
@@ -26,6 +27,7 @@ COMPARISONS: dict[str, Callable[[str, int, Path, Counter[str]], list[str]]] = {
     "prune": comparison("prune", prune.check),
     "export": comparison("export", export.check),
     "extract": comparison("extract", extract.check),
+    "split": comparison("split", split.check),
 }
 
 

@@ -104,8 +104,8 @@ class Case:
         (self.folder / "llvm" / "linked.bc").write_bytes(done.stdout)
         return done.stdout
 
-    def attempt(self, options: Sequence[str], output: str) -> Done:
-        """Runs irstream on the inputs, and leaves the result in the file `output`."""
+    def attempt(self, options: Sequence[str], output: str, command: Sequence[str] = ()) -> Done:
+        """Runs irstream on the inputs, and leaves the result at `output`."""
         arguments = [*options, *self.linking, *self.passes()]
         arguments += [f"--override={name}" for name in self.overriding]
         arguments += ["-o", output] if self.buffered else []
@@ -116,6 +116,7 @@ class Case:
             stdin = b"".join((self.folder / name).read_bytes() for name in self.files)
             prefix = f"cat {' '.join(self.files)} | "
         arguments += ["-"] if self.pasted else self.files
+        arguments += ["--", *command] if command else []
         suffix = "" if self.buffered else f" > {output}"
         self.steps.append(f"{prefix}irstream {shlex.join(arguments)}{suffix}")
         done = run(self.irstream, *arguments, stdin=stdin, folder=self.folder)
@@ -139,6 +140,13 @@ class Case:
         if done.returncode:
             raise Fault(f"refused: exit {done.returncode}, {done.stderr[:300]!r}")
         return (self.folder / output).read_bytes()
+
+    def split(self, options: Sequence[str], command: Sequence[str]) -> None:
+        """Leaves the parts and their objects in the folder `parts`."""
+        self.buffered = True
+        done = self.attempt(["split", *options], "parts", command)
+        if done.returncode:
+            raise Fault(f"refused: exit {done.returncode}, {done.stderr[:300]!r}")
 
     def check_passes(self, text: str) -> None:
         if self.strip_debug and "!DI" in text:

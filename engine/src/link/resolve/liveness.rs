@@ -93,7 +93,11 @@ impl ModuleGraph<'_> {
         if let Some(array) = summary.arrays.get(&id) {
             // A constructor's key is a use only if that links the key's definition.
             for element in &array.elements {
-                if element.key.is_none_or(|key| self.need(key) == Need::Definition) {
+                let runs = |key| match self.linking.contest.share(key) {
+                    Some(share) => share.runs_constructors,
+                    None => self.need(key) == Need::Definition,
+                };
+                if element.key.is_none_or(runs) {
                     array.values.references_in(&element.part).for_each(&mut *visit);
                 }
             }
@@ -103,7 +107,10 @@ impl ModuleGraph<'_> {
             if reference.kind() == RefKind::Block && !self.linking.keeps_blocks(id) {
                 continue;
             }
-            let needs_body = member.head.kind.is_indirect() && reference.kind().is_global();
+            let follows_name =
+                |target| self.linking.contest.share(target).is_some_and(|it| it.was_replaced);
+            let needs_body = member.head.kind.is_indirect()
+                && reference.member().is_some_and(|it| !follows_name(it));
             visit(if needs_body { reference.with_kind(RefKind::Block) } else { reference });
         }
     }

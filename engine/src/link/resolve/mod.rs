@@ -34,7 +34,7 @@ pub(crate) use settings::{Extraction, Goal, Product, Settings};
 use self::parts::Partition;
 use self::plans::merge::Incoming;
 use self::plans::{Program, finish};
-use self::rules::archive::{self, Shares};
+use self::rules::archive::Shares;
 use self::rules::names;
 use self::search::Search;
 use self::selection::Selection;
@@ -116,13 +116,19 @@ impl Resolver {
         Some(Switch::ToStream(due.finish(self.program.counts.modules).into()))
     }
 
-    /// Looks at all members of an archive before their turns, if not all of it is wanted.
-    pub(crate) fn preview(&mut self, members: &[&Summary]) -> Result<(), Refusal> {
-        plans::unit::close(&mut self.program);
-        let is_spared = members.first().is_some_and(|first| first.facts.is_in_first_unit);
-        let is_only_needed = self.settings.options.only_needed && !is_spared;
-        let needs = is_only_needed.then_some(&self.program.symbols);
-        self.shares = archive::shares(members, needs)?.into();
+    /// Looks at all members of an archive before their turns.
+    pub(crate) fn preview(
+        &mut self,
+        members: &[(Arc<Summary>, Option<&Graph>)],
+    ) -> Result<(), Refusal> {
+        // A module that is refused for what is in it gets that error in its turn.
+        if members
+            .iter()
+            .all(|(summary, _)| summary.conflict.is_none() && !self.settings.is_alone(summary))
+        {
+            plans::unit::close(&mut self.program);
+            self.shares = plans::merge::shares(members, &self.program, &self.settings)?.into();
+        }
         Ok(())
     }
 

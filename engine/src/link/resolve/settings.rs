@@ -59,6 +59,18 @@ pub(crate) enum Product {
 }
 
 impl Settings {
+    /// Those of a link that has no options, and whose text can always be changed.
+    pub(super) fn of_plain_link() -> Self {
+        Self {
+            options: Options::default().into(),
+            goal: Goal::Link,
+            product: Product::Module,
+            naming: LocalNames::Keep,
+            is_buffered: true,
+            first_override: None,
+        }
+    }
+
     /// Whether the program has a graph, and keeps only the nodes, types and groups that it needs.
     pub(crate) fn prunes(&self) -> bool {
         !matches!(self.goal, Goal::Link)

@@ -34,6 +34,8 @@ pub(crate) struct Element {
     pub(crate) part: Part,
     /// A constructor runs only if this member's definition is the one that is linked.
     pub(crate) key: Option<MemberId>,
+    /// The start of it, up to the value of that key.
+    pub(crate) before_key: Option<Part>,
 }
 
 impl Builder<'_> {
@@ -78,9 +80,13 @@ impl Builder<'_> {
         });
         let element = |part: Part| {
             let field = has_keys.then(|| parts::items(&joined.text[part.span.range()]).nth(2));
-            let key =
-                field.flatten().and_then(|it| joined.member_in(&part, Span::of(&joined.text, it)));
-            Element { part, key }
+            let field = field.flatten();
+            let key = field.and_then(|it| joined.member_in(&part, Span::of(&joined.text, it)));
+            let value =
+                field.filter(|_| key.is_some()).and_then(parts::split_type).map(|(_, it)| it);
+            let before_key =
+                value.map(|it| joined.part_before(&part, Span::of(&joined.text, it).start()));
+            Element { part, key, before_key }
         };
         let (head, attributes) = text.split_at(global.attributes.start());
         let tail = &head[global.value.end()..];

@@ -95,6 +95,15 @@ impl Template {
         })
     }
 
+    /// As much of `part` as comes before `offset`.
+    pub(super) fn part_before(&self, part: &Part, offset: usize) -> Part {
+        let count = self.sites(part).take_while(|(hole, _)| hole.start() < offset).count() as u32;
+        Part {
+            span: Span::new(part.span.start(), offset),
+            holes: part.holes.start..part.holes.start + count,
+        }
+    }
+
     pub(crate) fn references_in(&self, part: &Part) -> impl Iterator<Item = Reference> {
         self.sites(part).map(|&(_, hole)| hole)
     }

@@ -159,14 +159,16 @@ impl Placer<'_> {
             let joined = arrays.get(symbol).filter(|_| self.selection.search.has(vertex));
             let Some((joined, item)) = joined.zip(summary.members[id].item()) else { continue };
             self.plan.fates[item as usize] = Fate::Write;
-            if !joined.is_internal && joined.elements().count() == array.elements.len() {
+            let is_defined = |key| self.selection.defines_target(key, self.program);
+            let unchanged = joined.elements().filter(|element| element.key.is_none_or(is_defined));
+            if !joined.is_internal && unchanged.count() == array.elements.len() {
                 continue;
             }
             let mut own = Arrays::default();
             let is_linked = |key: MemberId| summary.members[key].head.is_definition;
             own.add((id, array, symbol), is_linked, &self.relocation(), types, symbols)?;
             own.all[0].is_internal = joined.is_internal;
-            let line = own.all[0].line(own.all[0].elements());
+            let line = own.all[0].line_with_keys(own.all[0].elements(), is_defined);
             self.plan.edits.insert(item, Edit::Replace(vec![line]));
         }
         Ok(())

@@ -216,7 +216,8 @@ pub(crate) fn ending(
     steps.extend(in_sections.into_iter().map(step));
     for array in &program.arrays.all {
         if selection.search.has(Global::Symbol(array.symbol).via(RefKind::Address)) {
-            steps.push(line(array.line(array.elements())));
+            let is_defined = |key| selection.defines_target(key, program);
+            steps.push(line(array.line_with_keys(array.elements(), is_defined)));
         }
     }
     steps.extend(others.into_iter().map(step));

@@ -1,96 +1,99 @@
-//! What is taken of an archive under `only_needed`, and of one that overrides.
+//! What is taken of an archive.
 //!
-//! llvm-link links the members with each other, and then takes what it needs of the result. So a
-//! member may be needed by a later one, and what the archive itself leaves unused overrides nothing.
-//! This looks at all of them first, and each is then linked in its turn like any other module.
+//! llvm-link links the members with each other, and then the result like any one module. So a member
+//! may be needed by a later one, and what loses within the archive never meets the program. The first
+//! link is rehearsed, on tables of its own. This finds what the second would take, and each member is
+//! then linked in its turn, under its own name and lines, with that knowledge.
 
 use foldhash::HashMap;
 use index_vec::IndexVec;
-use irstream_grammar::keyword::Linkage;
+use irstream_grammar::keyword::{Linkage, Selection};
 
+use super::comdats::Comdats;
+use super::prevailing::{Mode, outranks};
 use crate::link::resolve::search::{Edges, Search};
-use crate::link::resolve::settings::Resolved;
-use crate::link::resolve::tables::symbols::{Presence, Symbols};
+use crate::link::resolve::tables::symbols::{Hints, Presence, Symbol, Symbols};
 use crate::link::summary::{MemberId, Summary};
 use crate::reference::{RefKind, Reference};
-use crate::report::Finding;
 
-/// What the archive makes of one global of one member.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Share {
-    Needed,
-    Unneeded,
-    /// The definition of another member prevails.
-    Outranked,
+/// What the archive makes of one global of one member that is not local.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Share {
+    /// Whether the program takes its definition.
+    pub(crate) is_needed: bool,
+    /// Whether its name has another definition in the archive, or has lost this one with its comdat.
+    pub(crate) is_outranked: bool,
+    /// Whether it was linked before that happened. An alias of it then follows its name.
+    pub(crate) was_replaced: bool,
+    /// Whether the constructors run that have it as their key.
+    pub(crate) runs_constructors: bool,
+    /// What the members agree on, unless they all leave the name unused.
+    pub(crate) hints: Option<Hints>,
 }
 
 pub(crate) type Shares = IndexVec<MemberId, Share>;
+
+/// The members of an archive, once they have been linked with each other.
+pub(crate) struct Rehearsal<'a> {
+    pub(crate) modules: &'a [&'a Summary],
+    pub(crate) symbols: Symbols,
+    /// By module: whether the definition of each member was linked in its turn.
+    pub(crate) linked: Vec<IndexVec<MemberId, bool>>,
+}
 
 /// A global: the place of its module in the archive, and which member of that it is.
 type At = (usize, MemberId);
 
 struct Archive<'a> {
-    modules: &'a [&'a Summary],
+    rehearsal: &'a Rehearsal<'a>,
     /// The number of the first global of each module among those of all.
     starts: Vec<u32>,
     prevailing: HashMap<&'a [u8], At>,
-    /// The program so far, if only what that needs is wanted.
-    symbols: Option<&'a Symbols>,
+    symbols: &'a Symbols,
+    comdats: &'a Comdats,
+    mode: Mode<'a>,
 }
 
-/// The shares of each of `modules`, which are an archive, given the `symbols` before it if only
-/// what those need is wanted.
-pub(crate) fn shares(modules: &[&Summary], symbols: Option<&Symbols>) -> Resolved<Vec<Shares>> {
-    let (mut starts, mut size) = (Vec::new(), 0);
-    for module in modules {
-        starts.push(size);
-        size += module.members.len() as u32;
+/// The shares of each module of an archive that is linked in this `mode`, given the program so far.
+pub(crate) fn shares(
+    rehearsal: &Rehearsal,
+    mode: Mode,
+    symbols: &Symbols,
+    comdats: &Comdats,
+) -> Vec<Shares> {
+    let mut starts = Vec::new();
+    let mut all = Vec::new();
+    for (index, module) in rehearsal.modules.iter().enumerate() {
+        starts.push(all.len() as u32);
+        all.extend(module.members.indices().map(|id| (index, id)));
     }
-    let archive = Archive { modules, starts, prevailing: prevailing(modules)?, symbols };
-    let all = || {
-        let members = |(index, module): (usize, &&Summary)| {
-            (0..module.members.len() as u32).map(move |id| (index, MemberId::from_raw(id)))
-        };
-        modules.iter().enumerate().flat_map(members)
-    };
-    let roots = all().filter(|&at| archive.is_root(at)).filter_map(|at| archive.meant_by(at));
+    let prevailing = all.iter().filter(|&&at| rehearsal.prevails(at));
+    let prevailing = prevailing.map(|&at| (rehearsal.modules[at.0].name(at.1), at)).collect();
+    let archive = Archive { rehearsal, starts, prevailing, symbols, comdats, mode };
+    let roots = all.iter().filter(|&&at| archive.is_root(at)).map(|&at| archive.vertex(at));
     let mut search = Search::default();
-    search.run(&Edges { size: size as usize, edges: |vertex| archive.edges(vertex) }, roots);
-    let mut shares = vec![Shares::new(); modules.len()];
-    for at in all() {
+    search.run(&Edges { size: all.len(), edges: |vertex| archive.edges(vertex) }, roots);
+    let mut shares = vec![Shares::new(); rehearsal.modules.len()];
+    for &at in &all {
         shares[at.0].push(archive.share(at, &search));
     }
-    Ok(shares)
+    shares
 }
 
-/// The definition that prevails for each name.
-fn prevailing<'a>(modules: &[&'a Summary]) -> Resolved<HashMap<&'a [u8], At>> {
-    let strength = |(index, id): At| match modules[index].members[id].head.linkage {
-        Linkage::AvailableExternally => 0,
-        Linkage::Linkonce | Linkage::LinkonceOdr => 1,
-        Linkage::Common => 3,
-        Linkage::External => 4,
-        _ => 2,
-    };
-    let mut prevailing = HashMap::<&[u8], At>::default();
-    for (index, module) in modules.iter().enumerate() {
-        for (id, member) in module.members.iter_enumerated() {
-            let linkage = member.head.linkage;
-            if !member.head.is_definition || member.is_local() || linkage == Linkage::Appending {
-                continue;
-            }
-            let first = prevailing.entry(module.name(id)).or_insert((index, id));
-            if strength((index, id)) > strength(*first) {
-                *first = (index, id);
-            } else if first.0 != index && linkage == Linkage::External && member.comdat.is_none() {
-                let message = format!("{} is defined twice", module.quoted(id));
-                let error = Finding::error("duplicate-symbol", module.location(id), message);
-                let location = modules[first.0].location(first.1);
-                return Err(error.note(location, "it was first defined here").into());
-            }
-        }
+/// What `symbols` have linked of the name of the global `at`.
+fn present<'s>(symbols: &'s Symbols, modules: &[&Summary], (index, id): At) -> Option<&'s Symbol> {
+    let member = &modules[index].members[id];
+    let symbol = symbols.find(&modules[index].names.key(member.name))?;
+    Some(&symbols[symbol]).filter(|it| it.presence != Presence::Absent && !member.is_local())
+}
+
+impl Rehearsal<'_> {
+    fn prevails(&self, at: At) -> bool {
+        present(&self.symbols, self.modules, at).is_some_and(|symbol| {
+            symbol.presence == Presence::Defined
+                && symbol.location == self.modules[at.0].location(at.1)
+        })
     }
-    Ok(prevailing)
 }
 
 impl Archive<'_> {
@@ -98,80 +101,124 @@ impl Archive<'_> {
         Reference::new(RefKind::Address, self.starts[index] + id.raw())
     }
 
-    fn presence(&self, (index, id): At) -> Presence {
-        let module = self.modules[index];
-        let key = module.names.key(module.members[id].name);
-        let symbol = self.symbols.and_then(|symbols| Some(&symbols[symbols.find(&key)?]));
-        // An `available_externally` definition is no request, and gives way to one that is used.
-        let symbol =
-            symbol.filter(|symbol| symbol.presence != Presence::Defined || symbol.is_defined());
-        symbol.map_or(Presence::Absent, |symbol| symbol.presence)
+    fn linkage(&self, (index, id): At) -> Linkage {
+        self.rehearsal.modules[index].members[id].head.linkage
     }
 
+    fn rival(&self, at: At) -> Option<&Symbol> {
+        present(self.symbols, self.rehearsal.modules, at)
+    }
+
+    /// Whether the global `at` is linked though nothing uses it.
     fn is_root(&self, at: At) -> bool {
-        let member = &self.modules[at.0].members[at.1];
-        let linkage = member.head.linkage;
-        let is_wanted = match self.symbols {
-            Some(_) => self.presence(at) == Presence::Declared,
-            None => {
-                member.head.is_definition
-                    && !linkage.is_linkonce()
-                    && linkage != Linkage::AvailableExternally
+        let linkage = self.linkage(at);
+        if linkage == Linkage::Appending {
+            return true;
+        }
+        if !self.rehearsal.prevails(at) || self.has_lost_its_comdat(at) {
+            return false;
+        }
+        match self.rival(at) {
+            rival if self.mode.is_only_needed => {
+                rival.is_some_and(|it| it.presence == Presence::Declared)
             }
-        };
-        linkage == Linkage::Appending || is_wanted && !member.is_local()
+            _ if self.mode.is_overriding => true,
+            // A duplicate is refused in its turn.
+            Some(rival) => outranks(linkage, rival).unwrap_or(true),
+            None => !is_linked_on_use(linkage),
+        }
+    }
+
+    fn has_lost_its_comdat(&self, (index, id): At) -> bool {
+        let module = self.rehearsal.modules[index];
+        let name =
+            module.members[id].comdat.map(|comdat| module.names.key(module.comdats[comdat].name));
+        let rival = name.and_then(|name| self.symbols[self.symbols.find(&name)?].comdat);
+        // The sizes that decide between other kinds are compared in its turn.
+        rival.map(|rival| &self.comdats.all[rival]).is_some_and(|rival| {
+            rival.is_linked
+                && !matches!(rival.selection, Selection::NoDeduplicate | Selection::Largest)
+        })
     }
 
     /// The definition in the archive that a use of the global `at` would link.
     fn meant_by(&self, at: At) -> Option<Reference> {
-        let (module, member) = (self.modules[at.0], &self.modules[at.0].members[at.1]);
-        if member.is_local() || member.head.linkage == Linkage::Appending {
+        let module = self.rehearsal.modules[at.0];
+        if module.members[at.1].is_local() || self.linkage(at) == Linkage::Appending {
             return Some(self.vertex(at));
         }
-        if self.presence(at) == Presence::Defined {
-            return None;
-        }
-        self.prevailing.get(module.name(at.1)).map(|&at| self.vertex(at))
+        let &winner = self.prevailing.get(module.name(at.1))?;
+        let is_lazy = self.mode.is_only_needed || is_linked_on_use(self.linkage(winner));
+        let is_linked =
+            self.is_root(winner) || is_lazy && !self.rival(at).is_some_and(Symbol::is_defined);
+        is_linked.then(|| self.vertex(winner))
+    }
+
+    fn runs_constructors(&self, at: At) -> bool {
+        self.rehearsal.linked[at.0][at.1] && self.meant_by(at).is_some()
     }
 
     fn edges(&self, vertex: Reference) -> Vec<Reference> {
         let index = self.starts.partition_point(|&start| start <= vertex.number()) - 1;
-        let (module, id) = (self.modules[index], vertex.number() - self.starts[index]);
-        let (id, member) = (MemberId::from_raw(id), &module.members[MemberId::from_raw(id)]);
+        let module = self.rehearsal.modules[index];
+        let id = MemberId::from_raw(vertex.number() - self.starts[index]);
+        let member = &module.members[id];
+        if let Some(array) = module.arrays.get(&id) {
+            let elements = array.elements.iter();
+            let kept =
+                elements.filter(|it| it.key.is_none_or(|key| self.runs_constructors((index, key))));
+            let references = kept.flat_map(|element| array.values.references_in(&element.part));
+            return references.filter_map(|it| self.meant_by((index, it.member()?))).collect();
+        }
         let mut edges = Vec::new();
         for reference in module.references(id) {
             let Some(target) = reference.member() else { continue };
-            edges.extend(self.meant_by((index, target)));
-            if reference.kind() == RefKind::Block || member.head.kind.is_indirect() {
-                edges.push(self.vertex((index, target)));
+            let meant = self.meant_by((index, target));
+            // An alias or a `blockaddress` of what has lost needs a copy of that very body.
+            let needs_body = reference.kind() == RefKind::Block || member.head.kind.is_indirect();
+            let was_replaced = self.rehearsal.linked[index][target] && meant.is_some();
+            if needs_body && meant != Some(self.vertex((index, target))) && !was_replaced {
+                edges.push(self.vertex((index, target)).with_kind(RefKind::Block));
+            } else {
+                edges.extend(meant);
             }
         }
-        // The members of a comdat come along with the first, and each of them leads to that one.
+        // The linkonce members of a comdat come along. Its first member stands for the comdat.
         if let Some(comdat) = member.comdat.filter(|_| !member.is_local()) {
-            let mut members =
-                module.members_of(comdat).filter(|&it| !module.members[it].is_local());
-            match members.next() {
-                Some(first) if first != id => edges.push(self.vertex((index, first))),
-                _ => edges.extend(members.filter_map(|other| self.meant_by((index, other)))),
+            let members = module.members_of(comdat).map(|other| (index, other));
+            if vertex.kind() == RefKind::Comdat {
+                let along = members
+                    .filter(|&at| self.linkage(at).is_linkonce() && self.rehearsal.prevails(at));
+                return along.filter_map(|at| self.meant_by(at)).collect();
             }
+            let mut visible = members.filter(|&(_, other)| !module.members[other].is_local());
+            edges.extend(visible.next().map(|first| self.vertex(first).with_kind(RefKind::Comdat)));
         }
         edges
     }
 
     fn share(&self, at: At, search: &Search) -> Share {
-        let (module, member) = (self.modules[at.0], &self.modules[at.0].members[at.1]);
-        let winner = self.prevailing.get(module.name(at.1)).filter(|_| !member.is_local());
-        let Some(&winner) = winner.filter(|_| member.head.is_definition) else {
-            return Share::Unneeded;
+        let module = self.rehearsal.modules[at.0];
+        let Some(symbol) = present(&self.rehearsal.symbols, self.rehearsal.modules, at) else {
+            return Share::default();
         };
+        let was_linked = self.rehearsal.linked[at.0][at.1];
+        let winner = self.prevailing.get(module.name(at.1)).copied();
         // Each common symbol has a say in the size and the alignment.
-        let is_common = |at: At| self.modules[at.0].members[at.1].head.linkage == Linkage::Common;
-        if winner != at && !(is_common(at) && is_common(winner)) {
-            Share::Outranked
-        } else if search.has(self.vertex(winner)) && self.presence(at) != Presence::Defined {
-            Share::Needed
-        } else {
-            Share::Unneeded
+        let is_common = |at: At| self.linkage(at) == Linkage::Common;
+        let counts =
+            winner.is_some_and(|winner| winner == at || is_common(at) && is_common(winner));
+        let is_outranked = !counts && (winner.is_some() || was_linked);
+        Share {
+            is_needed: counts && winner.is_some_and(|winner| search.has(self.vertex(winner))),
+            is_outranked,
+            was_replaced: is_outranked && was_linked && self.meant_by(at).is_some(),
+            runs_constructors: self.runs_constructors(at),
+            hints: symbol.hints,
         }
     }
+}
+
+fn is_linked_on_use(linkage: Linkage) -> bool {
+    linkage.is_linkonce() || linkage == Linkage::AvailableExternally
 }

@@ -46,6 +46,8 @@ struct ElementEnd {
     text: usize,
     references: usize,
     key: Option<Reference>,
+    /// How much of its text comes before the value of that key.
+    before_key: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -55,6 +57,7 @@ pub(crate) struct Element<'a> {
     pub(crate) references: &'a [Reference],
     /// A constructor runs only if its object defines this global.
     pub(crate) key: Option<Reference>,
+    before_key: usize,
 }
 
 /// What every module must agree on.
@@ -130,7 +133,12 @@ impl Arrays {
         let mut piece = Piece { values: relocation.nothing(), elements: Vec::new() };
         for element in array.elements.iter().filter(|element| element.key.is_none_or(&is_linked)) {
             relocation.append(&array.values, &element.part, &mut piece.values);
+            let mut before_key = Vec::new();
+            if let Some(part) = &element.before_key {
+                relocation.spelling.spell(&array.values, part, &mut before_key);
+            }
             piece.elements.push(ElementEnd {
+                before_key: before_key.len(),
                 text: piece.values.fragment.text.len(),
                 references: piece.values.references.len(),
                 key: element.key.map(|key| relocation.numbers.globals[key]),
@@ -161,6 +169,7 @@ impl Joined {
                 text: &values.fragment.text[start.text..end.text],
                 references: &values.references[start.references..end.references],
                 key: end.key,
+                before_key: end.before_key,
             })
         })
     }
@@ -178,14 +187,27 @@ impl Joined {
 
     /// The array with just these `elements`.
     pub(crate) fn line<'a>(&self, elements: impl IntoIterator<Item = Element<'a>>) -> Line {
+        self.line_with_keys(elements, |_| true)
+    }
+
+    /// The same, where each key that does not `stay` becomes `null`, so that its constructor still runs.
+    pub(crate) fn line_with_keys<'a>(
+        &self,
+        elements: impl IntoIterator<Item = Element<'a>>,
+        stays: impl Fn(Reference) -> bool,
+    ) -> Line {
         let mut pieces: Vec<Elements> = Vec::new();
-        for Element { module, text, references: _, key: _ } in elements {
+        for Element { module, text, references: _, key, before_key } in elements {
             if pieces.last().is_none_or(|piece| piece.values.module != module) {
                 let values = Fragment { module, text: Vec::new() };
                 pieces.push(Elements { values, ends: Vec::new() });
             }
             if let Some(Elements { values, ends }) = pieces.last_mut() {
-                values.text.extend_from_slice(text);
+                if key.is_none_or(&stays) {
+                    values.text.extend_from_slice(text);
+                } else {
+                    values.text.extend(text[..before_key].iter().chain(b"null }"));
+                }
                 ends.push(values.text.len());
             }
         }

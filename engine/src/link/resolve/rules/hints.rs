@@ -11,14 +11,15 @@ use crate::link::resolve::tables::symbols::{Hints, Presence, SymbolId, Symbols, 
 use crate::link::summary::{Location, Member};
 use crate::report::Finding;
 
-/// Merges the head of `member` into a symbol that llvm-link has already.
+/// Merges the `own` hints of `member` into a symbol that llvm-link has already.
 pub(crate) fn merge(
     id: SymbolId,
     (member, location): (&Member, Location),
+    own: Hints,
     symbols: &mut Symbols,
     late: &mut Late,
 ) -> Resolved {
-    let (symbol, own) = (symbols[id], Hints::of(&member.head));
+    let symbol = symbols[id];
     let old = symbol.hints.unwrap_or(own);
     let are_declarations = symbol.presence == Presence::Declared && !member.head.is_definition;
     let is_mutable =

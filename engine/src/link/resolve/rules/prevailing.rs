@@ -23,7 +23,7 @@ pub(crate) struct Mode<'a> {
     pub(crate) is_only_needed: bool,
     /// Its definitions replace those of earlier units.
     pub(crate) is_overriding: bool,
-    /// If not all of its archive is wanted: what that makes of each member.
+    /// If it is in an archive: what that makes of each member.
     pub(crate) shares: Option<&'a Shares>,
 }
 
@@ -51,29 +51,31 @@ impl<'a> Contest<'a> {
             .filter(|symbol| symbol.presence != Presence::Absent)
     }
 
-    /// Whether llvm-link looks at the member at all before something uses it.
-    pub(crate) fn considers(&self, id: MemberId) -> bool {
-        if self.scope[id].linkage == Linkage::Appending {
-            return true;
-        }
-        if !self.mode.is_only_needed {
-            return !self.is_forgotten_by_its_archive(id);
-        }
-        match self.mode.shares.map(|shares| shares[id]) {
-            Some(Share::Needed) => true,
-            Some(Share::Outranked) => false,
-            Some(Share::Unneeded) | None => {
-                self.rival(id).is_some_and(|rival| rival.presence == Presence::Declared)
-            }
-        }
+    /// What its archive makes of `id`, if it is in one and could meet another module's symbol there.
+    pub(crate) fn share(&self, id: MemberId) -> Option<Share> {
+        let is_shared =
+            !self.summary.members[id].is_local() && self.scope[id].linkage != Linkage::Appending;
+        self.mode.shares.filter(|_| is_shared).map(|shares| shares[id])
     }
 
-    /// Whether `id` would replace a definition, had its own archive not left it unused.
-    fn is_forgotten_by_its_archive(&self, id: MemberId) -> bool {
-        self.mode.shares.is_some_and(|shares| shares[id] != Share::Needed)
-            && self.summary.members[id].head.is_definition
-            && self.scope[id].is_lazy()
-            && self.rival(id).is_some_and(Symbol::is_defined)
+    fn is_asked_for(&self, id: MemberId) -> bool {
+        !self.mode.is_only_needed
+            || self.scope[id].linkage == Linkage::Appending
+            || self.rival(id).is_some_and(|rival| rival.presence == Presence::Declared)
+    }
+
+    /// Whether llvm-link looks at the definition at all before something uses it.
+    pub(crate) fn considers(&self, id: MemberId) -> bool {
+        self.share(id).map_or_else(|| self.is_asked_for(id), |share| share.is_needed)
+    }
+
+    /// Whether llvm-link merges the head of `id` with what earlier modules have said.
+    pub(crate) fn merges_hints(&self, id: MemberId) -> bool {
+        self.rival(id).is_some()
+            && self.is_asked_for(id)
+            && self.share(id).is_none_or(|share| share.hints.is_some())
+            && self.summary.members[id].item().is_some()
+            && self.scope[id].linkage != Linkage::Appending
     }
 
     /// `is_larger` says whether a common member is larger than the common symbol of its name.
@@ -98,11 +100,10 @@ impl<'a> Contest<'a> {
             let waits_for_use = binding.is_lazy()
                 && rival.is_none()
                 && (!self.mode.is_overriding || binding.symbol.is_none());
-            if !self.considers(id)
-                || waits_for_use
-                || !member.head.is_definition
-                || verdict == Some(Verdict::Loses)
-            {
+            // A later member of its archive may be what uses it.
+            let is_passed_over =
+                self.share(id).is_none() && (waits_for_use || verdict == Some(Verdict::Loses));
+            if !self.considers(id) || !member.head.is_definition || is_passed_over {
                 continue;
             }
             let wins = rival.map_or(Ok(true), |rival| self.prevails(id, rival, &is_larger))?;
@@ -127,24 +128,18 @@ impl<'a> Contest<'a> {
         rival: &Symbol,
         is_larger: impl Fn(MemberId) -> bool,
     ) -> Resolved<bool> {
-        let (old, new) = (rival.linkage, self.scope[id].linkage);
-        Ok(match (old, new) {
-            (_, Linkage::Appending) => true,
-            _ if self.mode.is_overriding && rival.location.module < self.summary.facts.unit => true,
-            (_, Linkage::AvailableExternally) => {
-                let is_imported =
-                    self.summary.members[id].head.dll_storage == Some(DllStorage::Import);
-                rival.presence == Presence::Declared || is_imported && !rival.is_defined()
-            }
-            _ if !rival.is_defined() => true,
-            (Linkage::Common, Linkage::Common) => is_larger(id),
-            (_, Linkage::Common) => old != Linkage::External,
-            (Linkage::External, Linkage::External) => {
-                return Err(self.conflict("duplicate-symbol", id, "is defined twice"));
-            }
-            (_, Linkage::External) => true,
-            _ => old.is_linkonce() && new.is_weak(),
-        })
+        let linkage = self.scope[id].linkage;
+        let is_imported = self.summary.members[id].head.dll_storage == Some(DllStorage::Import);
+        if self.mode.is_overriding && rival.location.module < self.summary.facts.unit
+            || is_imported && !rival.is_defined()
+        {
+            return Ok(true);
+        }
+        match outranks(linkage, rival) {
+            Some(wins) => Ok(wins),
+            None if linkage == Linkage::Common => Ok(is_larger(id)),
+            None => Err(self.conflict("duplicate-symbol", id, "is defined twice")),
+        }
     }
 
     fn conflict(&self, rule: &'static str, id: MemberId, what: &str) -> Box<Finding<Location>> {
@@ -161,6 +156,20 @@ impl<'a> Contest<'a> {
     pub(crate) fn comdat(&self, id: MemberId) -> Option<ComdatId> {
         self.scope[id].comdat.filter(|_| self.scope[id].symbol.is_some())
     }
+}
+
+/// Whether a definition of this `linkage` takes the place of `rival`. It is `None` if both are strong,
+/// or both are common.
+pub(crate) fn outranks(linkage: Linkage, rival: &Symbol) -> Option<bool> {
+    Some(match (rival.linkage, linkage) {
+        (_, Linkage::Appending) => true,
+        (_, Linkage::AvailableExternally) => rival.presence == Presence::Declared,
+        _ if !rival.is_defined() => true,
+        (Linkage::Common, Linkage::Common) | (Linkage::External, Linkage::External) => return None,
+        (old, Linkage::Common) => old != Linkage::External,
+        (_, Linkage::External) => true,
+        (old, new) => old.is_linkonce() && new.is_weak(),
+    })
 }
 
 /// How much the text of `id` would give, if this much of it stayed.
@@ -195,7 +204,7 @@ impl Linking<'_> {
         if member.item().is_none() || symbol.is_defined() {
             return Need::Name;
         }
-        let is_outranked = mode.shares.is_some_and(|shares| shares[id] == Share::Outranked);
+        let is_outranked = self.contest.share(id).is_some_and(|share| share.is_outranked);
         let is_linked_on_use = member.head.is_definition
             && !is_outranked
             && (binding.is_lazy() || mode.is_only_needed);

@@ -50,6 +50,15 @@ pub(super) fn choose(
     // As in llvm-extract, assembly stays with the part that is not taken out.
     if deletes {
         roots.extend(roots::named(program));
+        // The other part declares what it uses, so that must be here though nothing else needs it.
+        let deleted = chosen.order().iter().filter_map(|&vertex| program.entry(vertex));
+        let used = deleted.flat_map(|id| held.references(id)).filter_map(|&it| program.entry(it));
+        let needed = used.filter(|&id| {
+            defined[id]
+                && held[id].is_definition()
+                && held[id].head.linkage != Linkage::AvailableExternally
+        });
+        roots.extend(needed.map(|id| (Entry::vertex(id), Reason::Selected)));
     }
     Ok((roots, defined))
 }

@@ -92,7 +92,7 @@ impl Selection {
     /// Turns each reference from a node to a dropped global into `null`. Nodes may be equal then.
     fn add_nulls(&mut self, program: &mut Program) {
         let nulls = nulls(program, &self.search, |reference| {
-            let is_declared = program.entry(reference).is_some_and(|id| !self.defines(id));
+            let is_declared = !self.defines_target(reference, program);
             program.is_reached(reference, &self.search)
                 && !(reference.kind() == RefKind::Block && is_declared)
         });
@@ -122,6 +122,11 @@ impl Selection {
     /// Whether `entry` keeps any definition that it has.
     pub(super) fn defines(&self, entry: EntryId) -> bool {
         self.defined.as_ref().is_none_or(|defined| defined[entry])
+    }
+
+    /// Whether the global that `reference` leads to keeps any definition that it has.
+    pub(super) fn defines_target(&self, reference: Reference, program: &Program) -> bool {
+        program.entry(reference).is_none_or(|id| self.defines(id))
     }
 
     /// Whether the own text of `id` is in the output, and is more than a declaration made of it.

@@ -54,7 +54,13 @@ pub(super) fn commit(
     let Decision { scope, verdicts, live, .. } = decision;
     for &(id, symbol) in &decision.rivals {
         let member = (&summary.members[id], summary.location(id));
-        hints::merge(symbol, member, &mut program.symbols, &mut program.late)?;
+        hints::merge(
+            symbol,
+            member,
+            decision.hints(id, &member.0.head),
+            &mut program.symbols,
+            &mut program.late,
+        )?;
     }
     let claims = locals::claims(&summary, scope, verdicts, live);
     let symbols = &program.symbols;
@@ -149,7 +155,7 @@ impl Commit<'_> {
             new.hints = None;
         }
         if is_linked {
-            link(new, member.item().map(|_| &member.head), need, linkage);
+            link(new, member.item().map(|_| decision.hints(id, &member.head)), need, linkage);
         }
         if replaces {
             (new.strength, new.location, new.is_dll_visible) =
@@ -403,12 +409,14 @@ impl Commit<'_> {
 }
 
 /// Records what llvm-link has of `symbol` once it has linked this much of a member.
-fn link(symbol: &mut Symbol, head: Option<&Head>, need: Need, linkage: Linkage) {
+fn link(symbol: &mut Symbol, hints: Option<Hints>, need: Need, linkage: Linkage) {
     if symbol.presence == Presence::Absent {
-        (symbol.presence, symbol.hints) = (Presence::Declared, head.map(Hints::of));
+        symbol.presence = Presence::Declared;
+        symbol.hints = hints;
     }
-    if let Some(head) = head.filter(|_| need == Need::Definition) {
-        (symbol.presence, symbol.linkage) = (Presence::Defined, linkage);
-        symbol.hints.get_or_insert(Hints::of(head)).kind = head.kind;
+    if let Some(hints) = hints.filter(|_| need == Need::Definition) {
+        symbol.presence = Presence::Defined;
+        symbol.linkage = linkage;
+        symbol.hints.get_or_insert(hints).kind = hints.kind;
     }
 }

@@ -1,10 +1,10 @@
 //! Finds which members of a module stay.
 
+use foldhash::HashMap;
 use index_vec::IndexVec;
-use irstream_grammar::keyword::Linkage;
 
 use super::bind::Bound;
-use crate::input::Trait;
+use crate::input::{Head, Trait};
 use crate::link::resolve::liveness::Liveness;
 use crate::link::resolve::plans::program::Program;
 use crate::link::resolve::rules::comdats::{Verdict, Verdicts};
@@ -12,7 +12,7 @@ use crate::link::resolve::rules::prevailing::{Contest, Eager, Linking, Mode};
 use crate::link::resolve::scope::Scope;
 use crate::link::resolve::search::Search;
 use crate::link::resolve::settings::{Resolved, Settings};
-use crate::link::resolve::tables::symbols::{OutputComdatId, Presence, SymbolId, Text};
+use crate::link::resolve::tables::symbols::{Hints, OutputComdatId, Presence, SymbolId, Text};
 use crate::link::summary::{ComdatId, Graph, MemberId, Summary};
 use crate::reference::{RefKind, Reference};
 
@@ -26,11 +26,18 @@ pub(super) struct Decision {
     pub(super) live: Liveness,
     /// The members whose heads llvm-link merges with those of earlier modules.
     pub(super) rivals: Vec<(MemberId, SymbolId)>,
+    /// For the members of an archive: what all of its modules agree on in their heads.
+    hints: HashMap<MemberId, Hints>,
     /// The comdats whose members stay only if something uses them.
     outranked: IndexVec<ComdatId, bool>,
 }
 
 impl Decision {
+    /// What llvm-link takes the `head` of `id` to say.
+    pub(super) fn hints(&self, id: MemberId, head: &Head) -> Hints {
+        self.hints.get(&id).copied().unwrap_or(Hints::of(head))
+    }
+
     /// Whether `id` would stay as a spare even if nothing used it.
     pub(super) fn stays_unused(&self, id: MemberId) -> bool {
         stays_unused(id, &self.scope, &self.outranked)
@@ -86,15 +93,10 @@ pub(super) fn decide(
     let linking = Linking { contest, eager: &eager, is_spare: true };
     let live = linked.and(&mut search, &linking, graph, roots);
 
-    let has_rival = |&(id, symbol): &(MemberId, SymbolId)| {
-        let is_from_own_archive = symbols[symbol].location.module >= summary.facts.unit;
-        symbols[symbol].presence != Presence::Absent
-            && (contest.considers(id) || is_from_own_archive)
-            && summary.members[id].item().is_some()
-            && scope[id].linkage != Linkage::Appending
-    };
-    let rivals = scope.externals().filter(has_rival).collect();
-    Ok(Decision { scope, verdicts, eager, linked, live, rivals, outranked })
+    let rivals = scope.externals().filter(|&(id, _)| contest.merges_hints(id)).collect();
+    let hints =
+        scope.externals().filter_map(|(id, _)| Some((id, contest.share(id)?.hints?))).collect();
+    Ok(Decision { scope, verdicts, eager, linked, live, rivals, hints, outranked })
 }
 
 /// Whether `id` stays though llvm-link would leave it out.

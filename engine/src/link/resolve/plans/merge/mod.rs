@@ -14,14 +14,14 @@ use std::sync::Arc;
 use super::program::Program;
 use super::unit;
 use crate::link::plan::{Edit, Fate, HeldNodes, Line, Plan, Style};
-use crate::link::resolve::rules::archive::Shares;
+use crate::link::resolve::rules::archive::{self, Rehearsal, Shares};
 use crate::link::resolve::rules::nodes::too_many;
 use crate::link::resolve::rules::prevailing::Mode;
 use crate::link::resolve::rules::relocation::Relocation;
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
 use crate::link::resolve::tables::held::Global;
 use crate::link::resolve::tables::numbers::Numbers;
-use crate::link::summary::{Graph, Summary};
+use crate::link::summary::{Graph, MemberId, Summary};
 use crate::reference::Reference;
 
 /// What is known of a module before its turn.
@@ -55,11 +55,7 @@ pub(crate) fn plan(
     });
     plan.types = types.names;
 
-    let mode = Mode {
-        is_only_needed: settings.options.only_needed && !facts.is_in_first_unit,
-        is_overriding: facts.is_overriding,
-        shares,
-    };
+    let mode = Mode { shares, ..mode(&summary, settings) };
     let bound = bind::bind(&mut plan, mode, program)?;
     let decision = decide::decide(&summary, graph, bound, mode, program, settings)?;
     if !is_alone {
@@ -73,7 +69,7 @@ pub(crate) fn plan(
     let others = summary.assembly.iter().chain(summary.nodes.iter().map(|run| &run.item));
     others.for_each(|&item| plan.fates[item as usize] = Fate::Write);
     plan.nodes.held = if settings.prunes() { HeldNodes::All } else { HeldNodes::AssignIds };
-    references::number_nodes(&decision, graph, &placed.numbers, &mut plan, program)?;
+    references::number_nodes(&decision, graph, &placed.numbers, &mut plan, program, settings)?;
     let written_types = references::record(&decision, graph, &placed, &mut plan, program, settings);
 
     let relocation = Relocation { plan: &plan, spelling: &plan, numbers: &placed.numbers };
@@ -83,7 +79,10 @@ pub(crate) fn plan(
     arrays.sort_unstable_by_key(|&(id, _)| id);
     for (&id, array) in arrays {
         let Some(symbol) = decision.scope[id].symbol else { continue };
-        let is_linked = |key| decision.live.is_defined(key);
+        let is_linked = |key: MemberId| match shares.filter(|_| !summary.members[key].is_local()) {
+            Some(shares) => shares[key].runs_constructors,
+            None => decision.live.is_defined(key),
+        };
         let (types, symbols) = (&program.types, &program.symbols);
         program.arrays.add((id, array, symbol), is_linked, &relocation, types, symbols)?;
         program.open_unit.iter_mut().for_each(|unit| unit.arrays.push(symbol));
@@ -101,6 +100,36 @@ pub(crate) fn plan(
     let gap = (!settings.prunes()).then_some(Line::Blank);
     plan.preamble.splice(..0, gap.into_iter().chain(type_lines));
     Ok((plan, placed.numbers))
+}
+
+fn mode<'a>(summary: &Summary, settings: &Settings) -> Mode<'a> {
+    let is_only_needed = settings.options.only_needed && !summary.facts.is_in_first_unit;
+    Mode { is_only_needed, is_overriding: summary.facts.is_overriding, shares: None }
+}
+
+/// Links the `members` of an archive with each other, to find what `program` takes of each.
+pub(crate) fn shares(
+    members: &[(Arc<Summary>, Option<&Graph>)],
+    program: &Program,
+    settings: &Settings,
+) -> Resolved<Vec<Shares>> {
+    let Some((first, _)) = members.first() else { return Ok(Vec::new()) };
+    let plain = Settings::of_plain_link();
+    let mut own = Program::default();
+    let mut linked = Vec::new();
+    for (summary, graph) in members {
+        let mut plan = Plan::new(summary.clone(), Style::Merged, Fate::Drop);
+        own.target.add(&mut plan, &mut own.late, &mut Vec::new())?;
+        let types = own.types.add(summary);
+        plan.types = types.names;
+        let bound = bind::bind(&mut plan, Mode::default(), &mut own)?;
+        let decision = decide::decide(summary, *graph, bound, Mode::default(), &own, &plain)?;
+        commit::commit(&decision, types.ids, &mut plan, &mut own, &plain)?;
+        linked.push(summary.members.indices().map(|id| decision.linked.is_defined(id)).collect());
+    }
+    let modules: Vec<&Summary> = members.iter().map(|(summary, _)| &**summary).collect();
+    let rehearsal = Rehearsal { modules: &modules, symbols: own.symbols, linked };
+    Ok(archive::shares(&rehearsal, mode(first, settings), &program.symbols, &program.comdats))
 }
 
 /// Refuses a module whose globals could not all be numbered in a [`Reference`].

@@ -1,5 +1,7 @@
 //! Records what the text that stays refers to, so that the end of the link can tell what is alive.
 
+use irstream_grammar::keyword::Linkage;
+
 use super::commit::Placed;
 use super::decide::Decision;
 use crate::input::ItemId;
@@ -8,6 +10,7 @@ use crate::link::resolve::plans::program::Program;
 use crate::link::resolve::settings::{Resolved, Settings};
 use crate::link::resolve::tables::held::{Entry, Global, Standing};
 use crate::link::resolve::tables::numbers::Numbers;
+use crate::link::resolve::tables::symbols::{Presence, SymbolId};
 use crate::link::summary::{Graph, MemberId, Summary};
 use crate::reference::{RefKind, Reference};
 
@@ -40,6 +43,7 @@ pub(super) fn number_nodes(
     numbers: &Numbers,
     plan: &mut Plan,
     program: &mut Program,
+    settings: &Settings,
 ) -> Resolved {
     let summary = plan.summary.clone();
     let Some(graph) = graph else {
@@ -53,7 +57,19 @@ pub(super) fn number_nodes(
     let operands = summary.lists.iter().flat_map(|list| &list.operands).map(|it| &it.text);
     let of_arrays = summary.arrays.values().map(|array| &array.tail);
     let references = of_members.chain(operands.chain(of_arrays).flat_map(|it| it.references()));
+    // llvm-link makes `null` of a declaration that only metadata names, whatever later defines it.
+    let forgets = !settings.keeps_unused() && !settings.is_alone(&summary);
+    let is_forgotten = |id: MemberId| {
+        let head = &summary.members[id].head;
+        let defines = head.is_definition && head.linkage != Linkage::AvailableExternally;
+        let is_present = |symbol: SymbolId| program.symbols[symbol].presence != Presence::Absent;
+        forgets && !defines && !decision.scope[id].symbol.is_some_and(is_present)
+    };
     let relocate = |reference: Reference| {
+        if reference.member().is_some_and(is_forgotten) {
+            let dropped = Global::Dropped.via(reference.kind());
+            return (dropped, dropped.bits().into());
+        }
         let relocated = match reference.to(RefKind::Type) {
             Some(ty) => Some(Reference::new(RefKind::Type, numbers.types[ty as usize])),
             None => numbers.relocate(reference, plan),
