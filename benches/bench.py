@@ -1,12 +1,21 @@
 """What every table of one run shares: the binary, the workloads and the limits that were missed."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from measure import Command, Pipeline, feed, paired_medians
 
 LLVM_SUFFIX = os.environ.get("LLVM_SUFFIX", "-22")
+# Runs that take seconds on both sides scatter little, and get no more rounds than this.
+SLOW_ROUNDS = 3
+
+Rows = Iterator[list[str]]
+
+
+def ms(*seconds: float) -> list[str]:
+    return [f"{time * 1000:,.{int(time < 0.1)}f} ms" for time in seconds]
 
 
 def llvm(tool: str) -> str:
@@ -66,6 +75,9 @@ class Bench:
     def wall_times(self, *commands: Command | Pipeline) -> list[float]:
         pipelines = [each if isinstance(each, Pipeline) else Pipeline(each) for each in commands]
         return [time.wall for time in paired_medians(self.rounds, *pipelines)]
+
+    def slow_wall_times(self, *pipelines: Pipeline) -> list[float]:
+        return [time.wall for time in paired_medians(min(self.rounds, SLOW_ROUNDS), *pipelines)]
 
     def at_least(self, limit: float, figure: float, what: str) -> None:
         if figure < limit:

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,14 +36,18 @@ class Pipeline:
     """Commands that are piped together. What the last one prints is thrown away."""
 
     def __init__(
-        self, *commands: Command, stdout: Path | None = None, makes: Path | None = None
+        self,
+        *commands: Command,
+        stdout: Path | None = None,
+        prepare: Callable[[], object] = lambda: None,
     ) -> None:
-        """The file `stdout` or `makes` is removed before each run, outside the measured time."""
-        self.commands, self.stdout, self.result = commands, stdout, stdout or makes
+        """Before each run, and outside its time, `prepare` is called and `stdout` is removed."""
+        self.commands, self.stdout, self.prepare = commands, stdout, prepare
 
     def run(self) -> Time:
-        if self.result:
-            self.result.unlink(missing_ok=True)
+        self.prepare()
+        if self.stdout:
+            self.stdout.unlink(missing_ok=True)
         processes: list[subprocess.Popen[bytes]] = []
         wall, cpu = time.perf_counter(), children_cpu()
         with open(self.stdout or os.devnull, "wb") as last:

@@ -108,6 +108,18 @@ def chains_of_nodes(count: int) -> str:
     )
 
 
+def chain_of_calls(count: int) -> str:
+    """Each function calls the next, and has a type of its own."""
+    return each_module(
+        1,
+        "".join(
+            f"%t{n} = type {{ [{n} x i8] }}\ndefine void @f{n}() {{\n  alloca %t{n}\n"
+            f"  call void @f{(n + 1) % count}()\n  ret void\n}}\n"
+            for n in range(count)
+        ),
+    )
+
+
 # Each shape with its larger count, and the arguments that irstream gets before the file.
 AXES: dict[str, tuple[Callable[[int], str], int, list[str]]] = {
     "tiny modules": (tiny_modules, 500_000, []),
@@ -119,5 +131,6 @@ AXES: dict[str, tuple[Callable[[int], str], int, list[str]]] = {
     "members of one comdat": (huge_comdat, 400_000, []),
     "entities on two huge lines": (one_huge_line, 400_000, []),
     "calls with one attribute group, `verify`": (shared_attribute_group, 400_000, ["verify"]),
+    "functions and types in one chain, `--export`": (chain_of_calls, 200_000, ["--export", "f0"]),
     "nodes in two chains, `--strip-debug`": (chains_of_nodes, 1_000_000, ["--strip-debug"]),
 }

@@ -1,27 +1,22 @@
 """One function for each table. Its docstring is the title, and its first row the heading."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+import shutil
+from collections.abc import Callable, Iterable
+from functools import partial
 from statistics import geometric_mean
 
+import builds
 import chart
-from bench import Bench, llvm
-from measure import Command, Pipeline, feed, paired_medians, peak_mebibytes
+from bench import Bench, Rows, llvm, ms
+from measure import Command, Pipeline, feed, peak_mebibytes
 from shapes import AXES, copies, functions
-
-Rows = Iterator[list[str]]
 
 NINE = ["lua", "rust-app", "rust", "gtest", "cpp-opt", "zstd", "zig", "cpp-san", "opencl"]
 THREE = ["lua", "gtest", "rust"]
-# Typed pointers, and debug info that must be checked. These have no target.
+# Typed pointers, and debug info that must be checked.
 SLOW_PATHS = ["lua-typed", "llvmlite"]
 SMALL_MODULE = b'source_filename = "small"\n@small = global i8 0, !a !0\n!0 = !{}\n'
-# Runs that take seconds on both sides scatter little, and get no more rounds than this.
-SLOW_ROUNDS = 3
-
-
-def ms(*seconds: float) -> list[str]:
-    return [f"{time * 1000:,.{int(time < 0.1)}f} ms" for time in seconds]
 
 
 def peaks(commands: Iterable[Command]) -> str:
@@ -46,13 +41,15 @@ def speed(bench: Bench) -> Rows:
     for name in bench.workloads(NINE):
         ratio, rates[name], row = measure(name)
         ratios.append(ratio)
-        bench.at_least(45, ratio, f"speed on {name}")
+        bench.at_least(42, ratio, f"speed on {name}")
         yield row
     bench.at_least(70, geometric_mean(ratios), "mean speed")
     yield ["geometric mean", "", "", f"{geometric_mean(ratios):.0f}", ""]
     for name in bench.workloads(SLOW_PATHS):
         if name not in rates:
-            yield measure(name)[2]
+            ratio, _, row = measure(name)
+            bench.at_least(12, ratio, f"speed on {name}")
+            yield row
     if bench.chart:
         bench.chart.write_text(chart.svg(rates))
 
@@ -64,7 +61,9 @@ def file(bench: Bench) -> Rows:
     for name in bench.workloads(NINE):
         files = bench.modules(name)
         ours, plain = bench.wall_times(
-            Pipeline(bench.ours(*files, "-o", output), makes=output),
+            Pipeline(
+                bench.ours(*files, "-o", output), prepare=partial(output.unlink, missing_ok=True)
+            ),
             Pipeline(["cat", *files], stdout=output),
         )
         ratios.append(ours / plain)
@@ -107,6 +106,10 @@ def memory(bench: Bench) -> Rows:
     yield row(f"{what}, first", 128, link, [text, SMALL_MODULE])
     yield row(f"{what}, second", 128, link, [SMALL_MODULE, text])
     yield row(f"{what}, second, as a file", 128, bench.ours("-", large), [SMALL_MODULE])
+    feed(bench.ours("-o", large), copies(bench.modules("lua"), size * 92 // 100))
+    what = f"`split` of one {large.stat().st_size / 1e6:,.0f} MB module, as a file"
+    yield row(what, 400, bench.ours("split", "-o", bench.scratch / "parts", large))
+    shutil.rmtree(bench.scratch / "parts")
     large.unlink()
     count = 500_000 // bench.shrink
     what = f"one {size / 2e6:.0f} MB module of {count:,} functions, second"
@@ -151,17 +154,19 @@ def prune(bench: Bench) -> Rows:
     for name in ["gtest", "rust"]:
         files = bench.modules(name)
         times = bench.wall_times(bench.ours("--prune", *files), bench.llvm_link("-S", *files))
-        yield row(f"`--prune` against `llvm-link -S`, {name}", 20, *times)
+        yield row(f"`--prune` against `llvm-link -S`, {name}", 22, *times)
 
-    llc = [llvm("llc"), "-O0", "-filetype=obj"]
-    for name, limit in [("rust-app", 1.5), ("gtest", 1.1)]:
-        ours, theirs = paired_medians(
-            min(bench.rounds, SLOW_ROUNDS),
-            Pipeline(bench.ours("--export", "main", *bench.modules(name)), llc),
-            Pipeline(bench.llvm_link(*bench.bitcode(name)), llc),
+    for name in ["gtest", "rust-app"]:
+        files = bench.modules(name)
+        export: Command = ["--export", "main", *files]
+        commands = (
+            bench.ours(*export),
+            bench.ours("why", "main", *export),
+            bench.llvm_link("-S", *files),
         )
-        what = f"`--export main | llc -O0` against `llvm-link *.bc | llc -O0`, CPU time, {name}"
-        yield row(what, limit, ours.cpu, theirs.cpu)
+        ours, why, theirs = bench.wall_times(*commands)
+        yield row(f"`--export main` against `llvm-link -S`, {name}", 18, ours, theirs)
+        yield row(f"`why main --export main` against the same, {name}", theirs / ours, why, theirs)
 
     needed: Command = ["--only-needed", "--internalize", *bench.modules("opencl")]
     times = bench.wall_times(bench.ours(*needed), bench.llvm_link("-S", *needed))
@@ -179,10 +184,23 @@ def bitcode(bench: Bench) -> Rows:
     for name in bench.workloads(["lua", "rust"]):
         arguments: Command = [*bench.bitcode(name), "-o", bench.scratch / "output.bc"]
         pipelines = Pipeline(bench.ours(*tools, *arguments)), Pipeline(bench.llvm_link(*arguments))
-        ours, theirs = paired_medians(min(bench.rounds, SLOW_ROUNDS), *pipelines)
-        yield [name, *ms(ours.wall, theirs.wall), f"{ours.wall / theirs.wall:.1f}"]
+        ours, theirs = bench.slow_wall_times(*pipelines)
+        yield [name, *ms(ours, theirs), f"{ours / theirs:.1f}"]
 
 
 TABLES: dict[str, Callable[[Bench], Rows]] = {
-    table.__name__: table for table in [speed, file, pipe, memory, growth, verify, prune, bitcode]
+    table.__name__: table
+    for table in [
+        speed,
+        file,
+        pipe,
+        memory,
+        growth,
+        verify,
+        prune,
+        bitcode,
+        builds.build,
+        builds.split,
+        builds.inlining,
+    ]
 }

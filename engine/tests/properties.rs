@@ -50,6 +50,14 @@ fn a_second_run_changes_nothing_under_any_options() {
 }
 
 #[test]
+fn parts_are_valid_and_link_again_to_the_same_meaning() {
+    fn property(Generated(program): Generated, bits: u16, count: u8) {
+        properties::splits(&program, usize::from(count % 12) + 1, &properties::options(bits));
+    }
+    check(40, property as fn(_, _, _));
+}
+
+#[test]
 fn chunks_spilling_and_threads_change_nothing() {
     fn property(Generated(program): Generated, bits: u16, chunk: u8, budget: u8) {
         let options = properties::options(bits & 0b1_1000_0111);

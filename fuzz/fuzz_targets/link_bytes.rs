@@ -14,6 +14,9 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
         return drop(properties::link(text, &options));
     }
     properties::is_idempotent(text, &options);
+    if text.len().is_multiple_of(3) {
+        drop(properties::split(text, usize::from(dice % 7) + 1, &options));
+    }
     if text.len().is_multiple_of(5) {
         properties::is_deterministic(text, &options, dice % 32, dice);
     }

@@ -123,6 +123,49 @@ pub fn extracts(program: &Program, is_recursive: bool, deletes: bool) {
     }
 }
 
+/// Cuts `text` into `count` parts.
+pub fn split(text: &[u8], count: usize, options: &Options) -> Result<Vec<Vec<u8>>, Error> {
+    irstream_engine::split([Input::pipe("pipe", text)], count, options, drop).map(|it| it.parts)
+}
+
+/// The parts of a program are valid, link again to what it meant, and do not depend on the threads.
+pub fn splits(program: &Program, count: usize, options: &Options) {
+    let text = program.texts().concat();
+    let mut options = options.clone();
+    options.metadata_only = false;
+    options.prune = true;
+    let parts = split(&text, count, &options).expect("a valid program splits");
+    assert_eq!(parts.len(), count);
+    parts.iter().for_each(|part| assert_valid(part));
+
+    let mut cramped = options.clone();
+    cramped.memory_budget = 8;
+    cramped.threads = 3;
+    assert_same(
+        &split(&text, count, &cramped).expect("it splits with no memory").concat(),
+        &parts.concat(),
+    );
+
+    // An export makes internal again what the parts share, so that only its text tells it apart.
+    let mut again = Options::default();
+    again.export_if_defined = ["s?", "root?", "text?", "main"].map(String::from).into();
+    let meaning_of = |modules: &[Vec<u8>]| {
+        // A shared local would stay external for being in this list.
+        let unlisted = |module: &Vec<u8>| {
+            let text = String::from_utf8_lossy(module);
+            let lines = text.lines().filter(|line| !line.starts_with("@llvm.used"));
+            lines.map(|line| line.replace("private ", "internal ") + "\n").collect::<String>()
+        };
+        let texts: Vec<_> = modules.iter().map(unlisted).collect();
+        let inputs = texts.iter().map(|text| Input::reader("part", text.as_bytes()));
+        meaning::of(&link_inputs(inputs, &again).expect("the parts link"))
+    };
+    // With line tables, each part has compile units of its own.
+    if !options.dwarf {
+        assert_eq!(meaning_of(&parts), meaning_of(&[linked(&text, &options)]));
+    }
+}
+
 #[track_caller]
 fn assert_valid(text: &[u8]) {
     let report = |found: Diagnostic| {

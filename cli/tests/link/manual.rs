@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use crate::support::{Folder, IRSTREAM, Run};
+use crate::support::{Folder, IRSTREAM, Run, irstream};
 
 /// Each command of `page`, with what it prints.
 fn commands(page: &str) -> Vec<(String, String)> {
@@ -37,8 +37,7 @@ fn run_page(page: &str, is_wanted: fn(&str) -> bool) {
     assert!(!commands.is_empty());
     for (command, printed) in commands {
         let mut shell = Command::new("bash");
-        let line = command.replace("cargo run --release -q --", "irstream");
-        shell.args(["-o", "pipefail", "-c", &format!("exec 2>&1; {line}")]);
+        shell.args(["-o", "pipefail", "-c", &format!("exec 2>&1; {command}")]);
         let start = folder.path(if page == "README.md" { "" } else { "docs/samples" });
         let run =
             Run::of(shell.current_dir(start).env("PATH", env::join_paths(&paths).unwrap()), "");
@@ -49,7 +48,7 @@ fn run_page(page: &str, is_wanted: fn(&str) -> bool) {
 
 #[test]
 fn the_readme_shows_what_irstream_prints() {
-    run_page("README.md", |command| !command.contains("llvm-as") && !command.contains("lli"));
+    run_page("README.md", |command| !command.contains("llc") && !command.contains("cc "));
 }
 
 #[test]
@@ -62,4 +61,19 @@ fn the_page_on_pruning_shows_what_irstream_prints() {
 fn the_readme_and_the_recipes_run() {
     run_page("README.md", |_| true);
     run_page("docs/recipes.md", |_| true);
+    run_page("docs/split.md", |_| true);
+}
+
+#[test]
+fn the_manual_has_every_option_that_help_lists() {
+    let docs = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs");
+    let pages = docs.read_dir().unwrap().filter_map(|page| fs::read_to_string(page.unwrap().path()).ok());
+    let manual: String = pages.collect();
+    for command in ["", "split", "why", "check", "verify", "extract", "size", "barriers", "gen"] {
+        let arguments: Vec<_> = command.split_whitespace().chain(["--help"]).collect();
+        let help = irstream(&arguments, "").silent();
+        for option in help.split([' ', '[', ',', ';', '=', '\n']).filter(|word| word.starts_with("--")) {
+            assert!(manual.contains(option), "{option} of `irstream {command}` is not in the manual");
+        }
+    }
 }

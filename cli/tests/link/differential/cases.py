@@ -77,6 +77,9 @@ class Case:
         self.linking = [flag for flag in ("--only-needed", "--internalize") if self.chance(p)]
         while len(self.files) > 1 and self.chance(p * 0.7):
             self.overriding.append(self.files.pop(self.rng.randrange(1, len(self.files))))
+            # llvm-link would hide any symbol that has the name of a local in a second such file.
+            if "--internalize" in self.linking:
+                break
 
     def passes(self) -> list[str]:
         """The options that a second run repeats, beside those that select."""

@@ -13,7 +13,7 @@ use super::comdats::Comdats;
 use super::prevailing::{Mode, outranks};
 use crate::link::resolve::search::{Edges, Search};
 use crate::link::resolve::tables::symbols::{Hints, Presence, Symbol, Symbols};
-use crate::link::summary::{MemberId, Summary};
+use crate::link::summary::{Graph, MemberId, Summary};
 use crate::reference::{RefKind, Reference};
 
 /// What the archive makes of one global of one member that is not local.
@@ -36,6 +36,8 @@ pub(crate) type Shares = IndexVec<MemberId, Share>;
 /// The members of an archive, once they have been linked with each other.
 pub(crate) struct Rehearsal<'a> {
     pub(crate) modules: &'a [&'a Summary],
+    /// Those of the modules whose nodes may lead to globals.
+    pub(crate) graphs: Vec<Option<&'a Graph>>,
     pub(crate) symbols: Symbols,
     /// By module: whether the definition of each member was linked in its turn.
     pub(crate) linked: Vec<IndexVec<MemberId, bool>>,
@@ -46,7 +48,7 @@ type At = (usize, MemberId);
 
 struct Archive<'a> {
     rehearsal: &'a Rehearsal<'a>,
-    /// The number of the first global of each module among those of all.
+    /// The number of the first vertex of each module. Its globals and its nodes count from there.
     starts: Vec<u32>,
     prevailing: HashMap<&'a [u8], At>,
     symbols: &'a Symbols,
@@ -63,8 +65,11 @@ pub(crate) fn shares(
 ) -> Vec<Shares> {
     let mut starts = Vec::new();
     let mut all = Vec::new();
+    let mut size = 0;
     for (index, module) in rehearsal.modules.iter().enumerate() {
-        starts.push(all.len() as u32);
+        starts.push(size as u32);
+        size +=
+            module.members.len().max(rehearsal.graphs[index].map_or(0, |_| module.node_count()));
         all.extend(module.members.indices().map(|id| (index, id)));
     }
     let prevailing = all.iter().filter(|&&at| rehearsal.prevails(at));
@@ -72,7 +77,7 @@ pub(crate) fn shares(
     let archive = Archive { rehearsal, starts, prevailing, symbols, comdats, mode };
     let roots = all.iter().filter(|&&at| archive.is_root(at)).map(|&at| archive.vertex(at));
     let mut search = Search::default();
-    search.run(&Edges { size: all.len(), edges: |vertex| archive.edges(vertex) }, roots);
+    search.run(&Edges { size, edges: |vertex| archive.edges(vertex) }, roots);
     let mut shares = vec![Shares::new(); rehearsal.modules.len()];
     for &at in &all {
         shares[at.0].push(archive.share(at, &search));
@@ -161,7 +166,16 @@ impl Archive<'_> {
     fn edges(&self, vertex: Reference) -> Vec<Reference> {
         let index = self.starts.partition_point(|&start| start <= vertex.number()) - 1;
         let module = self.rehearsal.modules[index];
-        let id = MemberId::from_raw(vertex.number() - self.starts[index]);
+        let number = vertex.number() - self.starts[index];
+        let graph = self.rehearsal.graphs[index];
+        let of_graph = |reference: &Reference| match reference.to(RefKind::Node) {
+            Some(node) => Some(Reference::node(self.starts[index] + node)),
+            None => self.meant_by((index, reference.member()?)),
+        };
+        if vertex.kind() == RefKind::Node {
+            return graph.iter().flat_map(|it| it.of_node(number)).filter_map(of_graph).collect();
+        }
+        let id = MemberId::from_raw(number);
         let member = &module.members[id];
         if let Some(array) = module.arrays.get(&id) {
             let elements = array.elements.iter();
@@ -170,7 +184,9 @@ impl Archive<'_> {
             let references = kept.flat_map(|element| array.values.references_in(&element.part));
             return references.filter_map(|it| self.meant_by((index, it.member()?))).collect();
         }
-        let mut edges = Vec::new();
+        let (declared, others) =
+            graph.zip(member.item()).map(|(it, item)| it.of_global(item)).unwrap_or_default();
+        let mut edges: Vec<_> = declared.iter().chain(others).filter_map(of_graph).collect();
         for reference in module.references(id) {
             let Some(target) = reference.member() else { continue };
             let meant = self.meant_by((index, target));

@@ -27,7 +27,7 @@ pub(super) struct Decision {
     /// The members whose heads llvm-link merges with those of earlier modules.
     pub(super) rivals: Vec<(MemberId, SymbolId)>,
     /// For the members of an archive: what all of its modules agree on in their heads.
-    hints: HashMap<MemberId, Hints>,
+    hints: HashMap<MemberId, Option<Hints>>,
     /// The comdats whose members stay only if something uses them.
     outranked: IndexVec<ComdatId, bool>,
 }
@@ -35,7 +35,11 @@ pub(super) struct Decision {
 impl Decision {
     /// What llvm-link takes the `head` of `id` to say.
     pub(super) fn hints(&self, id: MemberId, head: &Head) -> Hints {
-        self.hints.get(&id).copied().unwrap_or(Hints::of(head))
+        self.hints.get(&id).copied().flatten().unwrap_or(Hints::of(head))
+    }
+
+    pub(super) fn is_unused_in_its_archive(&self, id: MemberId) -> bool {
+        self.hints.get(&id) == Some(&None)
     }
 
     /// Whether `id` would stay as a spare even if nothing used it.
@@ -95,7 +99,7 @@ pub(super) fn decide(
 
     let rivals = scope.externals().filter(|&(id, _)| contest.merges_hints(id)).collect();
     let hints =
-        scope.externals().filter_map(|(id, _)| Some((id, contest.share(id)?.hints?))).collect();
+        scope.externals().filter_map(|(id, _)| Some((id, contest.share(id)?.hints))).collect();
     Ok(Decision { scope, verdicts, eager, linked, live, rivals, hints, outranked })
 }
 

@@ -128,7 +128,11 @@ pub(crate) fn shares(
         linked.push(summary.members.indices().map(|id| decision.linked.is_defined(id)).collect());
     }
     let modules: Vec<&Summary> = members.iter().map(|(summary, _)| &**summary).collect();
-    let rehearsal = Rehearsal { modules: &modules, symbols: own.symbols, linked };
+    let graphs = members
+        .iter()
+        .map(|(summary, graph)| graph.filter(|_| !summary.global_nodes.is_empty()))
+        .collect();
+    let rehearsal = Rehearsal { modules: &modules, graphs, symbols: own.symbols, linked };
     Ok(archive::shares(&rehearsal, mode(first, settings), &program.symbols, &program.comdats))
 }
 

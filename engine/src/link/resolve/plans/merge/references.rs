@@ -57,13 +57,15 @@ pub(super) fn number_nodes(
     let operands = summary.lists.iter().flat_map(|list| &list.operands).map(|it| &it.text);
     let of_arrays = summary.arrays.values().map(|array| &array.tail);
     let references = of_members.chain(operands.chain(of_arrays).flat_map(|it| it.references()));
-    // llvm-link makes `null` of a declaration that only metadata names, whatever later defines it.
+    // llvm-link makes `null` of a global that only metadata names, whatever later defines it.
     let forgets = !settings.keeps_unused() && !settings.is_alone(&summary);
     let is_forgotten = |id: MemberId| {
-        let head = &summary.members[id].head;
-        let defines = head.is_definition && head.linkage != Linkage::AvailableExternally;
+        let is_spare = decision.live.is_defined(id)
+            && decision.scope[id].linkage != Linkage::AvailableExternally;
         let is_present = |symbol: SymbolId| program.symbols[symbol].presence != Presence::Absent;
-        forgets && !defines && !decision.scope[id].symbol.is_some_and(is_present)
+        let is_linked = decision.scope[id].symbol.is_none_or(is_present)
+            && !decision.is_unused_in_its_archive(id);
+        forgets && !is_spare && !is_linked
     };
     let relocate = |reference: Reference| {
         if reference.member().is_some_and(is_forgotten) {
