@@ -67,13 +67,19 @@ fn the_readme_and_the_recipes_run() {
 #[test]
 fn the_manual_has_every_option_that_help_lists() {
     let docs = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("docs");
-    let pages = docs.read_dir().unwrap().filter_map(|page| fs::read_to_string(page.unwrap().path()).ok());
+    let pages =
+        docs.read_dir().unwrap().filter_map(|page| fs::read_to_string(page.unwrap().path()).ok());
     let manual: String = pages.collect();
     for command in ["", "split", "why", "check", "verify", "extract", "size", "barriers", "gen"] {
         let arguments: Vec<_> = command.split_whitespace().chain(["--help"]).collect();
         let help = irstream(&arguments, "").silent();
-        for option in help.split([' ', '[', ',', ';', '=', '\n']).filter(|word| word.starts_with("--")) {
-            assert!(manual.contains(option), "{option} of `irstream {command}` is not in the manual");
+        for option in
+            help.split([' ', '[', ',', ';', '=', '\n']).filter(|word| word.starts_with("--"))
+        {
+            assert!(
+                manual.contains(option),
+                "{option} of `irstream {command}` is not in the manual"
+            );
         }
     }
 }

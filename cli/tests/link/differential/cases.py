@@ -29,6 +29,14 @@ def archive(members: Sequence[bytes]) -> bytes:
     return data
 
 
+def stripped(module: bytes) -> bytes:
+    """opt leaves the version of debug info, and with it a list of flags that irstream removes."""
+    text = llvm("opt", module, "-strip-debug", "-S")
+    if b'!"Debug Info Version"' in text:
+        text = re.sub(rb"(?m)^!llvm.module.flags = !\{!\d+\}$", b"", text)
+    return llvm("llvm-as", text)
+
+
 class Case:
     def __init__(self, irstream: str, seed: int, folder: Path) -> None:
         self.irstream, self.folder = irstream, folder
@@ -60,7 +68,7 @@ class Case:
             name = "abcde"[len(files)] + (".a" if archived else ".ll")
             ours, theirs = members, members
             if self.strip_debug:
-                theirs = [llvm("opt", member, "-strip-debug") for member in members]
+                theirs = [stripped(member) for member in members]
             elif archived:
                 theirs = [llvm("llvm-as", member) for member in members]
             if archived:
@@ -151,6 +159,16 @@ class Case:
         if done.returncode:
             raise Fault(f"refused: exit {done.returncode}, {done.stderr[:300]!r}")
 
+    def require_nothing_forgotten(self, want: str, got: str) -> None:
+        """As the manual says, irstream uses a linkonce definition that llvm-link has forgotten."""
+        for name in self.program.linkonce:
+            token = '@"?' + re.escape(name[1:].strip('"')) + '"?'
+            undefined = (
+                rf"(?m)^(?:declare|define available_\w+) .*{token}\(|^{token} = (?:extern|avail)"
+            )
+            if re.search(undefined, want) and not re.search(undefined, got):
+                raise Undecided("llvm-link leaves a linkonce definition undefined")
+
     def check_passes(self, text: str) -> None:
         if self.strip_debug and "!DI" in text:
             raise Fault("debug info stays")
@@ -174,6 +192,8 @@ class Case:
         if want is not None:
             self.features.add("a program that runs")
             if want != (got := printed(output)):
+                if want != printed(reference):
+                    raise Undecided("the program prints an address")
                 raise Fault(f"behaviour: prints {got!r} and not {want!r}")
 
 

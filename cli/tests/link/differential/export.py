@@ -81,6 +81,16 @@ def reached(text: str, program: dict[str, Definition], attachments: bool) -> set
     return found
 
 
+def follows_name_into_comdat(case: Case, program: dict[str, Definition]) -> bool:
+    """Whether an external alias leads into a comdat that no module with that alias declares."""
+    for alias in program.values():
+        targets = [program[name] for name in alias.uses() if name in program]
+        if alias.kind == "alias" and not alias.is_local and any(it.comdat for it in targets):
+            homes = [text for text in case.modules if alias.name.encode() in text]
+            return not any(b"comdat" in text for text in homes)
+    return False
+
+
 def check(case: Case) -> None:
     case.choose_linking(0.15)
     patterns = choose_patterns(case)
@@ -94,10 +104,13 @@ def check(case: Case) -> None:
     output = case.link(options)
     got = normalized(output)
     case.check_passes(got)
+    case.require_nothing_forgotten(linked, got)
     # `--internalize` hides main if a later module defines it.
     if "@main" in externals(wanted):
         case.check_behaviour(reference, output)
     kept = definitions(got)
+    if follows_name_into_comdat(case, wanted):
+        raise Undecided("opt exports a comdat for an alias from another module")
     if difference := differing(externals(wanted), externals(kept)):
         raise Fault(f"external definitions: {difference}")
     if missing := census(wanted.values()) - census(kept.values()):

@@ -2,7 +2,7 @@
 
 import re
 
-from cases import Case, Fault
+from cases import Case, Fault, Undecided
 from fingerprints import Definition, definitions
 
 from tools import LAYOUT, NAME, llvm, llvm_link, normalized
@@ -49,6 +49,8 @@ def check(case: Case) -> None:
     program = definitions(llvm("opt", whole, f"-data-layout={LAYOUT}", "-S").decode("latin-1"))
     recursive = case.chance(0.3)
     asked, taken = select(case, program, recursive)
+    if any(name.startswith("@anon.") for name in asked):
+        raise Undecided("an extraction may give this name to an unnamed global")
     options = ["extract", *["--recursive"] * recursive]
     for name in sorted(asked):
         flag = "--glob" if program[name].kind == "variable" else "--func"

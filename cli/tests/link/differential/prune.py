@@ -41,6 +41,7 @@ def check(case: Case) -> None:
     output = case.link([] if implied else ["--prune"])
     got = normalized(output)
     case.check_passes(got)
+    case.require_nothing_forgotten(want, got)
     wanted, kept = definitions(want), definitions(got)
     if difference := differing(externals(wanted), externals(kept)):
         raise Fault(f"external definitions: {difference}")
@@ -50,7 +51,11 @@ def check(case: Case) -> None:
     needed = [it for it in wanted.values() if it.number() in case.program.indispensable]
     if missing := census(needed) - census(kept.values()):
         raise Fault(f"keeps too little: {list(missing)}")
-    if difference := differing(meaning(case, want), meaning(case, got)):
+    meanings = [meaning(case, want), meaning(case, got)]
+    if census(wanted.values()) - census(kept.values()):
+        # Where named metadata has such a leftover, irstream has `null`.
+        meanings = [{k: v for k, v in it.items() if k[0] == "@" or "flags" in k} for it in meanings]
+    if difference := differing(*meanings):
         raise Fault(f"structure: {difference}")
     # Equal fingerprints leave little for a run to find.
     if case.chance(0.25):

@@ -25,6 +25,8 @@ pub(crate) struct Share {
     pub(crate) is_outranked: bool,
     /// Whether it was linked before that happened. An alias of it then follows its name.
     pub(crate) was_replaced: bool,
+    /// Whether the archive had a use for its name by the end of its turn.
+    pub(crate) was_present: bool,
     /// Whether the constructors run that have it as their key.
     pub(crate) runs_constructors: bool,
     /// What the members agree on, unless they all leave the name unused.
@@ -39,8 +41,8 @@ pub(crate) struct Rehearsal<'a> {
     /// Those of the modules whose nodes may lead to globals.
     pub(crate) graphs: Vec<Option<&'a Graph>>,
     pub(crate) symbols: Symbols,
-    /// By module: whether the definition of each member was linked in its turn.
-    pub(crate) linked: Vec<IndexVec<MemberId, bool>>,
+    /// By module: whether each member's own definition was linked in its turn, or else its name.
+    pub(crate) turns: Vec<IndexVec<MemberId, Presence>>,
 }
 
 /// A global: the place of its module in the archive, and which member of that it is.
@@ -75,7 +77,10 @@ pub(crate) fn shares(
     let prevailing = all.iter().filter(|&&at| rehearsal.prevails(at));
     let prevailing = prevailing.map(|&at| (rehearsal.modules[at.0].name(at.1), at)).collect();
     let archive = Archive { rehearsal, starts, prevailing, symbols, comdats, mode };
-    let roots = all.iter().filter(|&&at| archive.is_root(at)).map(|&at| archive.vertex(at));
+    let roots = all
+        .iter()
+        .filter(|&&at| archive.is_root(at) || archive.stays_as_copy(at))
+        .map(|&at| archive.vertex(at));
     let mut search = Search::default();
     search.run(&Edges { size, edges: |vertex| archive.edges(vertex) }, roots);
     let mut shares = vec![Shares::new(); rehearsal.modules.len()];
@@ -93,6 +98,10 @@ fn present<'s>(symbols: &'s Symbols, modules: &[&Summary], (index, id): At) -> O
 }
 
 impl Rehearsal<'_> {
+    fn was_linked(&self, (index, id): At) -> bool {
+        self.turns[index][id] == Presence::Defined
+    }
+
     fn prevails(&self, at: At) -> bool {
         present(&self.symbols, self.modules, at).is_some_and(|symbol| {
             symbol.presence == Presence::Defined
@@ -120,7 +129,10 @@ impl Archive<'_> {
         if linkage == Linkage::Appending {
             return true;
         }
-        if !self.rehearsal.prevails(at) || self.has_lost_its_comdat(at) {
+        let comdat = self.rival_comdat(at);
+        // The sizes that decide between `largest` ones are compared in its turn.
+        let loses_to = |rival| !matches!(rival, Selection::NoDeduplicate | Selection::Largest);
+        if !self.rehearsal.prevails(at) || comdat.is_some_and(loses_to) {
             return false;
         }
         match self.rival(at) {
@@ -134,16 +146,21 @@ impl Archive<'_> {
         }
     }
 
-    fn has_lost_its_comdat(&self, (index, id): At) -> bool {
+    /// Whether `at` stays even if it loses, as its comdat keeps every copy.
+    fn stays_as_copy(&self, at: At) -> bool {
+        !self.mode.is_only_needed
+            && self.rehearsal.prevails(at)
+            && self.rival(at).is_some()
+            && self.rival_comdat(at) == Some(Selection::NoDeduplicate)
+    }
+
+    /// The kind of the comdat that the program has under the name of that of `at`.
+    fn rival_comdat(&self, (index, id): At) -> Option<Selection> {
         let module = self.rehearsal.modules[index];
         let name =
             module.members[id].comdat.map(|comdat| module.names.key(module.comdats[comdat].name));
         let rival = name.and_then(|name| self.symbols[self.symbols.find(&name)?].comdat);
-        // The sizes that decide between other kinds are compared in its turn.
-        rival.map(|rival| &self.comdats.all[rival]).is_some_and(|rival| {
-            rival.is_linked
-                && !matches!(rival.selection, Selection::NoDeduplicate | Selection::Largest)
-        })
+        Some(&self.comdats.all[rival?]).filter(|rival| rival.is_linked).map(|rival| rival.selection)
     }
 
     /// The definition in the archive that a use of the global `at` would link.
@@ -160,7 +177,7 @@ impl Archive<'_> {
     }
 
     fn runs_constructors(&self, at: At) -> bool {
-        self.rehearsal.linked[at.0][at.1] && self.meant_by(at).is_some()
+        self.rehearsal.was_linked(at) && self.meant_by(at).is_some()
     }
 
     fn edges(&self, vertex: Reference) -> Vec<Reference> {
@@ -192,7 +209,7 @@ impl Archive<'_> {
             let meant = self.meant_by((index, target));
             // An alias or a `blockaddress` of what has lost needs a copy of that very body.
             let needs_body = reference.kind() == RefKind::Block || member.head.kind.is_indirect();
-            let was_replaced = self.rehearsal.linked[index][target] && meant.is_some();
+            let was_replaced = self.rehearsal.was_linked((index, target)) && meant.is_some();
             if needs_body && meant != Some(self.vertex((index, target))) && !was_replaced {
                 edges.push(self.vertex((index, target)).with_kind(RefKind::Block));
             } else {
@@ -218,7 +235,7 @@ impl Archive<'_> {
         let Some(symbol) = present(&self.rehearsal.symbols, self.rehearsal.modules, at) else {
             return Share::default();
         };
-        let was_linked = self.rehearsal.linked[at.0][at.1];
+        let was_linked = self.rehearsal.was_linked(at);
         let winner = self.prevailing.get(module.name(at.1)).copied();
         // Each common symbol has a say in the size and the alignment.
         let is_common = |at: At| self.linkage(at) == Linkage::Common;
@@ -229,6 +246,7 @@ impl Archive<'_> {
             is_needed: counts && winner.is_some_and(|winner| search.has(self.vertex(winner))),
             is_outranked,
             was_replaced: is_outranked && was_linked && self.meant_by(at).is_some(),
+            was_present: self.rehearsal.turns[at.0][at.1] != Presence::Absent,
             runs_constructors: self.runs_constructors(at),
             hints: symbol.hints,
         }

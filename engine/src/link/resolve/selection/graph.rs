@@ -57,6 +57,7 @@ impl Program {
             {
                 Entry::copy_vertex(id)
             }
+            Global::Entry(id) if self.held[id].standing == Standing::Lost => return None,
             Global::Entry(id) => Entry::vertex(id),
         })
     }

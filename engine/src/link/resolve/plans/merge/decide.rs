@@ -7,6 +7,7 @@ use super::bind::Bound;
 use crate::input::{Head, Trait};
 use crate::link::resolve::liveness::Liveness;
 use crate::link::resolve::plans::program::Program;
+use crate::link::resolve::rules::archive::Share;
 use crate::link::resolve::rules::comdats::{Verdict, Verdicts};
 use crate::link::resolve::rules::prevailing::{Contest, Eager, Linking, Mode};
 use crate::link::resolve::scope::Scope;
@@ -26,8 +27,8 @@ pub(super) struct Decision {
     pub(super) live: Liveness,
     /// The members whose heads llvm-link merges with those of earlier modules.
     pub(super) rivals: Vec<(MemberId, SymbolId)>,
-    /// For the members of an archive: what all of its modules agree on in their heads.
-    hints: HashMap<MemberId, Option<Hints>>,
+    /// What its archive makes of each member, if it is in one.
+    shares: HashMap<MemberId, Share>,
     /// The comdats whose members stay only if something uses them.
     outranked: IndexVec<ComdatId, bool>,
 }
@@ -35,11 +36,11 @@ pub(super) struct Decision {
 impl Decision {
     /// What llvm-link takes the `head` of `id` to say.
     pub(super) fn hints(&self, id: MemberId, head: &Head) -> Hints {
-        self.hints.get(&id).copied().flatten().unwrap_or(Hints::of(head))
+        self.shares.get(&id).and_then(|share| share.hints).unwrap_or(Hints::of(head))
     }
 
     pub(super) fn is_unused_in_its_archive(&self, id: MemberId) -> bool {
-        self.hints.get(&id) == Some(&None)
+        self.shares.get(&id).is_some_and(|share| !share.was_present)
     }
 
     /// Whether `id` would stay as a spare even if nothing used it.
@@ -98,9 +99,8 @@ pub(super) fn decide(
     let live = linked.and(&mut search, &linking, graph, roots);
 
     let rivals = scope.externals().filter(|&(id, _)| contest.merges_hints(id)).collect();
-    let hints =
-        scope.externals().filter_map(|(id, _)| Some((id, contest.share(id)?.hints))).collect();
-    Ok(Decision { scope, verdicts, eager, linked, live, rivals, hints, outranked })
+    let shares = scope.externals().filter_map(|(id, _)| Some((id, contest.share(id)?))).collect();
+    Ok(Decision { scope, verdicts, eager, linked, live, rivals, shares, outranked })
 }
 
 /// Whether `id` stays though llvm-link would leave it out.

@@ -21,6 +21,7 @@ use crate::link::resolve::rules::relocation::Relocation;
 use crate::link::resolve::settings::{Resolved, Settings, Warnings};
 use crate::link::resolve::tables::held::Global;
 use crate::link::resolve::tables::numbers::Numbers;
+use crate::link::resolve::tables::symbols::Presence;
 use crate::link::summary::{Graph, MemberId, Summary};
 use crate::reference::Reference;
 
@@ -116,7 +117,7 @@ pub(crate) fn shares(
     let Some((first, _)) = members.first() else { return Ok(Vec::new()) };
     let plain = Settings::of_plain_link();
     let mut own = Program::default();
-    let mut linked = Vec::new();
+    let mut turns = Vec::new();
     for (summary, graph) in members {
         let mut plan = Plan::new(summary.clone(), Style::Merged, Fate::Drop);
         own.target.add(&mut plan, &mut own.late, &mut Vec::new())?;
@@ -125,14 +126,20 @@ pub(crate) fn shares(
         let bound = bind::bind(&mut plan, Mode::default(), &mut own)?;
         let decision = decide::decide(summary, *graph, bound, Mode::default(), &own, &plain)?;
         commit::commit(&decision, types.ids, &mut plan, &mut own, &plain)?;
-        linked.push(summary.members.indices().map(|id| decision.linked.is_defined(id)).collect());
+        let turn = |id: MemberId| match decision.scope[id].symbol.map(|it| own.symbols[it].presence)
+        {
+            _ if decision.linked.is_defined(id) => Presence::Defined,
+            None | Some(Presence::Absent) => Presence::Absent,
+            Some(Presence::Declared | Presence::Defined) => Presence::Declared,
+        };
+        turns.push(summary.members.indices().map(turn).collect());
     }
     let modules: Vec<&Summary> = members.iter().map(|(summary, _)| &**summary).collect();
     let graphs = members
         .iter()
         .map(|(summary, graph)| graph.filter(|_| !summary.global_nodes.is_empty()))
         .collect();
-    let rehearsal = Rehearsal { modules: &modules, graphs, symbols: own.symbols, linked };
+    let rehearsal = Rehearsal { modules: &modules, graphs, symbols: own.symbols, turns };
     Ok(archive::shares(&rehearsal, mode(first, settings), &program.symbols, &program.comdats))
 }
 

@@ -10,7 +10,7 @@ use crate::link::resolve::plans::program::Program;
 use crate::link::resolve::settings::{Resolved, Settings};
 use crate::link::resolve::tables::held::{Entry, Global, Standing};
 use crate::link::resolve::tables::numbers::Numbers;
-use crate::link::resolve::tables::symbols::{Presence, SymbolId};
+use crate::link::resolve::tables::symbols::Presence;
 use crate::link::summary::{Graph, MemberId, Summary};
 use crate::reference::{RefKind, Reference};
 
@@ -57,20 +57,24 @@ pub(super) fn number_nodes(
     let operands = summary.lists.iter().flat_map(|list| &list.operands).map(|it| &it.text);
     let of_arrays = summary.arrays.values().map(|array| &array.tail);
     let references = of_members.chain(operands.chain(of_arrays).flat_map(|it| it.references()));
-    // llvm-link makes `null` of a global that only metadata names, whatever later defines it.
+    // llvm-link makes `null` of a global that only metadata names, whatever later defines it. A spare
+    // may yet be needed, so there the node names that very text.
     let forgets = !settings.keeps_unused() && !settings.is_alone(&summary);
-    let is_forgotten = |id: MemberId| {
+    let unlinked = |id: MemberId| {
+        let symbol = decision.scope[id].symbol.filter(|_| forgets)?;
+        if program.symbols[symbol].presence != Presence::Absent
+            && !decision.is_unused_in_its_archive(id)
+        {
+            return None;
+        }
         let is_spare = decision.live.is_defined(id)
             && decision.scope[id].linkage != Linkage::AvailableExternally;
-        let is_present = |symbol: SymbolId| program.symbols[symbol].presence != Presence::Absent;
-        let is_linked = decision.scope[id].symbol.is_none_or(is_present)
-            && !decision.is_unused_in_its_archive(id);
-        forgets && !is_spare && !is_linked
+        Some(plan.entry_of(id).filter(|_| is_spare).map_or(Global::Dropped, Global::Entry))
     };
     let relocate = |reference: Reference| {
-        if reference.member().is_some_and(is_forgotten) {
-            let dropped = Global::Dropped.via(reference.kind());
-            return (dropped, dropped.bits().into());
+        if let Some(global) = reference.member().and_then(unlinked) {
+            let relocated = global.via(reference.kind());
+            return (relocated, relocated.bits().into());
         }
         let relocated = match reference.to(RefKind::Type) {
             Some(ty) => Some(Reference::new(RefKind::Type, numbers.types[ty as usize])),
