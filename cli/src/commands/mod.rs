@@ -21,7 +21,7 @@ use crate::report::Reporter;
 const EXAMPLES: &str = "\
 Examples:
   cat *.ll | irstream | llc -o all.s
-  irstream split *.ll --export main -o parts -- llc -filetype=obj
+  irstream split *.ll --export main -o parts -- clang -c
   irstream a.ll b.ll --dwarf --stats=json -o all.ll";
 
 /// Links LLVM IR text as it streams, with no LLVM inside

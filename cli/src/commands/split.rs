@@ -13,7 +13,7 @@ use crate::{progress, streams};
 
 const EXAMPLE: &str = "\
 Example:
-  cat *.ll | irstream split --export main -o parts -- llc -O0 -filetype=obj
+  cat *.ll | irstream split --export main -o parts -- clang -c
   cc parts/*.o -o program";
 
 #[derive(Debug, Args)]

@@ -74,7 +74,7 @@ fn the_manual_has_every_option_that_help_lists() {
         let arguments: Vec<_> = command.split_whitespace().chain(["--help"]).collect();
         let help = irstream(&arguments, "").silent();
         for option in
-            help.split([' ', '[', ',', ';', '=', '\n']).filter(|word| word.starts_with("--"))
+            help.split([' ', '[', ']', ',', ';', '=', '\n']).filter(|word| word.starts_with("--"))
         {
             assert!(
                 manual.contains(option),

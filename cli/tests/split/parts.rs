@@ -54,6 +54,10 @@ define void @aliased() { ret void }
 define void @jumps() { br label %b
 b: ret void }
 define void @near() { ret void }
+@record = global i8 0, section "records", !associated !0
+define void @follower() !associated !0 { ret void }
+define void @leader() { ret void }
+!0 = !{ptr @leader}
 define void @uses_label() { call void asm "movl .Lshared(%rip), %eax", ""() ret void }
 define ptr @uses_second() { ret ptr @second }
 "#;
@@ -64,6 +68,7 @@ define ptr @uses_second() { ret ptr @second }
         ("@table = global", "define void @jumps("),
         ("@distance = constant", "define void @near("),
         ("@first = global", "@second = global"),
+        ("@record = global", "define void @leader("),
         ("module asm", "define void @uses_label("),
     ];
     let mut homes = vec![part_with(&parts, "define void @alone(")];
@@ -71,6 +76,7 @@ define ptr @uses_second() { ret ptr @second }
         assert_eq!(part_with(&parts, one), part_with(&parts, other), "{one}");
         homes.push(part_with(&parts, one));
     }
+    assert_eq!(part_with(&parts, "define void @follower("), part_with(&parts, "@record = global"));
     homes.sort_unstable();
     assert!(homes.is_sorted_by(|one, next| one < next), "{homes:?}");
 }

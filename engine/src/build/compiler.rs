@@ -167,8 +167,10 @@ impl<'a> Compiler<'a> {
     }
 
     fn compile(&self, job: Job, work: &Work) -> Compiled {
-        let (text, object) = (work.folder.text(job.number), work.folder.object(job.number));
-        let (program, arguments) = (self.build.command[0].display(), &self.build.command[1..]);
+        let text = work.folder.text(job.number);
+        let object = work.folder.object(job.number);
+        let program = self.build.command[0].display();
+        let arguments = &self.build.command[1..];
         // A pipe would stay open for as long as a server that the command starts, as caches do.
         let mut messages = temporary_file()?;
         let shared = || messages.try_clone().map_err(temporary_failure);

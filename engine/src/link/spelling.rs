@@ -62,7 +62,8 @@ impl<'a> Respelling<'a> {
         name: Span,
         is_indirect: bool,
     ) -> (Span, [&'a [u8]; 4]) {
-        let (at, token) = (name.start(), self.token.unwrap_or(&text[name]));
+        let at = name.start();
+        let token = self.token.unwrap_or(&text[name]);
         match (self.copy, self.cast) {
             (Some(copy), _) if is_indirect || around.is_block_owner(at) => {
                 (name, [copy, b"", b"", b""])
@@ -79,8 +80,10 @@ impl<'a> Respelling<'a> {
 impl Plan {
     /// Appends the `part` of a `template` of this module to `out`, in the output's names and ids.
     pub(crate) fn spell(&self, template: &Template, part: &Part, out: &mut Vec<u8>) {
-        let (text, summary) = (&template.text[..], &self.summary);
-        let (mut around, mut copied) = (Surroundings::new(text), part.span.start());
+        let text = &template.text[..];
+        let summary = &self.summary;
+        let mut around = Surroundings::new(text);
+        let mut copied = part.span.start();
         let mut digits = itoa::Buffer::new();
         for &(site, reference) in template.sites(part) {
             let (span, pieces): (_, [&[u8]; 4]) = match (reference.kind(), reference.member()) {

@@ -106,8 +106,10 @@ impl<'f, 'w> Emitting<'f, 'w> {
             self.started += 1;
             *due = match std::mem::replace(due, Due::Failure(Error::Cancelled)) {
                 Due::Slice(plan, naming, slice) => {
-                    let (start, bytes) = (plan.summary.facts.start, slice.span().len());
-                    let (chunks, late) = (self.chunks.clone(), self.late.clone());
+                    let start = plan.summary.facts.start;
+                    let bytes = slice.span().len();
+                    let chunks = self.chunks.clone();
+                    let late = self.late.clone();
                     let job = move || {
                         let mut emitted = emit::slice(&plan, &slice, &naming, &chunks)?;
                         if let Some(late) = late.filter(|late| late.may_change(start.module)) {

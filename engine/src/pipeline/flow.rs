@@ -165,13 +165,15 @@ impl Flow<'_, '_> {
 
     fn start_preparing(&mut self, module: Module) -> Result<()> {
         let role = self.roles.next(&module, self.settings);
-        let (bytes, memory) = (module.size(), module.memory());
+        let bytes = module.size();
+        let memory = module.memory();
         let source = match &mut self.saved {
             Some(saved) => saved.source_of(&module)?,
             None => None,
         };
-        let (settings, chunks, pool) =
-            (self.settings.clone(), self.chunks.clone(), self.pool.clone());
+        let settings = self.settings.clone();
+        let chunks = self.chunks.clone();
+        let pool = self.pool.clone();
         let job = move || prepare((module, source), role, &settings, &chunks, &pool);
         // A module of a few KiB is mostly flags and heads, so it is worth a job sooner than other text.
         self.preparing.push_back((memory, self.pool.spawn(bytes.saturating_mul(4), job)));
@@ -203,7 +205,8 @@ impl Flow<'_, '_> {
     }
 
     fn has_room(&self, open_bytes: usize) -> bool {
-        let (options, threads) = (&self.settings.options, self.pool.threads());
+        let options = &self.settings.options;
+        let threads = self.pool.threads();
         let unwritten = if self.emitting.unstarted() > 0 { self.latest_memory } else { 0 };
         let in_memory = self.preparing.iter().map(|(bytes, _)| *bytes).chain([unwritten]);
         let bytes = in_memory.fold(open_bytes, usize::saturating_add);
@@ -272,7 +275,8 @@ impl Flow<'_, '_> {
         if !is_linkable {
             return Ok(());
         }
-        let (in_hand, mut warnings) = (Some((role.number, &module)), Vec::new());
+        let in_hand = Some((role.number, &module));
+        let mut warnings = Vec::new();
         let planned = self.resolver.add(summary, graph.as_ref(), &mut warnings);
 
         for warning in warnings {
@@ -321,7 +325,8 @@ impl Flow<'_, '_> {
         if self.held.is_empty() {
             self.pool.discard(self.chunks.take_free());
         }
-        let (mut stats, mut warnings) = (Stats::default(), Vec::new());
+        let mut stats = Stats::default();
+        let mut warnings = Vec::new();
         let conclusion = self.resolver.finish(self.pool, &mut stats, &mut warnings);
         let places = std::mem::take(self.resolver.places());
         self.pool.discard(self.resolver);

@@ -34,7 +34,8 @@ pub(super) struct Roles {
 
 impl Roles {
     pub(super) fn next(&mut self, module: &Module, settings: &Settings) -> Role {
-        let (origin, number) = (&module.origin, self.latest.number + 1);
+        let origin = &module.origin;
+        let number = self.latest.number + 1;
         let starts_argument = self.argument.replace(origin.argument) != Some(origin.argument);
         self.latest.number = number;
         if starts_argument || !origin.is_member {

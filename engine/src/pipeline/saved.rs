@@ -36,7 +36,8 @@ impl SavedStream {
                 self.draft.insert((destination, draft))
             }
         };
-        let (name, text) = (self.path.display().to_string(), module.bytes(&Pool::new(1))?);
+        let name = self.path.display().to_string();
+        let text = module.bytes(&Pool::new(1))?;
         draft.write_all(&text).map_err(|error| Error::io(format!("write {name}"), error))?;
         let start = self.end;
         self.end = start.after(&text);

@@ -153,7 +153,8 @@ fn cut(
     writer.finish()?;
     if let Some(mut earlier) = earlier {
         stages::absorb_second_pass(&mut earlier.stats, stats);
-        (stats, gate) = (earlier.stats, earlier.gate);
+        stats = earlier.stats;
+        gate = earlier.gate;
     }
     let Rest::Parts(rest) = rest else { unreachable!("the pass was asked for parts") };
     let (parts, held) = *rest;

@@ -115,7 +115,8 @@ pub(super) fn to_draft(
     let name = draft.name();
     let mut writer = Writer::new(&mut draft, &name);
     let outcome = flow::run(inputs, settings, pool, &mut writer, report)?;
-    let (contents, late) = (writer.finish()?, &outcome.late);
+    let contents = writer.finish()?;
+    let late = &outcome.late;
     if !late.touches_draft && late.header.is_none() {
         return Ok((draft, outcome));
     }

@@ -3,7 +3,7 @@
 import re
 from fnmatch import fnmatchcase
 
-from cases import Case, Fault, expected
+from cases import Case, Fault, Undecided, expected
 from fingerprints import (
     Definition,
     census,

@@ -88,8 +88,9 @@ fn replacing(span: Span, text: Option<Vec<u8>>) -> Edits {
 
 /// LLVM gives this value to the address of a block that is gone.
 fn without_block_addresses(text: &[u8]) -> Edits {
-    let (mut edits, mut around, mut scratch) =
-        (Edits::default(), Surroundings::new(text), Sigils::default());
+    let mut edits = Edits::default();
+    let mut around = Surroundings::new(text);
+    let mut scratch = Sigils::default();
     for site in
         scan::sites(text, Locals::None, &mut scratch).filter(|site| site.kind == SiteKind::Global)
     {

@@ -14,7 +14,8 @@ pub(super) fn apply(edit: &HeadEdit, out: &mut Buffer, start: usize) {
     let Some((global, end)) = outline::head(&out[start..]) else { return };
     // The byte after the head shows whether a word must be kept apart from it.
     let text = &out[start..out.len().min(start + end + 1)];
-    let (length, edited) = (text.len(), edits(text, &global, edit).apply(text));
+    let length = text.len();
+    let edited = edits(text, &global, edit).apply(text);
     out.splice(start..start + length, &edited);
 }
 
@@ -106,7 +107,8 @@ pub(super) fn declaration<'b>(
     body_of: &dyn Fn(&Key) -> Option<&'b [u8]>,
 ) -> Option<Vec<u8>> {
     let (global, end) = outline::head(text)?;
-    let (name, mut edits) = (&text[global.name], Edits::default());
+    let name = &text[global.name];
+    let mut edits = Edits::default();
     let as_declared = Global { linkage: Linkage::External, value: Span::default(), ..global };
     let mut words =
         prefix(&Global { kind: GlobalKind::Function, ..as_declared }, &HeadEdit::default());

@@ -44,15 +44,18 @@ pub(super) fn revised<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> Res
     if !edits.may_change(module) {
         return Ok(text.into());
     }
-    let (mut out, mut copied, mut own_names) = (Buffer::default(), 0, Vec::new());
+    let mut out = Buffer::default();
+    let mut copied = 0;
+    let mut own_names = Vec::new();
     for entity in outline::entities(text).flatten() {
         let EntityKind::Global(global) = entity.kind else { continue };
         out.push(&text[std::mem::replace(&mut copied, entity.span.end())..entity.span.start()]);
-        let (start, own) = (out.len(), &text[entity.span]);
+        let start = out.len();
+        let own = &text[entity.span];
         match edits.layout.as_ref().filter(|late| module < late.module) {
             Some(late) => {
-                let (OwnLayout { layout, moves_functions }, body_of) =
-                    (&late.own, |key: &Key| late.types.get(key).map(Vec::as_slice));
+                let OwnLayout { layout, moves_functions } = &late.own;
+                let body_of = |key: &Key| late.types.get(key).map(Vec::as_slice);
                 out.push(
                     &layout::spelled_out(
                         own,
@@ -112,12 +115,14 @@ pub(super) fn respelled<'t>(text: &'t [u8], module: u32, edits: &LateEdits) -> C
 
 /// `own_names` are the offsets of the names that are not uses, in order.
 fn name_edits(text: &[u8], module: u32, late: &LateEdits, own_names: &[usize]) -> Edits {
-    let (mut edits, mut around) = (Edits::default(), Surroundings::new(text));
+    let mut edits = Edits::default();
+    let mut around = Surroundings::new(text);
     for site in scan::sites(text, Locals::None, &mut Sigils::default()) {
         if site.kind != SiteKind::Global {
             continue;
         }
-        let (mut respelling, mut casts) = (Respelling::default(), None::<Cast>);
+        let mut respelling = Respelling::default();
+        let mut casts = None::<Cast>;
         let is_use = own_names.binary_search(&site.span.start()).is_err();
         for change in late.of(&Key::of(&text[site.span]), module) {
             match change {

@@ -40,7 +40,8 @@ pub(super) fn write<'l>(line: &'l Line, edits: &LateEdits, out: &mut Buffer) {
             push(&[&text_of(name), b" = comdat ", selection.word().as_bytes()])
         }
         Line::Comdats { names, ends } => {
-            let (mut start, mut token) = (0, Vec::new());
+            let mut start = 0;
+            let mut token = Vec::new();
             for &(end, selection) in ends {
                 token.clear();
                 spell_into(&mut token, b'$', &names[std::mem::replace(&mut start, end)..end]);
@@ -72,7 +73,8 @@ pub(super) fn write<'l>(line: &'l Line, edits: &LateEdits, out: &mut Buffer) {
         }
         Line::Array { head, is_internal, element_type, elements, tail } => {
             let count: usize = elements.iter().map(|elements| elements.ends.len()).sum();
-            let (head, mut words) = (text_of(head), Edits::default());
+            let head = text_of(head);
+            let mut words = Edits::default();
             parts::words(&head, "appending")
                 .filter(|_| *is_internal)
                 .for_each(|word| words.replace(word, "internal"));

@@ -78,8 +78,8 @@ impl<'p> Patcher<'p> {
     /// Appends the patched text to `out`, or returns the first id that leads nowhere.
     pub(super) fn patch(&mut self, job: Job, out: &mut Buffer) -> Result<(), Site> {
         let Self { plan, renumbering, sigils, changes } = self;
-        let (text, found) =
-            (&job.onward[..job.length], sigils.of(job.onward, job.length, plan.types.locals));
+        let text = &job.onward[..job.length];
+        let found = sigils.of(job.onward, job.length, plan.types.locals);
         changes.clear();
         if plan.style != Style::Fragment && !found.others.is_empty() {
             change_names_and_groups(plan, &job, found.others, changes)?;
@@ -98,7 +98,9 @@ fn change_names_and_groups(
     sigils: &[u32],
     changes: &mut Changes,
 ) -> Result<(), Site> {
-    let (summary, names, text) = (&*plan.summary, &plan.names, &job.onward[..job.length]);
+    let summary = &*plan.summary;
+    let names = &plan.names;
+    let text = &job.onward[..job.length];
     let own = job.own.map(|(member, _)| member);
     // Most globals use no name that changes, and then none needs to be looked up. In the others,
     // the length of a name nearly always shows that it stays.

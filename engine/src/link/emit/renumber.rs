@@ -142,7 +142,8 @@ impl Progress<'_> {
         let out = std::mem::take(&mut self.room);
         out[..SHORT_RUN].copy_from_slice(first_run);
         // The short run from `copied` on is always written already, from `filled` on.
-        let (mut copied, mut filled) = (copied, 0);
+        let mut copied = copied;
+        let mut filled = 0;
         while let Some((start, window, old, length)) = short_id(text, ids, end)
             && let Some(new) = new_id(old)
         {
@@ -156,7 +157,9 @@ impl Progress<'_> {
             scan::prefetch(room, 1024);
             room[..8].copy_from_slice(&digits);
             room[count..][..SHORT_RUN].copy_from_slice(&window[length..][..SHORT_RUN]);
-            (ids, copied, filled) = (&ids[1..], start + length, filled + count);
+            ids = &ids[1..];
+            copied = start + length;
+            filled = filled + count;
         }
         *self = Self { text, copied, ids, room: &mut out[filled..] };
     }
@@ -220,7 +223,8 @@ mod tests {
 
     /// What the shift makes of `!id`, if it takes it.
     fn shifted(id: u32, run: Run) -> Option<u32> {
-        let (text, mut out) = (format!("!{id:<STEP$}"), [0; 2 * STEP]);
+        let text = format!("!{id:<STEP$}");
+        let mut out = [0; 2 * STEP];
         let mut progress = Progress { text: text.as_bytes(), copied: 0, ids: &[0], room: &mut out };
         Shift::of(run).apply(1, &mut progress);
         progress.ids.is_empty().then_some(())?;

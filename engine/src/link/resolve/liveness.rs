@@ -79,7 +79,8 @@ impl ModuleGraph<'_> {
 
     /// Goes on to what `id` refers to: all of it, or only what a declaration of it would.
     fn follow_text(&self, id: MemberId, is_whole: bool, visit: &mut impl FnMut(Reference)) {
-        let (summary, member) = (self.summary, &self.summary.members[id]);
+        let summary = self.summary;
+        let member = &self.summary.members[id];
         if let Some((graph, item)) = self.graph.zip(member.item()) {
             let (declared, others) = graph.of_global(item);
             declared.iter().copied().for_each(&mut *visit);

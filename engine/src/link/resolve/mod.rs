@@ -154,7 +154,8 @@ impl Resolver {
                 return Ok(Some(plans::in_place::copy(summary, program, settings, warnings)));
             }
         }
-        let (waits, shares) = (settings.holds_all(&summary), self.shares.pop_front());
+        let waits = settings.holds_all(&summary);
+        let shares = self.shares.pop_front();
         let incoming = Incoming { summary, graph, shares: shares.as_ref() };
         let (plan, numbers) = plans::merge::plan(incoming, program, settings, warnings)?;
         if !waits {

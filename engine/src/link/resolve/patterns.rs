@@ -34,7 +34,8 @@ pub(crate) type Purpose = (&'static str, &'static str);
 impl Patterns {
     /// It is an error if one of the `required` patterns matches nothing.
     pub(crate) fn new(required: &[String], optional: &[String]) -> Result<Self, Error> {
-        let (mut all, mut globs) = (Self::default(), Vec::new());
+        let mut all = Self::default();
+        let mut globs = Vec::new();
         for (index, pattern) in required.iter().chain(optional).enumerate() {
             let key = Key::new(pattern.as_bytes());
             if all.names.find(&key).is_some() {
@@ -60,7 +61,8 @@ impl Patterns {
         for word in globs.iter().flat_map(|(_, glob)| words(glob)) {
             *counts.entry(word).or_default() += 1;
         }
-        let (mut places, mut chosen) = (HashMap::default(), Vec::new());
+        let mut places = HashMap::default();
+        let mut chosen = Vec::new();
         for (id, glob) in globs {
             let rarest = words(glob).min_by_key(|word| (counts[word], usize::MAX - word.len()));
             let Some(word) = rarest else {
@@ -191,8 +193,8 @@ fn near_names<'a>(pattern: &str, names: impl Iterator<Item = &'a [u8]>) -> Strin
     };
     let mut near = Vec::new();
     for name in names {
-        let (mangled, demangled) =
-            (String::from_utf8_lossy(name).into_owned(), demangle::generic(name));
+        let mangled = String::from_utf8_lossy(name).into_owned();
+        let demangled = demangle::generic(name);
         let least = [&mangled, &demangled].into_iter().filter_map(|form| distance(form)).min();
         near.extend(least.map(|least| (least, mangled, demangled)));
     }

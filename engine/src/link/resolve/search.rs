@@ -148,7 +148,8 @@ mod tests {
         let mut search = Search::with_parents();
         search.run(&Edges { size: next.len(), edges }, [Reference::node(0)]);
         assert_eq!(search.order(), [0, 1, 3, 2].map(Reference::node));
-        assert_eq!(search.parent(Reference::node(3)).unwrap().vertex, Reference::node(0));
-        assert!(search.parent(Reference::node(0)).is_none() && !search.has(Reference::node(4)));
+        let place = search.order().iter().position(|&vertex| vertex == Reference::node(3));
+        assert_eq!(search.parent(place.unwrap()).unwrap().place, 0);
+        assert!(search.parent(0).is_none() && !search.has(Reference::node(4)));
     }
 }

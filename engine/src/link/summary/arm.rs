@@ -61,7 +61,8 @@ impl Protection {
             .iter()
             .for_each(|&(span, width)| edits.replace(span, format!("i{width} {COPIED}")));
         let entities: Vec<_> = outline::entities(text).flatten().collect();
-        let (mut groups, mut groups_end) = (HashMap::default(), None);
+        let mut groups = HashMap::default();
+        let mut groups_end = None;
         for entity in &entities {
             if let EntityKind::Attributes { id, body } = entity.kind {
                 groups.insert(id, &text[body]);
@@ -115,7 +116,8 @@ impl Protection {
         let value = |key| {
             attributes.clone().filter(|found| found.is(key)).last().map(|it| it.value.as_deref())
         };
-        let (mut dropped, mut added) = (Vec::new(), Vec::new());
+        let mut dropped = Vec::new();
+        let mut added = Vec::new();
         if self.enabled.contains(&SIGNING) {
             let scope = if self.enabled.contains(&SIGNS_ALL) { "all" } else { "non-leaf" };
             let key = if self.enabled.contains(&SIGNS_WITH_B) { "b_key" } else { "a_key" };

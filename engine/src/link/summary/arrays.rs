@@ -40,7 +40,8 @@ pub(crate) struct Element {
 
 impl Builder<'_> {
     pub(super) fn add_array(&mut self, id: MemberId, item: ItemId) -> Result<()> {
-        let (module, (text, global)) = (self.module, self.read_global(item)?);
+        let module = self.module;
+        let (text, global) = self.read_global(item)?;
         let refusal = |what: &str| {
             let message = format!("the appending array {} {what}", quoted(&text[global.name]));
             Diagnostic::error("appending", module.place_in(item, global.name), message)
@@ -53,7 +54,8 @@ impl Builder<'_> {
         if text.contains(&b'!') {
             self.check_references(&text, item, 0, self.summary.location(id))?;
         }
-        let (mut element_type, value) = (element_type.to_vec(), &text[global.value]);
+        let mut element_type = element_type.to_vec();
+        let value = &text[global.value];
         let mut values: Vec<Cow<[u8]>> = match parts::byte_string(value) {
             Some(bytes) => bytes.iter().map(|byte| byte.to_string().into_bytes().into()).collect(),
             None if value.starts_with(b"[") => {
@@ -72,7 +74,8 @@ impl Builder<'_> {
         if has_keys {
             add_key_field(&mut element_type, &mut values);
         }
-        let (joined, mut start) = (self.template(&values.join(&b',')), 0);
+        let joined = self.template(&values.join(&b','));
+        let mut start = 0;
         let spans = values.iter().map(|value| {
             let span = Span::new(start, start + value.len());
             start = span.end() + 1;

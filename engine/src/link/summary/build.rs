@@ -71,8 +71,8 @@ pub(super) fn summarise(module: &Module, request: &Request, is_fragment: bool) -
         is_overriding: module.origin.overriding,
         ..Facts::default()
     };
-    let (summary, (scratch, lists, repeats)) =
-        (Summary { facts, ..Summary::default() }, Default::default());
+    let summary = Summary { facts, ..Summary::default() };
+    let (scratch, lists, repeats) = Default::default();
     let mut builder = Builder {
         module,
         summary,
@@ -278,7 +278,8 @@ impl Builder<'_> {
         let earlier = &mut summary.members[id];
         let are_definitions = earlier.head.is_definition && head.is_definition;
         if earlier.is_local() || member.is_local() || are_definitions {
-            let (token, first) = (spell(b'@', summary.name(id)), summary.location(id));
+            let token = spell(b'@', summary.name(id));
+            let first = summary.location(id);
             return self.defined_twice(&token, first, location);
         }
         let repeat = if head.is_definition { std::mem::replace(earlier, member) } else { member };
@@ -319,9 +320,11 @@ impl Builder<'_> {
     }
 
     fn add_type(&mut self, item: ItemId, token: &[u8], body: &[u8], location: Location) {
-        let (Summary { facts, types, .. }, item) = (&mut self.summary, Some(item));
+        let Summary { facts, types, .. } = &mut self.summary;
+        let item = Some(item);
         facts.has_typed_pointers = facts.has_typed_pointers || canonical::has_typed_pointer(body);
-        let (key, body) = (Key::of(token), (body != b"opaque").then(|| Template::plain(body)));
+        let key = Key::of(token);
+        let body = (body != b"opaque").then(|| Template::plain(body));
         let Some(id) = types.find(&key) else {
             types.add(&key, Type { item, location, body });
             return;
@@ -347,7 +350,8 @@ impl Builder<'_> {
             }
         }
         for mut group in std::mem::take(&mut self.summary.groups) {
-            let (text, mut edits) = (group.body.text, Edits::default());
+            let text = group.body.text;
+            let mut edits = Edits::default();
             parts::words(&text, "nocallback").for_each(|word| edits.delete_word(&text, word));
             group.nocallback = (!edits.is_empty()).then(|| {
                 let rest = edits.apply(&text);

@@ -145,7 +145,8 @@ impl<'m> Builder<'m> {
                 if flag.value.text.text.contains(&b' ') =>
             {
                 let packed = flag.value.text.text.split(|&byte| byte == b' ').flatten().copied();
-                (flag.value, flag.node) = (self.made_value(packed.collect(), &flag, reader)?, None);
+                flag.value = self.made_value(packed.collect(), &flag, reader)?;
+                flag.node = None;
             }
             (b"Objective-C Garbage Collection", _, Some((width, bits))) if width != 8 => {
                 swift = Some(bits).filter(|bits| bits >> 8 != 0);
@@ -163,8 +164,8 @@ impl<'m> Builder<'m> {
         self.push_flag(FlagEntry::Flag(flag.into()));
         for (key, ty, shift) in [("ABI", "i32", 8), ("Major", "i8", 24), ("Minor", "i8", 16)] {
             let Some((versions, flag)) = &swift else { break };
-            let (key, value) =
-                (format!("Swift {key} Version"), format!("{ty} {}", (versions >> shift) as u8));
+            let key = format!("Swift {key} Version");
+            let value = format!("{ty} {}", (versions >> shift) as u8);
             let made = self.made_flag(Error, key.as_bytes(), value, flag, reader)?;
             self.push_flag(FlagEntry::Flag(made.into()));
         }
@@ -207,7 +208,8 @@ impl<'m> Builder<'m> {
         cause: &Flag,
         reader: &mut NodeReader<'m>,
     ) -> Result<Flag> {
-        let (key, value) = (key.into(), self.made_value(value.into(), cause, reader)?);
+        let key = key.into();
+        let value = self.made_value(value.into(), cause, reader)?;
         let (operands, required_key, zero, node) = Default::default();
         Ok(Flag {
             key,

@@ -29,7 +29,8 @@ impl<'m> Builder<'m> {
             let excerpts: Vec<_> =
                 parts::items(&line.text[operands.range()]).map(|it| line.part(it)).collect();
             // Asking for places in the order of the text keeps a long list linear.
-            let (mut at, mut position) = (0, self.module.position_in(item, 0)?);
+            let mut at = 0;
+            let mut position = self.module.position_in(item, 0)?;
             let mut operands = Vec::new();
             for excerpt in &excerpts {
                 position = position

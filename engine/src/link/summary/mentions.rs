@@ -59,7 +59,8 @@ impl Builder<'_> {
         let mut by_item = HashMap::<_, Vec<_>>::default();
         let mut by_code = HashMap::default();
         for slice in self.module.slices() {
-            let (strings, span) = (&slice.outline().strings, slice.span());
+            let strings = &slice.outline().strings;
+            let span = slice.span();
             let first = strings.partition_point(|(_, string)| string.start() < span.start());
             for &(role, string) in
                 strings[first..].iter().take_while(|(_, it)| it.end() <= span.end())
@@ -142,7 +143,8 @@ impl Builder<'_> {
 
     /// Returns what `code` names, and what it defines.
     fn add_assembly(&mut self, code: &[u8], is_of_module: bool) -> Vec<Reference> {
-        let (mut words, mut named) = (assembly::symbols(code), Vec::new());
+        let mut words = assembly::symbols(code);
+        let mut named = Vec::new();
         words.sort_unstable();
         words.dedup();
         for (word, certainty) in words {

@@ -95,7 +95,8 @@ impl Builder<'_> {
         offset: u32,
         latest: &mut (usize, Option<Position>),
     ) -> Result<Location> {
-        let (naming, offset) = (&self.module.naming, offset as usize);
+        let naming = &self.module.naming;
+        let offset = offset as usize;
         let position = match *latest {
             (from, Some(start)) if from <= offset && !naming.is_rewritten() => {
                 start.after(&slice.read(Span::new(from, offset))?)

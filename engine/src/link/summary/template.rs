@@ -31,7 +31,8 @@ pub(crate) struct Part {
 impl Template {
     /// A name or an id that `summary` does not know stays as it is.
     pub(super) fn new(text: &[u8], scratch: &mut Sigils, summary: &Summary) -> Self {
-        let (mut around, mut is_label) = (Surroundings::new(text), false);
+        let mut around = Surroundings::new(text);
+        let mut is_label = false;
         let holes = scan::sites(text, Locals::All, scratch).filter_map(|site| {
             let key = || Key::of(&text[site.span]);
             let reference = match site.kind {
@@ -89,7 +90,8 @@ impl Template {
                 let rest = self.holes[*passed..].iter();
                 *passed + rest.take_while(|(hole, _)| hole.start() < offset).count()
             };
-            let (start, end) = (before(span.start()), before(span.end()));
+            let start = before(span.start());
+            let end = before(span.end());
             *passed = end;
             Some(Part { span, holes: start as u32..end as u32 })
         })

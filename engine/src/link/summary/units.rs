@@ -58,7 +58,8 @@ pub(super) fn read(module: &Module, summary: &Summary, graph: &Graph) -> Result<
         summary,
         attached: references.filter_map(|reference| reference.to(RefKind::Node)).collect(),
     };
-    let (mut units, mut seen) = (Vec::new(), HashSet::default());
+    let mut units = Vec::new();
+    let mut seen = HashSet::default();
     for id in operands.iter().filter_map(|operand| nodes::id(&operand.text.text)) {
         if seen.insert(id) {
             units.extend(reader.unit(id)?);

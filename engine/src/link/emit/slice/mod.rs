@@ -42,7 +42,8 @@ pub(crate) fn slice(
     if is_gone {
         return Ok(Emitted::default());
     }
-    let (text, writes_any) = (slice.load(chunks)?, fates.contains(&Fate::Write));
+    let text = slice.load(chunks)?;
+    let writes_any = fates.contains(&Fate::Write);
     let size = slice.span().len() + slice.span().len() / 8 + 512;
     let emitted =
         Emitted { text: chunks.buffer(if writes_any { size } else { 0 }), ..Emitted::default() };
@@ -67,7 +68,8 @@ pub(crate) fn slice(
     slice.numbered().try_for_each(|(id, item)| emitter.item(id, item))?;
     emitter.end_run()?;
     let Emitter { mut emitted, held, held_nodes, .. } = emitter;
-    (emitted.held.0, emitted.nodes.0) = (held.unwrap_or_default(), held_nodes.unwrap_or_default());
+    emitted.held.0 = held.unwrap_or_default();
+    emitted.nodes.0 = held_nodes.unwrap_or_default();
     Ok(emitted)
 }
 
@@ -230,7 +232,8 @@ impl<'a> Emitter<'a> {
         sink: Sink,
         edit: Option<&HeadEdit>,
     ) -> Result<()> {
-        let (text, extent) = (self.text, self.extent(id, item));
+        let text = self.text;
+        let extent = self.extent(id, item);
         let Some(member) = self.plan.summary.owners[id as usize] else {
             return self.plain(extent, sink);
         };
@@ -306,7 +309,8 @@ impl<'a> Emitter<'a> {
     /// The error for `site` in `patched`, which was made from `span` of the input.
     #[cold]
     fn bad_id(&self, site: Site, patched: &[u8], span: Span) -> Error {
-        let (original, mut scratch) = (&self.text[span], Sigils::default());
+        let original = &self.text[span];
+        let mut scratch = Sigils::default();
         let is_same = |other: &Site| {
             other.kind == site.kind
                 && (site.kind != SiteKind::OversizedId

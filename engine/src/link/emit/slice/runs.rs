@@ -12,7 +12,8 @@ use crate::report::Result;
 
 impl Emitter<'_> {
     pub(super) fn nodes(&mut self, run: &Nodes, item: &Item, extent: Span) -> Result<()> {
-        let (plan, text) = (&self.plan.nodes, self.text);
+        let plan = &self.plan.nodes;
+        let text = self.text;
         let Some(table) = &plan.table else {
             let holds_some = run.has_assign_ids && plan.held == HeldNodes::AssignIds;
             return if holds_some {
@@ -28,7 +29,8 @@ impl Emitter<'_> {
         }
         let line_ends =
             memchr::memchr_iter(b'\n', &text[item.span]).map(|end| item.span.start() + end + 1);
-        let (mut start, ids) = (extent.start(), &table.ids[first..][..kept.len()]);
+        let mut start = extent.start();
+        let ids = &table.ids[first..][..kept.len()];
         // The lines from this offset on, with these indexes, are held and have no edit.
         let mut waiting = (start, 0..0);
         for (index, end) in line_ends.take(kept.len() - 1).chain([extent.end()]).enumerate() {
@@ -74,8 +76,8 @@ impl Emitter<'_> {
     fn hold_lines(&mut self, span: Span, ids: &[u32]) -> Result<()> {
         let Some(&first) = ids.first() else { return Ok(()) };
         self.emit(span, self.job(span), Sink::Node(first), None)?;
-        let (lengths, held) =
-            (&mut self.emitted.nodes.1, self.held_nodes.as_deref().unwrap_or_default());
+        let lengths = &mut self.emitted.nodes.1;
+        let held = self.held_nodes.as_deref().unwrap_or_default();
         let all = lengths.pop().map_or(0, |(_, length)| length as usize);
         // Patching adds no line here: only a cast could, and a run of nodes names no global.
         let mut start = 0;

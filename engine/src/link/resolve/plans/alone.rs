@@ -68,7 +68,8 @@ pub(crate) fn plan(
 
 impl Placer<'_> {
     fn place_globals(&mut self, texts: Vec<GlobalText>, is_extract: bool) {
-        let (summary, mut unnamed) = (&self.merged.plan.summary, 0);
+        let summary = &self.merged.plan.summary;
+        let mut unnamed = 0;
         for GlobalText { entry, is_copy: _, edit } in texts {
             let Some(id) = self.program.held[entry].member else { continue };
             let member = &summary.members[id];

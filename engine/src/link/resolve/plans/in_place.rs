@@ -75,8 +75,8 @@ pub(crate) fn fragment(
     settings: &Settings,
     warnings: &mut Warnings,
 ) -> Resolved<Plan> {
-    let (mut plan, facts) =
-        (Plan::new(summary.clone(), Style::Fragment, Fate::Write), &summary.facts);
+    let mut plan = Plan::new(summary.clone(), Style::Fragment, Fate::Write);
+    let facts = &summary.facts;
     plan.nodes.ids = program.nodes.number(&summary)?;
     if !(facts.is_last
         && !facts.has_repeats

@@ -71,7 +71,8 @@ impl Program {
         })
     }
     pub(crate) fn record(&self, settings: &Settings, stats: &mut Stats) {
-        let (counts, pruned) = (&self.counts, &self.counts.pruned);
+        let counts = &self.counts;
+        let pruned = &self.counts.pruned;
         let always = [
             ("modules", "modules linked", counts.modules),
             ("bytes", "bytes linked", counts.bytes),

@@ -29,7 +29,8 @@ pub(super) fn enter(facts: &Facts, program: &mut Program) {
     let first_entry = if program.open_unit.is_some() { program.held.entries.len() } else { 0 };
     close(program);
     if !facts.is_in_first_unit {
-        let (first, last) = (facts.unit, facts.number);
+        let first = facts.unit;
+        let last = facts.number;
         program.open_unit = Some(OpenUnit { first, last, first_entry, arrays: Vec::new() });
     }
 }

@@ -29,12 +29,14 @@ impl Aliases {
     pub(crate) fn add(&mut self, plan: &Plan, scope: &Scope, live: &Liveness) {
         let summary = &plan.summary;
         for (id, member) in summary.members.iter_enumerated() {
-            let (kind, linkage) = (member.head.kind, scope[id].linkage);
+            let kind = member.head.kind;
+            let linkage = scope[id].linkage;
             let Some(item) = member.item().filter(|_| kind.is_indirect() && live.is_defined(id))
             else {
                 continue;
             };
-            let (fate, location) = (plan.fates[item as usize], summary.location(id));
+            let fate = plan.fates[item as usize];
+            let location = summary.location(id);
             let named = summary.targets(id).filter(|&target| !live.members[target].is_copied);
             let targets = named.filter_map(|target| scope[target].symbol);
             self.0.extend(targets.map(|target| Alias { kind, linkage, fate, location, target }));

@@ -100,7 +100,8 @@ impl Arrays {
         symbols: &Symbols,
     ) -> Resolved {
         let summary = &relocation.plan.summary;
-        let (head, element_type) = (&summary.members[id].head, relocation.of(&array.element_type));
+        let head = &summary.members[id].head;
+        let element_type = relocation.of(&array.element_type);
         let structure = types.structure(&element_type.fragment.text);
         let traits = Traits {
             element_type: canonical::with_opaque_pointers(structure),

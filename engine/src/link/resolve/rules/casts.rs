@@ -90,7 +90,8 @@ impl Casts {
         late: &mut Late,
     ) -> Resolved {
         let symbol = symbols[id];
-        (symbols[id].address_space, symbols[id].ty) = (new.space, new.ty);
+        symbols[id].address_space = new.space;
+        symbols[id].ty = new.ty;
         let old = Pointer { space: symbol.address_space, ty: symbol.ty };
         let has_typed_uses = symbol.is_referenced && symbol.strength > Strength::Nothing;
         let Some(cast) = has_typed_uses.then(|| self.between(new, old)).flatten() else {

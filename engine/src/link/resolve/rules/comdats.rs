@@ -115,7 +115,8 @@ impl Comdats {
             let name = name.unwrap_or_else(|| symbols.intern(&summary.names.key(comdat.name)));
             let selection = comdat.declaration.map(|(_, selection)| selection);
             let mut new_comdat = |own_token| {
-                let (selection, location) = (selection.unwrap_or(Selection::Any), comdat.location);
+                let selection = selection.unwrap_or(Selection::Any);
+                let location = comdat.location;
                 let (is_linked, is_in_written_text, last_member, leader) = Default::default();
                 self.all.push(OutputComdat {
                     name,
@@ -167,7 +168,8 @@ impl Comdats {
     ) -> Resolved<Verdict> {
         use Selection::{Any, ExactMatch, Largest, NoDeduplicate, SameSize};
         let output = &self.all[output];
-        let (old, new) = (output.selection, new.unwrap_or(output.selection));
+        let old = output.selection;
+        let new = new.unwrap_or(output.selection);
         let conflict = |what: &str| {
             Err(choice.error(comdat, what).note(output.location, "the earlier one is here").into())
         };
@@ -206,7 +208,8 @@ impl Comdats {
         links: bool,
         (symbols, held, late): (&mut Symbols, &mut Held, &mut Late),
     ) -> Resolved {
-        let (own, output) = (&choice.summary.comdats[comdat], &self.all[id]);
+        let own = &choice.summary.comdats[comdat];
+        let output = &self.all[id];
         if !links && (output.is_linked || output.last_member.is_some()) {
             return Ok(());
         }
@@ -219,8 +222,9 @@ impl Comdats {
         self.dissolve(id, symbols, held);
         let output = &mut self.all[id];
         output.selection = own.declaration.map_or(output.selection, |(_, selection)| selection);
-        (output.is_linked, output.leader, output.location) =
-            (links, choice.leader(comdat, &mut self.types), own.location);
+        output.is_linked = links;
+        output.leader = choice.leader(comdat, &mut self.types);
+        output.location = own.location;
         Ok(())
     }
 
@@ -232,8 +236,8 @@ impl Comdats {
             match entry.symbol.map(|symbol| &mut symbols[symbol]) {
                 _ if !entry.standing.is_current() => {}
                 Some(symbol) if self.all[id].is_linked && symbol.presence == Presence::Defined => {
-                    (symbol.presence, symbol.strength) =
-                        (Presence::Declared, Strength::Declaration);
+                    symbol.presence = Presence::Declared;
+                    symbol.strength = Strength::Declaration;
                     entry.standing = Standing::Declaration;
                 }
                 _ => entry.standing = Standing::Optional,
@@ -261,8 +265,9 @@ pub(crate) fn demote_private_losers(
         {
             continue;
         }
-        (scope[id].is_demoted, scope[id].comdat, scope[id].linkage) =
-            (true, None, Linkage::AvailableExternally);
+        scope[id].is_demoted = true;
+        scope[id].comdat = None;
+        scope[id].linkage = Linkage::AvailableExternally;
         // It now answers to its name across modules, unless that cannot be had.
         let key = summary.names.key(member.name);
         let is_pinned = |symbol: SymbolId| {

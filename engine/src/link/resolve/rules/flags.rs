@@ -53,7 +53,8 @@ impl Flags {
         warnings: &mut Warnings,
     ) -> Resolved {
         let is_first = self.slots.is_empty();
-        let (mut shared, mut has_changed) = (HashSet::default(), false);
+        let mut shared = HashSet::default();
+        let mut has_changed = false;
         for entry in entries {
             let flag = match entry {
                 FlagEntry::Flag(flag) => flag,
@@ -80,10 +81,11 @@ impl Flags {
                 self.slots.push(Slot::Flag(Merged::new(flag, relocation).into()));
                 has_changed = true;
             }
-            match self.flag(index).is_some_and(|flag| flag.behavior == Behaviour::Min) {
-                true => self.minimums.insert(index),
-                false => self.minimums.remove(&index),
-            };
+            if self.flag(index).is_some_and(|flag| flag.behavior == Behaviour::Min) {
+                self.minimums.insert(index);
+            } else {
+                self.minimums.remove(&index);
+            }
         }
         if is_first {
             return Ok(());
@@ -97,7 +99,9 @@ impl Flags {
                     .clone()
                     .filter(|zero| zero.content != merged.flag.value.content)
             {
-                (merged.value, merged.node, has_changed) = (relocation.of(&zero.text), None, true);
+                merged.value = relocation.of(&zero.text);
+                merged.node = None;
+                has_changed = true;
                 merged.flag.value = zero;
             }
         }
@@ -224,8 +228,9 @@ impl Merged {
             *self = Self::new(new, relocation);
         }
         if self.flag.behavior != behavior {
-            (self.flag.behavior, self.flag.written_behavior, self.node) =
-                (behavior, behavior, None);
+            self.flag.behavior = behavior;
+            self.flag.written_behavior = behavior;
+            self.node = None;
         }
         Ok(())
     }
@@ -239,7 +244,8 @@ impl Merged {
             new.operands.iter().filter(|operand| !is_unique || self.seen.insert(operand.content));
         self.operands.extend(operands.map(|operand| relocation.of(&operand.text)));
         // LLVM makes the merged list `distinct`, so no requirement can equal it.
-        (self.flag.value.content, self.node) = (u128::MAX, None);
+        self.flag.value.content = u128::MAX;
+        self.node = None;
     }
 
     fn operand(&self, take_id: &mut dyn FnMut() -> u32, lines: &mut Vec<Line>) -> Fragment {

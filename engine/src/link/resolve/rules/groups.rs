@@ -61,7 +61,8 @@ impl Groups {
     }
 
     fn id_of(&mut self, template: &Template, summary: &Summary, types: &TypeMap) -> u32 {
-        let (body, known) = (renamed(template, summary, &types.names), self.len());
+        let body = renamed(template, summary, &types.names);
+        let known = self.len();
         let spelled = Key::new(&*body);
         let id = self.ids.get(&spelled).copied().unwrap_or_else(|| {
             let canonical = Key::new(canonical::of(&body));

@@ -85,7 +85,8 @@ fn restore_unnamed_addr(
     if !std::mem::take(&mut symbols[id].lacks_unnamed_addr) {
         return Ok(());
     }
-    let (unnamed_addr, definition) = (Some(UnnamedAddr::Global), symbols[id].location);
+    let unnamed_addr = Some(UnnamedAddr::Global);
+    let definition = symbols[id].location;
     symbols[id].hints.iter_mut().for_each(|hints| hints.unnamed_addr = unnamed_addr);
     let edit = HeadEdit { unnamed_addr: Some(unnamed_addr), ..HeadEdit::default() };
     if late.add(&symbols.key(id), definition.module..=definition.module, Change::Head(edit), true) {

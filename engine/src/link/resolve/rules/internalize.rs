@@ -57,7 +57,8 @@ impl Internalizer<'_> {
             };
             is_wanted(id, entry) && !must_stay
         };
-        let (mut internalized, mut seen) = (Vec::new(), HashSet::default());
+        let mut internalized = Vec::new();
+        let mut seen = HashSet::default();
         for id in held.entries.indices().skip(first) {
             if !counts(held, id) {
                 continue;

@@ -38,8 +38,8 @@ impl Intrinsics {
                 self.undeclared.extend(lookup(name).map(|_| symbol));
                 continue;
             };
-            let (own, variants) =
-                (renamed(&detail.ty, summary, types), self.variants.entry(symbol).or_default());
+            let own = renamed(&detail.ty, summary, types);
+            let variants = self.variants.entry(symbol).or_default();
             let is_same = |known: &[u8]| {
                 *known == *own
                     || canonical::with_opaque_pointers(known)

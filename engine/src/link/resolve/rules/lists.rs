@@ -91,8 +91,8 @@ impl Lists {
         let mut lines = Vec::new();
         let mut flags = self.flags.operands(take_id, &mut lines);
         for id in self.lists.ids() {
-            let (name, Joined { token, operands: all, contents: _ }) =
-                (self.lists.name(id), &self.lists[id]);
+            let name = self.lists.name(id);
+            let Joined { token, operands: all, contents: _ } = &self.lists[id];
             let kept = all.iter().filter(|operand| stays(name, operand));
             let mut operands: Vec<_> = kept.map(|operand| operand.fragment.clone()).collect();
             if name == List::FLAGS {

@@ -95,7 +95,8 @@ impl Naming<'_> {
 
     /// Returns the symbol whose name the local `id` has in the output, if it may have to give that up.
     pub(crate) fn name(&mut self, id: MemberId, claim: Claim) -> Resolved<Option<SymbolId>> {
-        let (summary, member) = (self.summary, &self.summary.members[id]);
+        let summary = self.summary;
+        let member = &self.summary.members[id];
         let key = summary.names.key(member.name);
         let has_comdat =
             keyed_comdat(id, summary, self.scope, self.verdicts) == Some(Verdict::Local);
@@ -118,7 +119,8 @@ impl Naming<'_> {
         id: MemberId,
         has_comdat: bool,
     ) -> (Vec<u8>, Option<SymbolId>) {
-        let (name, module) = (self.summary.name(id), self.summary.facts.number);
+        let name = self.summary.name(id);
+        let module = self.summary.facts.number;
         self.symbols.renamed += 1;
         if self.policy == LocalNames::Suffix {
             return (spell(b'@', &self.symbols.make_name(name, module).bytes), None);
@@ -136,7 +138,8 @@ impl Naming<'_> {
     }
 
     fn clear_for_pinned(&mut self, id: MemberId, key: &Key, has_comdat: bool) -> Resolved {
-        let (symbol, location) = (self.symbols.intern(key), self.summary.location(id));
+        let symbol = self.symbols.intern(key);
+        let location = self.summary.location(id);
         names::vacate(symbol, location, self.symbols, self.late)?;
         let is_taken = self.symbols[symbol].owner == Owner::External;
         if !(is_taken || has_comdat && self.comdats.is_taken(symbol, self.symbols)) {
@@ -162,9 +165,11 @@ impl Naming<'_> {
         is_pinned: bool,
         has_comdat: bool,
     ) -> SymbolId {
-        let (id, location) = (self.symbols.intern(key), self.summary.location(member));
+        let id = self.symbols.intern(key);
+        let location = self.summary.location(member);
         let owner = Owner::Local(Local { first_module: location.module, is_pinned, has_comdat });
-        (self.symbols[id].owner, self.symbols[id].location) = (owner, location);
+        self.symbols[id].owner = owner;
+        self.symbols[id].location = location;
         id
     }
 }

@@ -34,13 +34,12 @@ pub(crate) fn vacate(
                 || !late.add(&symbols.key(id), modules, change, symbol.is_in_written_text)
             {
                 let error = clash(symbols, "collides with a local symbol that cannot be renamed");
-                return Err(match local.is_pinned {
-                    true => error
-                        .note(symbol.location, "assembly refers to this one by name")
-                        .help("rename one of them"),
-                    false => error.note(symbol.location, "that symbol is here").help(USE_A_DRAFT),
-                }
-                .into());
+                let (note, help) = if local.is_pinned {
+                    ("assembly refers to this one by name", "rename one of them")
+                } else {
+                    ("that symbol is here", USE_A_DRAFT)
+                };
+                return Err(error.note(symbol.location, note).help(help).into());
             }
             symbols[id] = Symbol { comdat: symbol.comdat, ..Symbol::default() };
             Ok(())

@@ -45,7 +45,8 @@ pub(crate) fn held(decided: &Decided, settings: &Settings) -> Placement {
         return Placement { members: index_vec![true; summary.members.len()], nodes: Vec::new() };
     }
     let can_change = |id: MemberId| {
-        let (binding, head) = (&scope[id], &summary.members[id].head);
+        let binding = &scope[id];
+        let head = &summary.members[id].head;
         let is_final = match binding.symbol {
             Some(_) => binding.linkage == Linkage::External && settings.first_override.is_none(),
             None => !binding.is_demoted,

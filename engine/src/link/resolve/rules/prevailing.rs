@@ -83,7 +83,8 @@ impl<'a> Contest<'a> {
         let mut eager =
             Eager { members: index_vec![false; self.summary.members.len()], cloned: Vec::new() };
         for (id, member) in self.summary.members.iter_enumerated() {
-            let (binding, rival) = (&self.scope[id], self.rival(id));
+            let binding = &self.scope[id];
+            let rival = self.rival(id);
             let differs = |rival: &Symbol| {
                 rival.presence == Presence::Defined
                     && (rival.linkage == Linkage::Appending)
@@ -194,7 +195,8 @@ pub(crate) struct Linking<'a> {
 impl Linking<'_> {
     pub(crate) fn need(&self, id: MemberId) -> Need {
         let Contest { summary, scope, symbols, mode, .. } = self.contest;
-        let (member, binding) = (&summary.members[id], &scope[id]);
+        let member = &summary.members[id];
+        let binding = &scope[id];
         let Some(symbol) = binding.symbol.map(|symbol| &symbols[symbol]) else {
             return Need::Definition;
         };
@@ -208,19 +210,16 @@ impl Linking<'_> {
         let is_linked_on_use = member.head.is_definition
             && !is_outranked
             && (binding.is_lazy() || mode.is_only_needed);
-        match self.is_spare {
-            true if is_linked_on_use
-                && !mode.is_only_needed
-                && strength(Need::Definition, binding.linkage) > symbol.strength =>
-            {
-                Need::Definition
-            }
-            true if symbol.text == Text::None => Need::Declaration,
-            false if is_linked_on_use => Need::Definition,
-            false if symbol.presence == Presence::Absent || symbol.text == Text::None => {
-                Need::Declaration
-            }
-            _ => Need::Name,
+        let adds_to_spares =
+            !mode.is_only_needed && strength(Need::Definition, binding.linkage) > symbol.strength;
+        if is_linked_on_use && (!self.is_spare || adds_to_spares) {
+            return Need::Definition;
+        }
+        let is_new_to_llvm_link = !self.is_spare && symbol.presence == Presence::Absent;
+        if is_new_to_llvm_link || symbol.text == Text::None {
+            Need::Declaration
+        } else {
+            Need::Name
         }
     }
 

@@ -88,14 +88,15 @@ impl Target {
 
     /// Whether the module's value of this `kind` must replace the output's.
     fn yields(&self, kind: HeaderKind, summary: &Summary) -> bool {
-        let (old, new) = (self.value(kind), summary.header.value(kind));
+        let old = self.value(kind);
+        let new = summary.header.value(kind);
         is_known(new) && !is_known(old) || kind == Triple && is_later_apple_system(new, old)
     }
 
     fn take(&mut self, kind: HeaderKind, summary: &Summary) {
         if let Some((value, location)) = &summary.header.lines[kind as usize] {
-            (self.header.values[kind as usize], self.locations[kind as usize]) =
-                (Some(value.clone()), *location);
+            self.header.values[kind as usize] = Some(value.clone());
+            self.locations[kind as usize] = *location;
         }
     }
 
@@ -147,13 +148,16 @@ impl Target {
     }
 
     fn change_late(&mut self, kind: HeaderKind, summary: &Summary, late: &mut Late) -> Resolved {
-        let (old, was_known) = (quoted(self.value(kind)), is_known(self.value(kind)));
+        let old = quoted(self.value(kind));
+        let was_known = is_known(self.value(kind));
         self.take(kind, summary);
         if late.last_streamed > 0 {
-            let (noun, new) = (noun(kind), quoted(self.value(kind)));
-            let message = match was_known {
-                true => format!("the {noun} {new} must replace {old}, which has been written"),
-                false => format!("the {noun} {new} comes after the output has begun with none"),
+            let noun = noun(kind);
+            let new = quoted(self.value(kind));
+            let message = if was_known {
+                format!("the {noun} {new} must replace {old}, which has been written")
+            } else {
+                format!("the {noun} {new} comes after the output has begun with none")
             };
             let help = format!("{USE_A_DRAFT}, or put this module first");
             return Err(Finding::error("target", self.locations[kind as usize], message)
@@ -168,7 +172,8 @@ impl Target {
     }
 
     fn differs(&self, kind: HeaderKind, summary: &Summary) -> bool {
-        let (own, output) = (summary.header.value(kind), self.value(kind));
+        let own = summary.header.value(kind);
+        let output = self.value(kind);
         own != output
             && match kind {
                 Layout => !before_upgrades(own).eq(before_upgrades(output)) || own.is_empty(),
@@ -177,14 +182,16 @@ impl Target {
     }
 
     fn warning(&self, kind: HeaderKind, summary: &Summary) -> Option<Finding<Location>> {
-        let (own, origin) = (&summary.header.lines[kind as usize], self.locations[kind as usize]);
+        let own = &summary.header.lines[kind as usize];
+        let origin = self.locations[kind as usize];
         // Until some module names a layout, llvm-link takes each as it comes.
         let is_silent =
             origin.module > summary.facts.number || own.is_none() && summary.members.is_empty();
         if is_silent || is_libdevice(kind, summary) && self.value(Triple).starts_with(b"nvptx") {
             return None;
         }
-        let (noun, output) = (noun(kind), quoted(self.value(kind)));
+        let noun = noun(kind);
+        let output = quoted(self.value(kind));
         let (location, message) = match own.as_ref().filter(|(value, _)| !value.is_empty()) {
             Some((value, location)) => (
                 *location,
@@ -207,7 +214,8 @@ impl Target {
     /// What must precede the assembly of a module, since on 32-bit Arm each module's is read in that
     /// module's own mode.
     fn assembly_mode(&mut self, summary: &Summary) -> &'static [&'static str] {
-        let (output, own) = (arm_mode(self.value(Triple)), arm_mode(summary.header.value(Triple)));
+        let output = arm_mode(self.value(Triple));
+        let own = arm_mode(summary.header.value(Triple));
         match own.filter(|_| std::mem::replace(&mut self.has_assembly, true) || own != output) {
             Some("thumb") => &[".text", ".balign 2", ".thumb"],
             Some(_) => &[".text", ".balign 4", ".arm"],

@@ -107,8 +107,8 @@ impl Types {
                 is_repeat[line as usize] = true;
             } else if let Some(id) = known {
                 let own = lines[line].body.as_ref().map(|body| &body.text);
-                (map.ids[line as usize], is_repeat[line as usize]) =
-                    (id, own == self.table[id].body.as_ref());
+                map.ids[line as usize] = id;
+                is_repeat[line as usize] = own == self.table[id].body.as_ref();
             }
         }
         let mut defined = Vec::new();
@@ -187,7 +187,8 @@ impl Types {
 
     /// Whether `body` holds the type `name` by value, however deep.
     fn holds(&self, body: &[u8], name: &[u8]) -> bool {
-        let (mut seen, mut bodies) = (HashSet::default(), vec![body]);
+        let mut seen = HashSet::default();
+        let mut bodies = vec![body];
         while let Some(body) = bodies.pop() {
             for key in type_names::held_by_value(body).map(Key::of) {
                 if *key.bytes == *name {
@@ -293,7 +294,9 @@ impl Types {
     /// `roots` and their parts, as far as they are not written yet. Parts come first, since LLVM wants
     /// a name that stands for anything but a struct to be defined before it is used.
     pub(crate) fn with_parts(&self, roots: impl IntoIterator<Item = u32>) -> Vec<u32> {
-        let (mut ids, mut entered, mut stack) = (Vec::new(), HashSet::default(), Vec::new());
+        let mut ids = Vec::new();
+        let mut entered = HashSet::default();
+        let mut stack = Vec::new();
         for root in roots {
             stack.push((root, false));
             while let Some((id, has_parts)) = stack.pop() {

@@ -20,7 +20,8 @@ pub(super) fn choose(
     extraction: &Extraction,
     program: &Program,
 ) -> Result<(Vec<Root>, IndexVec<EntryId, bool>), Error> {
-    let (held, deletes) = (&program.held, extraction.deletes);
+    let held = &program.held;
+    let deletes = extraction.deletes;
     let matches = matches(extraction, program)?;
     let companions = companions(program, deletes);
     let edges = |vertex: Reference| {

@@ -113,7 +113,8 @@ impl Program {
 
 impl ProgramGraph<'_> {
     fn follow_entry(&self, id: EntryId, visit: &mut impl FnMut(Reference)) {
-        let (held, entry) = (&self.program.held, &self.program.held[id]);
+        let held = &self.program.held;
+        let entry = &self.program.held[id];
         if let Some(symbol) = entry.symbol.filter(|_| !matches!(self.goal, Goal::Link)) {
             self.program.follow_casts(symbol, visit);
         }
@@ -173,7 +174,8 @@ impl Graph for ProgramGraph<'_> {
 
     #[inline]
     fn follow(&self, vertex: Reference, visit: &mut impl FnMut(Reference)) {
-        let (program, number) = (self.program, vertex.number());
+        let program = self.program;
+        let number = vertex.number();
         match (vertex.kind(), Global::of(vertex)) {
             (RefKind::Node, _) => {
                 for &reference in program.nodes.references(number) {

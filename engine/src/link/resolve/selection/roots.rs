@@ -74,7 +74,8 @@ pub(super) fn of_export(patterns: &Patterns, program: &Program) -> Result<Vec<Ro
     let chosen = patterns
         .select(&candidates, ("--export", "external definition"))
         .map_err(|error| with_dropped_local(error, patterns, program))?;
-    let (mut roots, mut others) = (Vec::new(), Vec::new());
+    let mut roots = Vec::new();
+    let mut others = Vec::new();
     for ((&id, candidate), &is_chosen) in entries.iter().zip(&candidates).zip(&chosen) {
         let entry = &held[id];
         if is_chosen {

@@ -24,7 +24,8 @@ impl Numbers {
     /// merged the module. Without a graph, only members matter.
     #[inline]
     pub(crate) fn relocate(&self, reference: Reference, plan: &Plan) -> Option<Reference> {
-        let (kind, number) = (reference.kind(), reference.number() as usize);
+        let kind = reference.kind();
+        let number = reference.number() as usize;
         if let Some(id) = reference.member() {
             let body = if kind == RefKind::Block { self.body(id, plan) } else { None };
             return Some(body.unwrap_or(self.globals.get(id)?.with_kind(kind)));

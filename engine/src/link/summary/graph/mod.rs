@@ -116,8 +116,10 @@ impl Graph {
         // A window of jobs bounds how many parts wait to be joined.
         for window in slices.chunks(64) {
             let start = |slice: &Slice| {
-                let (slice, summary, groups, chunks) =
-                    (slice.clone(), summary.clone(), groups.clone(), chunks.clone());
+                let slice = slice.clone();
+                let summary = summary.clone();
+                let groups = groups.clone();
+                let chunks = chunks.clone();
                 pool.spawn(slice.span().len(), move || {
                     scan::slice(&slice, &summary, &groups, (purpose, locals), &chunks)
                 })

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
+use irstream_grammar::lex::{self, Token};
 use irstream_grammar::outline::type_names::TypeFinder;
 use irstream_grammar::outline::uses::Surroundings;
 use irstream_grammar::outline::{self, GlobalKind, nodes, parts};
@@ -26,11 +27,13 @@ pub(super) fn slice(
     (purpose, locals): (GraphUse, Locals),
     chunks: &Chunks,
 ) -> Result<Graph> {
-    let (text, mut sigils) = (slice.load(chunks)?, Sigils::default());
+    let text = slice.load(chunks)?;
+    let mut sigils = Sigils::default();
     let (graph, shape, recent) = Default::default();
     let mut scanner = Scanner { summary, groups, purpose, graph, shape, recent };
     for (id, item) in slice.numbered() {
-        let (onward, length) = (&text[item.span.start()..], item.span.len());
+        let onward = &text[item.span.start()..];
+        let length = item.span.len();
         let mut declared_end = scanner.graph.item_references.len() as u32;
         match item.kind {
             Kind::Global { head, declared, .. } => {
@@ -90,6 +93,12 @@ impl Scanner<'_> {
             return 0..0;
         }
         if head.kind == GlobalKind::Function {
+            if self.purpose.selects {
+                self.find_associated(
+                    item,
+                    lex::tokens(&text[declared..]).take_while(|it| !it.is(b'{')),
+                );
+            }
             return declared..text.len();
         }
         let Some((global, _)) = outline::head(text) else { return 0..0 };
@@ -103,17 +112,15 @@ impl Scanner<'_> {
         if parts::is_c_string(&text[global.ty], &text[global.value]) {
             self.graph.strings.push(item);
         }
-        for (kind, attachment) in
-            parts::attachments(&text[global.value.end()..global.attributes.start()])
-        {
-            let node = &attachment[Span::of(attachment, kind).end()..];
-            if kind == b"!associated"
-                && let Some(node) = nodes::id(node).and_then(|id| self.summary.node_indexes.get(id))
-            {
-                self.graph.associated.push((item, node));
-            }
-        }
+        self.find_associated(item, lex::tokens(&text[global.value.end()..]));
         global.value.range()
+    }
+
+    fn find_associated<'t>(&mut self, item: ItemId, tokens: impl Iterator<Item = Token<'t>>) {
+        let node = tokens.skip_while(|token| token.text != b"!associated").nth(1);
+        if let Some(node) = node.and_then(|token| self.summary.node_indexes.get(token.id()?)) {
+            self.graph.associated.push((item, node));
+        }
     }
 
     /// Returns where the references end that are not in the text which a declaration has `lost`.
@@ -129,7 +136,8 @@ impl Scanner<'_> {
         let mut finder = TypeFinder::of(text);
         let lists = [found.ids, found.locals, found.others].map(|list| {
             let before = |offset: usize| list.partition_point(|&at| (at as usize) < offset);
-            let (start, end) = (before(lost.start), before(lost.end));
+            let start = before(lost.start);
+            let end = before(lost.end);
             (&list[..start], &list[start..end], &list[end..])
         });
         for (before, _, after) in lists {
@@ -179,7 +187,8 @@ impl Scanner<'_> {
             let start = sites.next().map_or(end, |own| own.span.end().min(end));
             let node = nodes::after_equals(&text[start..end]).trim_ascii_end();
             let is_distinct = nodes::is_distinct(node);
-            let (mut copied, mut has_globals) = (Span::of(text, node).start(), false);
+            let mut copied = Span::of(text, node).start();
+            let mut has_globals = false;
             self.shape.clear();
             while let Some(site) = sites.next_if(|site| site.span.start() < end) {
                 let Some(mut reference) = self.reference(site, text) else { continue };

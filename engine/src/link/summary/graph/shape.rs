@@ -23,7 +23,8 @@ impl Shape {
         let operands = nodes::constant_operands(node);
         let mut nulls: Vec<_> = gone.iter().filter_map(|&index| operands.get(index)).collect();
         nulls.dedup();
-        let (mut edits, mut stay) = (Edits::default(), Vec::new());
+        let mut edits = Edits::default();
+        let mut stay = Vec::new();
         nulls.iter().for_each(|&&span| edits.replace(span, "null"));
         for site in scan::sites(node, Locals::All, &mut Sigils::default()) {
             if matches!(site.kind, SiteKind::Metadata(_) | SiteKind::Global | SiteKind::Local) {

@@ -98,8 +98,8 @@ pub(super) fn commit(
 
 impl Commit<'_> {
     fn admit_comdats(&mut self) -> Resolved {
-        let (Program { comdats, symbols, held, late, types, target, .. }, decision) =
-            (&mut *self.program, self.decision);
+        let Program { comdats, symbols, held, late, types, target, .. } = &mut *self.program;
+        let decision = self.decision;
         let choice = Choice { summary: self.summary, type_names: &self.plan.types, types, target };
         for (id, &(verdict, output)) in decision.verdicts.iter_enumerated() {
             if verdict == Verdict::Wins && has_member(id, &decision.live, self.summary) {
@@ -112,10 +112,11 @@ impl Commit<'_> {
 
     /// Returns whether the member's text becomes that of its symbol.
     fn enter_external(&mut self, id: MemberId, symbol: SymbolId) -> Resolved<bool> {
-        let (Program { symbols, held, late, casts, counts, .. }, decision) =
-            (&mut *self.program, self.decision);
-        let (summary, member, linkage) =
-            (self.summary, &self.summary.members[id], decision.scope[id].linkage);
+        let Program { symbols, held, late, casts, counts, .. } = &mut *self.program;
+        let decision = self.decision;
+        let summary = self.summary;
+        let member = &self.summary.members[id];
+        let linkage = decision.scope[id].linkage;
         let Some(need) = decision.live.members[id].need else { return Ok(false) };
         let is_linked = decision.linked.members[id].need.is_some();
         names::vacate(symbol, summary.location(id), symbols, late)?;
@@ -158,8 +159,9 @@ impl Commit<'_> {
             link(new, member.item().map(|_| decision.hints(id, &member.head)), need, linkage);
         }
         if replaces {
-            (new.strength, new.location, new.is_dll_visible) =
-                (strength, summary.location(id), member.head.dll_storage.is_some());
+            new.strength = strength;
+            new.location = summary.location(id);
+            new.is_dll_visible = member.head.dll_storage.is_some();
             new.has_subprogram = member.head.has(Trait::Subprogram);
             counts.duplicates += usize::from(old.strength > Strength::Declaration);
             if let Text::Held(entry) = old.text {
@@ -172,12 +174,11 @@ impl Commit<'_> {
     }
 
     fn name_locals(&mut self, claims: &IndexVec<MemberId, Claim>) -> Resolved {
-        let (
-            Program { symbols, late, comdats, unnamed, .. },
-            Decision { scope, verdicts, live, .. },
-        ) = (&mut *self.program, self.decision);
-        let (summary, policy, spellings) =
-            (self.summary, self.settings.naming, &mut self.plan.names);
+        let Program { symbols, late, comdats, unnamed, .. } = &mut *self.program;
+        let Decision { scope, verdicts, live, .. } = self.decision;
+        let summary = self.summary;
+        let policy = self.settings.naming;
+        let spellings = &mut self.plan.names;
         let mut naming =
             Naming { summary, scope, verdicts, policy, comdats, symbols, late, spellings };
         naming.reserve_foreign_names()?;
@@ -220,8 +221,10 @@ impl Commit<'_> {
     }
 
     fn place(&mut self, id: MemberId, keeps_text: bool) {
-        let (summary, decision) = (self.summary, self.decision);
-        let (member, binding) = (&summary.members[id], &decision.scope[id]);
+        let summary = self.summary;
+        let decision = self.decision;
+        let member = &summary.members[id];
+        let binding = &decision.scope[id];
         let Some(item) = member.item() else { return };
         if decision.live.members[id].is_copied {
             self.place_copy(id, item);
@@ -246,10 +249,10 @@ impl Commit<'_> {
             let is_known = binding.symbol.is_some_and(|symbol| {
                 self.program.symbols[symbol].strength > Strength::Declaration
             });
-            match member.head.is_definition && (is_known || !decision.stays_unused(id)) {
-                true => self.program.counts.duplicates += 1,
-                false if is_known => {}
-                false => self.program.counts.pruned.add_global(member.head.is_definition),
+            if member.head.is_definition && (is_known || !decision.stays_unused(id)) {
+                self.program.counts.duplicates += 1;
+            } else if !is_known {
+                self.program.counts.pruned.add_global(member.head.is_definition);
             }
             return;
         }
@@ -281,7 +284,8 @@ impl Commit<'_> {
         entry: Option<EntryId>,
         edit: &mut HeadEdit,
     ) {
-        let (member, symbol) = (&self.summary.members[id], &mut self.program.symbols[symbol]);
+        let member = &self.summary.members[id];
+        let symbol = &mut self.program.symbols[symbol];
         symbol.text = entry.map_or(Text::Written, Text::Held);
         if entry.is_some() {
             return;
@@ -297,7 +301,8 @@ impl Commit<'_> {
     }
 
     fn edit(&mut self, id: MemberId) -> HeadEdit {
-        let (head, binding) = (&self.summary.members[id].head, &self.decision.scope[id]);
+        let head = &self.summary.members[id].head;
+        let binding = &self.decision.scope[id];
         if head.is_definition && !self.decision.live.is_defined(id) {
             return HeadEdit { becomes_declaration: true, ..HeadEdit::default() };
         }
@@ -315,7 +320,8 @@ impl Commit<'_> {
 
     /// What keeps `id` in its comdat, if it `may_be_renamed`.
     fn comdat_edit(&self, id: MemberId, may_be_renamed: bool) -> Option<ComdatEdit> {
-        let (member, summary) = (&self.summary.members[id], self.summary);
+        let member = &self.summary.members[id];
+        let summary = self.summary;
         let comdat = member.comdat.filter(|_| member.head.has(Trait::Comdat))?;
         let written = || spell(b'$', summary.names.name(summary.comdats[comdat].name));
         match &self.program.comdats.all[self.decision.verdicts[comdat].1].own_token {
@@ -342,7 +348,8 @@ impl Commit<'_> {
     }
 
     fn hold(&mut self, id: MemberId, edit: &HeadEdit) -> EntryId {
-        let (own, binding) = (self.summary.members[id].head, &self.decision.scope[id]);
+        let own = self.summary.members[id].head;
+        let binding = &self.decision.scope[id];
         let standing = if self.is_kept(id) { Standing::Kept } else { Standing::Optional };
         let mut entry = self.entry(id, standing);
         entry.symbol = binding.symbol;

@@ -38,7 +38,8 @@ pub(crate) fn plan(
     settings: &Settings,
     warnings: &mut Warnings,
 ) -> Resolved<(Plan, Numbers)> {
-    let (facts, is_alone) = (&summary.facts, settings.is_alone(&summary));
+    let facts = &summary.facts;
+    let is_alone = settings.is_alone(&summary);
     check_room(&summary, program)?;
     if settings.options.internalize {
         unit::enter(facts, program);
@@ -84,7 +85,8 @@ pub(crate) fn plan(
             Some(shares) => shares[key].runs_constructors,
             None => decision.live.is_defined(key),
         };
-        let (types, symbols) = (&program.types, &program.symbols);
+        let types = &program.types;
+        let symbols = &program.symbols;
         program.arrays.add((id, array, symbol), is_linked, &relocation, types, symbols)?;
         program.open_unit.iter_mut().for_each(|unit| unit.arrays.push(symbol));
     }

@@ -172,7 +172,8 @@ impl<F: Fn(Reference) -> u64> Sorting<'_, F> {
     }
 
     fn keep(&mut self, node: u32, class: u32) {
-        (self.table.ids[node as usize], self.table.is_kept[node as usize]) = (class, true);
+        self.table.ids[node as usize] = class;
+        self.table.is_kept[node as usize] = true;
         self.pending.push(node);
     }
 
@@ -210,7 +211,8 @@ impl<F: Fn(Reference) -> u64> Sorting<'_, F> {
         let NodeTable { ids, is_kept } = &mut self.table;
         self.key.clear();
         self.key.extend(shape.0);
-        let (mut is_own, mut is_nullable) = (false, false);
+        let mut is_own = false;
+        let mut is_nullable = false;
         let has_globals = !self.graph.global_nodes.is_empty();
         for &reference in self.graph.of_node(node) {
             let Some(part) = reference.to(RefKind::Node) else {
@@ -233,10 +235,12 @@ impl<F: Fn(Reference) -> u64> Sorting<'_, F> {
         }
         self.is_own[node as usize] = is_own;
         let new = self.classes.count;
-        ids[node as usize] = match is_own {
-            true if self.graph.is_thorough => self.own.find(&self.key, new),
-            true => new,
-            false => self.classes.uniqued.find(&self.key, new),
+        ids[node as usize] = if !is_own {
+            self.classes.uniqued.find(&self.key, new)
+        } else if self.graph.is_thorough {
+            self.own.find(&self.key, new)
+        } else {
+            new
         };
         if ids[node as usize] == new {
             is_kept[node as usize] = true;
