@@ -159,7 +159,7 @@ impl Progress<'_> {
             room[count..][..SHORT_RUN].copy_from_slice(&window[length..][..SHORT_RUN]);
             ids = &ids[1..];
             copied = start + length;
-            filled = filled + count;
+            filled += count;
         }
         *self = Self { text, copied, ids, room: &mut out[filled..] };
     }
