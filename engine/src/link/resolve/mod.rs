@@ -218,6 +218,7 @@ impl Resolver {
             stats.uncut_modules.push(UncutModule { place: program.places.of(start), reason });
         }
         let plans = plans::whole::holding(&partition.entries(), &selection, program, settings);
+        pool.discard((selection, program.nodes.take_graph()));
         program.late.edits.layout = program.late_layout();
         let late = Arc::new(program.late.finish(program.counts.modules));
         let places = program.places.clone();

@@ -50,6 +50,11 @@ impl Nodes {
         self.next
     }
 
+    /// Gives up the graph of the nodes, which is most of a large program's memory, and keeps their count.
+    pub(crate) fn take_graph(&mut self) -> Self {
+        std::mem::replace(self, Self { next: self.next, ..Self::default() })
+    }
+
     /// An id for a node that merging makes.
     pub(crate) fn take_id(&mut self) -> u32 {
         self.next += 1;
