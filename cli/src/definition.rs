@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::builder::RangedU64ValueParser;
 use clap::{Args, ColorChoice, ValueEnum, ValueHint};
 use irstream_engine::{LocalNames, Options, OutputFormat};
 
@@ -55,7 +54,7 @@ pub(crate) struct Link {
     weak_comdat: bool,
     /// Use at most N threads
     #[arg(long, value_name = "N", help_heading = "Linking")]
-    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    #[arg(value_parser = at_least_one)]
     threads: Option<usize>,
 
     /// Drop what is unused, and repeated metadata
@@ -133,6 +132,11 @@ pub(crate) struct Terminal {
     /// Print help
     #[arg(short, long, global = true, action = clap::ArgAction::HelpShort)]
     help: (),
+}
+
+/// Parses a count of threads or jobs.
+pub(crate) fn at_least_one(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("it must be a number, and at least 1")
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]

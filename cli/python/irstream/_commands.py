@@ -33,8 +33,8 @@ def link(modules: Modules, **options: "Unpack[LinkOptions]") -> str:
 def split(modules: Modules, *, parts: int = 16, **options: "Unpack[LinkOptions]") -> list[str]:
     """Links and prunes modules, and cuts the program into `parts` that can be compiled apart.
 
-    Their objects are to be linked in this order. A part's text changes only if its own code does, so
-    it can be the key of a cache. This takes the options of `link`, and fails and warns as that does.
+    Their objects are to be linked in this order. Each is a whole module, and most edits change
+    one, so its text can be the key of a cache. The options, errors and warnings are those of `link`.
     """
     inputs, keywords = linking(modules, **options)
     return list(map(_text, _warn(_native.split(inputs, max(parts, 0), keywords))))

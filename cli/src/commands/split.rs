@@ -2,11 +2,10 @@
 
 use std::ffi::OsString;
 
-use clap::builder::RangedU64ValueParser;
 use clap::{Arg, Args, ValueHint};
 use irstream_engine::Build;
 
-use crate::definition::Link;
+use crate::definition::{Link, at_least_one};
 use crate::outcome::{Failure, Outcome};
 use crate::report::Reporter;
 use crate::{progress, streams};
@@ -25,7 +24,7 @@ pub(crate) struct Arguments {
     parts: usize,
     /// Run at most N commands at once [default: the cores]
     #[arg(short, long, value_name = "N", help_heading = "Parts")]
-    #[arg(value_parser = RangedU64ValueParser::<usize>::new().range(1..))]
+    #[arg(value_parser = at_least_one)]
     jobs: Option<usize>,
     #[command(flatten)]
     link: Link,

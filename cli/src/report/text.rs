@@ -20,13 +20,15 @@ pub(crate) fn diagnostic(diagnostic: &Diagnostic, count: usize) -> String {
         groups.push(level.secondary_title(printable(&note.message)).elements(snippet(&note.place)));
     }
     let function = diagnostic.function.iter().map(|name| format!("in @{}", printable(name)));
-    let repeats = (count > 1).then(|| format!("{count} times in all; this is the first"));
+    let mut repeats = (count > 1).then(|| format!("{count} times in all; this is the first"));
+    let after_words = repeats.take_if(|_| !words.is_empty()).map(|note| format!("note: {note}"));
     let notes = function.chain(repeats).map(|note| Level::NOTE.message(note));
     let help = diagnostic.help.iter().map(|help| Level::HELP.message(printable(help)));
     let last = groups.pop().map(|last| last.elements(notes.chain(help)));
     groups.extend(last);
     let mut lines = vec![Renderer::styled().term_width(usize::from(u8::MAX)).render(&groups)];
     lines.extend(anstream::adapter::strip_str(words).to_string().lines().map(printable));
+    lines.extend(after_words);
     lines.join("\n")
 }
 

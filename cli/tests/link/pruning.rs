@@ -189,3 +189,8 @@ fn what_a_deleted_attribute_leaves_at_the_end_stays_in_a_second_run() {
         assert_eq!(irstream(&["--prune"], &output).silent(), output);
     }
 }
+
+#[test]
+fn a_list_that_exports_nothing_at_all_is_warned_of() {
+    link(&["--export-if-defined", "_main"], &["@main = global i8 0"]).fails(0, "warning[export]");
+}

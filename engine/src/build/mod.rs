@@ -10,6 +10,7 @@
 mod compiler;
 mod folder;
 mod part_file;
+mod program;
 mod slots;
 
 use std::ffi::OsString;
@@ -21,7 +22,7 @@ pub(crate) use self::compiler::Compiler;
 use self::compiler::Job;
 use self::folder::Folder;
 use self::part_file::PartFile;
-use crate::pipeline::split::CutProgram;
+pub(crate) use self::program::CutProgram;
 use crate::report::{Diagnostic, Result, Stats};
 
 /// How [`split_to_folder`](crate::split_to_folder) compiles the parts. Start from

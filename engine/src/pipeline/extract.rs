@@ -32,7 +32,7 @@ impl Selection {
         }
         if options.prunes() || options.metadata_only {
             return Err(Error::Usage(
-                "extraction cannot be combined with pruning or `metadata_only`".into(),
+                "extraction cannot be combined with pruning or `--metadata-only`".into(),
             ));
         }
         Ok(Goal::Extract(Arc::new(Extraction {

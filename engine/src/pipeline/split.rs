@@ -1,19 +1,16 @@
 //! The entry points of splitting.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::flow::{self, Outcome, Rest};
 use super::link::{goal, set_up};
 use super::stages;
-use crate::build::{self, Build};
+use crate::build::{self, Build, CutProgram};
 use crate::context::Context;
 use crate::input::Input;
-use crate::link::emit::{self, Finisher};
-use crate::link::resolve::{Parts, Product, Settings};
+use crate::link::resolve::{Product, Settings};
 use crate::options::Options;
 use crate::output::{Destination, Writer};
-use crate::pool::Pool;
 use crate::report::{Diagnostic, Error, Result, Stats};
 use crate::text::buffer::Chunks;
 
@@ -77,54 +74,6 @@ pub fn split_to_folder<'a>(
     let CutProgram { pool, parts, held, .. } = program;
     pool.discard((parts, held));
     Ok(stats)
-}
-
-/// A program that has been cut, and whose parts are still to be emitted.
-pub(crate) struct CutProgram {
-    parts: Parts,
-    held: Finisher,
-    assembly: Vec<u8>,
-    chunks: Chunks,
-    pub(crate) options: Arc<Options>,
-    pool: Arc<Pool>,
-}
-
-impl CutProgram {
-    /// The number of each part, from the largest to the smallest.
-    pub(crate) fn by_size(&self) -> Vec<usize> {
-        self.parts.by_size().into_iter().map(|(number, _)| number).collect()
-    }
-
-    /// Does `work` for each part on all threads, the largest first. The results are by number.
-    pub(crate) fn each_part<T: Send>(
-        &self,
-        work: impl Fn(usize) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        self.options.check_not_stopped()?;
-        let parts = self.parts.by_size();
-        let bytes = parts.iter().map(|&(_, bytes)| bytes).sum();
-        let mut results = self.pool.map(parts, bytes, |(number, _)| (number, work(number)));
-        results.sort_unstable_by_key(|&(number, _)| number);
-        results.into_iter().map(|(_, result)| result).collect()
-    }
-
-    /// Hands the text of a part to `write`, a piece at a time.
-    pub(crate) fn emit(
-        &self,
-        number: usize,
-        write: &mut dyn FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
-        emit::part(&self.parts.plan(number), (&self.held, &self.assembly), &self.chunks, write)
-    }
-
-    fn text(&self, number: usize) -> Result<Vec<u8>> {
-        let mut text = Vec::new();
-        self.emit(number, &mut |piece| {
-            text.extend_from_slice(piece);
-            Ok(())
-        })?;
-        Ok(text)
-    }
 }
 
 fn cut(

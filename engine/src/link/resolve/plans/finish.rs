@@ -10,11 +10,13 @@ use crate::input::Trait;
 use crate::link::plan::{Change, ComdatEdit, Ending, EntryId, HeadEdit, Line, Step};
 use crate::link::resolve::rules::types::Types;
 use crate::link::resolve::rules::{hints, weak_comdat};
+use crate::link::resolve::selection::roots::Reason;
 use crate::link::resolve::selection::{Selection, export};
 use crate::link::resolve::settings::{Goal, Resolved, Settings, Warnings};
 use crate::link::resolve::tables::held::{Global, Standing};
 use crate::link::resolve::tables::symbols::{OutputComdatId, Owner, SymbolId, Text};
 use crate::reference::{RefKind, Reference};
+use crate::report::Finding;
 use crate::text::key::{Key, spell};
 
 /// The globals of the output that were held, in their final form.
@@ -52,6 +54,12 @@ pub(crate) fn globals(
 ) -> Resolved<Globals> {
     program.aliases.check(&program.symbols, |id| selection.has_whole(id, &program.held[id]))?;
     let adds_comdats = weak_comdat::is_in_force(program.target.triple(), settings, warnings);
+    let exports_nothing = matches!(settings.goal, Goal::Export(_))
+        && selection.roots.iter().all(|&(_, reason)| reason != Reason::Selected);
+    if let Some(first) = program.modules.0.first().filter(|_| exports_nothing) {
+        let message = "no name to export matches a definition, so next to nothing stays";
+        warnings.push(Finding::warning("export", first.plan.summary.facts.start, message));
+    }
     let need_locations = program.locations.due(&program.symbols);
     let mut globals = Globals {
         texts: Vec::new(),
