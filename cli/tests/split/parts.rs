@@ -150,3 +150,14 @@ fn a_smaller_count_removes_old_parts_and_no_file_of_the_user() {
     folder.irstream(&["split", "-o", "parts"], "junk").fails(1, "syntax");
     assert_eq!(listing(&folder).len(), 3);
 }
+
+#[test]
+fn an_id_where_none_can_stand_is_refused_here_or_by_the_verifier() {
+    let folder = Folder::new();
+    let split = |text| folder.irstream(&["split", "-o", "parts", "--parts=1"], text);
+    split("!list = !{!0, #9}\n!0 = !{}\n").silent();
+    let part = folder.read(format!("parts/{}", listing(&folder)[0]));
+    irstream(&["verify"], &part).fails(1, "syntax");
+    split("@g = global i8 0\n@llvm.used = appending global [1 x ptr] [ptr @g !7]\n!7 = !{}\n")
+        .fails(1, "2:49: error[syntax]: expected a constant");
+}

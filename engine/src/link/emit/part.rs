@@ -132,12 +132,13 @@ impl Writer<'_> {
                         changes.replace(site.span, &[token]);
                     }
                 }
+                // A group that the part lacks stands where none can, as in a node. That is passed on
+                // for LLVM to refuse, as in any link.
                 SiteKind::Attributes(id) => {
-                    let digits = Span::new(site.span.start() + 1, site.span.end());
-                    changes.replace(
-                        digits,
-                        &[itoa::Buffer::new().format(plan.groups[&id]).as_bytes()],
-                    );
+                    if let Some(&new) = plan.groups.get(&id) {
+                        let digits = Span::new(site.span.start() + 1, site.span.end());
+                        changes.replace(digits, &[itoa::Buffer::new().format(new).as_bytes()]);
+                    }
                 }
                 _ => {}
             }

@@ -6,6 +6,7 @@ use irstream_grammar::Span;
 use irstream_grammar::lex::{self, Kind};
 use irstream_grammar::limits::MAX_IMPLIED_ELEMENTS;
 use irstream_grammar::outline::{canonical, parts};
+use irstream_grammar::scan::{self, Locals, Site, SiteKind};
 
 use super::build::Builder;
 use super::model::MemberId;
@@ -56,6 +57,12 @@ impl Builder<'_> {
         }
         let mut element_type = element_type.to_vec();
         let value = &text[global.value];
+        // Elements move from one array to another, and nothing follows a node or a group there.
+        let is_id = |site: &Site| !matches!(site.kind, SiteKind::Global);
+        if let Some(site) = scan::sites(value, Locals::None, &mut self.scratch).find(is_id) {
+            let place = module.place_in(item, Span::of(&text, &value[site.span]));
+            return Err(Diagnostic::error("syntax", place, "expected a constant").into());
+        }
         let mut values: Vec<Cow<[u8]>> = match parts::byte_string(value) {
             Some(bytes) => bytes.iter().map(|byte| byte.to_string().into_bytes().into()).collect(),
             None if value.starts_with(b"[") => {
