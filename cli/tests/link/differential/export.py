@@ -84,10 +84,12 @@ def reached(text: str, program: dict[str, Definition], attachments: bool) -> set
 def follows_name_into_comdat(case: Case, program: dict[str, Definition]) -> bool:
     """Whether an external alias leads into a comdat that no module with that alias declares."""
     for alias in program.values():
-        targets = [program[name] for name in alias.uses() if name in program]
-        if alias.kind == "alias" and not alias.is_local and any(it.comdat for it in targets):
+        comdats = [program[name].comdat for name in alias.uses() if name in program]
+        if alias.kind == "alias" and not alias.is_local and any(comdats):
             homes = [text for text in case.modules if alias.name.encode() in text]
-            return not any(b"comdat" in text for text in homes)
+            declared = {it for text in homes for it in re.findall(rb'\$"?([^"\n]*?)"? = ', text)}
+            if not any(it.strip('"').encode() in declared for it in comdats):
+                return True
     return False
 
 
