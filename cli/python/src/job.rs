@@ -9,7 +9,7 @@ use std::time::Duration;
 use irstream_engine::{Diagnostic, Error, StopCheck};
 use pyo3::prelude::*;
 
-use crate::report::Outcome;
+use crate::report::{Outcome, outcome};
 
 /// How often a waiting caller lets Python handle its signals.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
@@ -47,7 +47,7 @@ pub(crate) fn run<T: Send + 'static>(
         let mut diagnostics = Vec::new();
         let result =
             catch_unwind(AssertUnwindSafe(|| job(&told, &mut |one| diagnostics.push(one))));
-        Outcome::new(result, diagnostics)
+        outcome(result, diagnostics)
     };
     if is_small {
         return Ok(py.detach(work));

@@ -8,12 +8,11 @@ use irstream_engine::{Diagnostic, Error, Note};
 use pyo3::IntoPyObject;
 
 /// The output, unless the job failed, and all that was said. A failure comes last.
-#[derive(IntoPyObject)]
-pub(crate) struct Outcome<T>(Option<T>, Vec<Record>);
+pub(crate) type Outcome<T> = (Option<T>, Vec<Record>);
 
 /// Severity, rule, message, place, function, notes and help.
 #[derive(IntoPyObject)]
-struct Record(
+pub(crate) struct Record(
     String,
     &'static str,
     String,
@@ -26,21 +25,22 @@ struct Record(
 /// File, line and column.
 type Place = (String, u64, u64);
 
-impl<T> Outcome<T> {
-    pub(crate) fn new(result: thread::Result<Result<T, Error>>, said: Vec<Diagnostic>) -> Self {
-        let mut records: Vec<_> = said.into_iter().map(Record::from).collect();
-        records.push(match result {
-            Ok(Ok(output)) => return Self(Some(output), records),
-            Ok(Err(Error::Refused(diagnostic))) => Record::from(*diagnostic),
-            Ok(Err(error @ Error::Usage(_))) => Record::error("usage", error.to_string()),
-            Ok(Err(error @ Error::Unverified { .. })) => {
-                Record::error("verification", error.to_string())
-            }
-            Ok(Err(error)) => Record::error("io", error.to_string()),
-            Err(panic) => Record::error("internal", describe(&*panic)),
-        });
-        Self(None, records)
-    }
+pub(crate) fn outcome<T>(
+    result: thread::Result<Result<T, Error>>,
+    said: Vec<Diagnostic>,
+) -> Outcome<T> {
+    let mut records: Vec<_> = said.into_iter().map(Record::from).collect();
+    records.push(match result {
+        Ok(Ok(output)) => return (Some(output), records),
+        Ok(Err(Error::Refused(diagnostic))) => Record::from(*diagnostic),
+        Ok(Err(error @ Error::Usage(_))) => Record::error("usage", error.to_string()),
+        Ok(Err(error @ Error::Unverified { .. })) => {
+            Record::error("verification", error.to_string())
+        }
+        Ok(Err(error)) => Record::error("io", error.to_string()),
+        Err(panic) => Record::error("internal", describe(&*panic)),
+    });
+    (None, records)
 }
 
 fn describe(panic: &(dyn Any + Send)) -> String {
