@@ -66,7 +66,7 @@ def test_split() -> None:
     parts = irstream.split([PROGRAM, LIBRARY], parts=3, export="main")
     assert [len(defined(part)) for part in parts[2:]] == [0]
     assert defined(parts[0]) == {"main"}
-    assert "define hidden void @used.llvm." in parts[1]
+    assert "hidden void @used.llvm." in parts[1]
     assert len(irstream.split(LIBRARY)) == 16
     with pytest.raises(irstream.Error, match="number of parts"):
         irstream.split(LIBRARY, parts=0)

@@ -194,3 +194,24 @@ fn what_a_deleted_attribute_leaves_at_the_end_stays_in_a_second_run() {
 fn a_list_that_exports_nothing_at_all_is_warned_of() {
     link(&["--export-if-defined", "_main"], &["@main = global i8 0"]).fails(0, "warning[export]");
 }
+
+/// Otherwise LLVM's parser gives an instruction the id of another function, in some of its runs.
+#[test]
+fn every_assign_id_follows_every_function() {
+    let first = include_str!("programs/assign-id-after-its-node/a.ll");
+    let second = first.replace("@get", "@fetch").replace("@first", "@second");
+    let ways: [&[&str]; 6] = [
+        &[],
+        &["--prune"],
+        &["--internalize"],
+        &["--export", "first", "--export", "second"],
+        &["--export", "first", "--export", "second", "--split-structs"],
+        &["extract", "--func", "get", "--func", "fetch"],
+    ];
+    for options in ways {
+        let output = link(options, &[first, &second]).ok();
+        assert_eq!(output.matches("= distinct !DIAssignID()").count(), 2, "{options:?}: {output}");
+        assert!(output.rfind("define ") < output.find("!DIAssignID()"), "{options:?}: {output}");
+        irstream(&["verify", "--quiet"], &output).silent();
+    }
+}

@@ -321,7 +321,8 @@ pub(crate) struct NodeTable {
 pub(crate) enum HeldNodes {
     #[default]
     None,
-    /// LLVM's parser binds a `!DIAssignID` attachment only if its node comes later.
+    /// These must follow every function. LLVM's parser binds a `!DIAssignID` attachment only if its
+    /// node comes later, and may bind it again, by chance, to one that a later function uses.
     AssignIds,
     All,
 }

@@ -6,7 +6,6 @@ use irstream_grammar::outline::{Nodes, nodes};
 use super::{Emitter, Sink};
 use crate::input::Item;
 use crate::link::emit::nodes::edited;
-
 use crate::link::plan::{HeldNodes, NodeEdit};
 use crate::report::Result;
 
@@ -14,8 +13,8 @@ impl Emitter<'_> {
     pub(super) fn nodes(&mut self, run: &Nodes, item: &Item, extent: Span) -> Result<()> {
         let plan = &self.plan.nodes;
         let text = self.text;
+        let holds_some = run.has_assign_ids && plan.held == HeldNodes::AssignIds;
         let Some(table) = &plan.table else {
-            let holds_some = run.has_assign_ids && plan.held == HeldNodes::AssignIds;
             return if holds_some {
                 self.hold_assign_ids(run, item, extent)
             } else {
@@ -31,6 +30,9 @@ impl Emitter<'_> {
             memchr::memchr_iter(b'\n', &text[item.span]).map(|end| item.span.start() + end + 1);
         let mut start = extent.start();
         let ids = &table.ids[first..][..kept.len()];
+        let searched = if holds_some { &text[item.span] } else { &[] };
+        let mut assign_ids =
+            nodes::assign_ids(searched, run).map(|(id, _)| (id - run.first) as usize).peekable();
         // The lines from this offset on, with these indexes, are held and have no edit.
         let mut waiting = (start, 0..0);
         for (index, end) in line_ends.take(kept.len() - 1).chain([extent.end()]).enumerate() {
@@ -44,8 +46,9 @@ impl Emitter<'_> {
             }
             let (from, indexes) = std::mem::replace(&mut waiting, (end, index + 1..index + 1));
             self.hold_lines(Span::new(from, line.start()), &ids[indexes])?;
-            let sink =
-                if plan.held == HeldNodes::All { Sink::Node(ids[index]) } else { Sink::Output };
+            let is_assign_id = assign_ids.next_if_eq(&index).is_some();
+            let is_held = is_assign_id || plan.held == HeldNodes::All;
+            let sink = if is_held { Sink::Node(ids[index]) } else { Sink::Output };
             match edit {
                 Some(edit) => {
                     self.emit(line, self.job(line), sink, None)?;

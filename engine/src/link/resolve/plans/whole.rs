@@ -13,10 +13,9 @@ use crate::link::plan::{Change, EntryId, Fate, HeldNodes, Plan};
 use crate::link::resolve::rules::nodes::NONE;
 use crate::link::resolve::selection::Selection;
 use crate::link::resolve::settings::{Goal, Settings};
-use crate::text::key::Key;
-
 use crate::link::resolve::tables::modules::HeldModule;
 use crate::reference::RefKind;
+use crate::text::key::Key;
 
 /// Takes the texts that can be written in place out of `globals`, and returns the plans.
 pub(crate) fn plans(
@@ -40,14 +39,8 @@ pub(crate) fn plans(
     let mut plans = holding(&held, selection, program, settings);
     let node_edits = Arc::new(selection.node_edits.clone());
     for plan in &mut plans {
-        plan.nodes.held = HeldNodes::None;
+        plan.nodes.held = HeldNodes::AssignIds;
         plan.nodes.edits = node_edits.clone();
-    }
-    // A `!DIAssignID` must come after the functions that use it.
-    for entry in globals.texts.iter().map(|text| &program.held[text.entry]) {
-        if !entry.head.kind.is_data() {
-            plans[entry.module as usize - 1].nodes.held = HeldNodes::All;
-        }
     }
     for GlobalText { entry: id, is_copy: _, edit } in in_place {
         let entry = &program.held[id];
